@@ -1,0 +1,3 @@
+from memoryconsole.cli import main
+
+main()

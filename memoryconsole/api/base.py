@@ -1,0 +1,84 @@
+from typing import Any, cast
+
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest, HttpResponseBase
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from memoryconsole import limits
+from memoryconsole.api import problems
+from memoryconsole.api.fields import Input
+from memoryconsole.errors import Invalid, Problem, TooLarge
+from memoryconsole.tenants import keys, tokens
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.isolation import tenant_scope
+
+UNKNOWN_KEY = "Send a live key as `Authorization: Bearer KEY`."
+
+
+class LengthRequired(Problem):
+    status = 411
+    code = "length_required"
+
+
+def bearer_token(request: HttpRequest | Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def absolute(request: HttpRequest | Request, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+class KeyAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Actor]:
+        if actor := keys.authenticate(bearer_token(request)):
+            return None, actor
+        raise AuthenticationFailed(UNKNOWN_KEY)
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class View(APIView):
+    """One request is one transaction in the key's tenant, committed before the answer leaves."""
+
+    authentication_classes = [KeyAuthentication]
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        tenant_id = tokens.tenant_of(bearer_token(request))
+        if tenant_id is None:
+            return problems.response(401, AuthenticationFailed.default_code, UNKNOWN_KEY)
+        with tenant_scope(tenant_id):
+            return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        length = request.headers.get("Content-Length", "")
+        if length.isdigit() and int(length) > limits.BODY_BYTES:
+            raise TooLarge(f"The limit is {limits.BODY_BYTES} bytes.", field="body")
+        # Django would read a chunked body as an empty one.
+        if "Transfer-Encoding" in request.headers and not length:
+            raise LengthRequired("Send the body with a Content-Length.")
+
+    def handle_exception(self, exc: Exception) -> Any:
+        transaction.set_rollback(True)
+        if (answer := problems.handle(exc)) is None:
+            raise exc
+        return answer
+
+    @property
+    def actor(self) -> Actor:
+        return cast(Actor, self.request.auth)
+
+    def query(self, shape: type[Input]) -> dict[str, Any]:
+        parameters = self.request.query_params
+        for name, values in parameters.lists():
+            if len(values) > 1:
+                raise Invalid("Give this only once.", field=name[:100])
+        # An empty filter is no filter; an empty subject or scope is more likely a mistake.
+        given = parameters.dict().items()
+        return shape.read({k: v for k, v in given if v or k in ("subject", "scope")})

@@ -1,0 +1,4 @@
+from memoryconsole.api.models import IdempotencyRecord
+from memoryconsole.catalogue.registry import table
+
+table(IdempotencyRecord, secret="name_digest request_digest", plain="key_id result created_at")

@@ -1,0 +1,165 @@
+"""Strict input: wrong types and unknown fields are refused, never coerced or ignored."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from django.utils.dateparse import parse_datetime
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.fields import empty
+
+from memoryconsole import limits
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE_MESSAGE = "Text may not hold NUL or an unpaired surrogate."
+YEARS = range(1900, 9001)
+
+
+class Input(serializers.Serializer[Any]):
+    """A null stands for an optional field that was left out, as many clients send it."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            if unknown := [name[:100] for name in data if name not in self.fields][:10]:
+                known = ", ".join(self.fields)
+                raise ValidationError({name: [f"Unknown field. Use: {known}."] for name in unknown})
+            data = {
+                name: value
+                for name, value in data.items()
+                if value is not None or self.fields[name].allow_null
+            }
+        return super().to_internal_value(data)
+
+    @classmethod
+    def read(cls, data: Any) -> dict[str, Any]:
+        if not isinstance(data, Mapping):
+            raise ValidationError({"body": ["Expected a JSON object."]})
+        serializer = cls(data=data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+
+class Text(serializers.CharField):
+    """Kept exactly as it was sent."""
+
+    def __init__(self, max_length: int = limits.NAME_CHARS, **options: Any) -> None:
+        super().__init__(max_length=max_length, trim_whitespace=False, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            raise ValidationError("Expected a string.")
+        if self.max_length and len(data) > self.max_length:
+            raise ValidationError(f"The limit is {self.max_length} characters.")
+        if UNSTORABLE.search(data):
+            raise ValidationError(UNSTORABLE_MESSAGE)
+        if not self.allow_blank and not data.strip():
+            self.fail("blank")
+        return data
+
+
+class Choice(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str) or data not in self.choice_strings_to_values:
+            raise ValidationError(f"Choose one of: {', '.join(self.choice_strings_to_values)}.")
+        return self.choice_strings_to_values[data]
+
+
+class Whole(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        if type(data) is not int:
+            raise ValidationError("Expected a whole number.")
+        return data
+
+
+class Share(serializers.FloatField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=1, **options)
+
+    def to_internal_value(self, data: Any) -> float:
+        if type(data) not in (int, float) or not 0 <= data <= 1:
+            raise ValidationError("Expected a number from 0 to 1.")
+        return float(data)
+
+
+class Flag(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if not isinstance(data, bool):
+            raise ValidationError("Expected true or false.")
+        return data
+
+
+class Id(serializers.UUIDField):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Moment(serializers.DateTimeField):
+    """ISO 8601. A time with no offset is UTC, and a date alone is its midnight in UTC."""
+
+    def to_internal_value(self, value: Any) -> datetime:
+        try:
+            moment = parse_datetime(value)
+        except (TypeError, ValueError):
+            moment = None
+        if moment is None or moment.year not in YEARS:
+            raise ValidationError(
+                f"Expected an ISO 8601 time such as 2026-03-01T09:30:00Z, in the years "
+                f"{YEARS[0]} to {YEARS[-1]}."
+            )
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+class Items(serializers.ListField):
+    """A list whose length is checked before its items are."""
+
+    def __init__(self, max_length: int = limits.LIST_ITEMS, **options: Any) -> None:
+        super().__init__(max_length=max_length, **options)
+
+    def run_validation(self, data: Any = empty) -> Any:
+        if isinstance(data, list) and self.max_length and len(data) > self.max_length:
+            raise ValidationError(f"The limit is {self.max_length} items.")
+        return super().run_validation(data)
+
+
+@extend_schema_field(OpenApiTypes.OBJECT)
+class Metadata(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValidationError("Expected an object.")
+        level: list[Any] = [data]
+        for _depth in range(limits.METADATA_DEPTH):
+            children = [
+                child
+                for each in level
+                for child in ([*each, *each.values()] if isinstance(each, dict) else each)
+            ]
+            if len(children) > limits.METADATA_BYTES:
+                raise ValidationError(f"The limit is {limits.METADATA_BYTES} bytes of JSON.")
+            if any(isinstance(child, str) and UNSTORABLE.search(child) for child in children):
+                raise ValidationError(UNSTORABLE_MESSAGE)
+            level = [child for child in children if isinstance(child, dict | list)]
+        if level:
+            raise ValidationError(f"The limit is {limits.METADATA_DEPTH} levels of nesting.")
+        try:
+            text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        except ValueError:
+            raise ValidationError("Numbers must be finite.") from None
+        if len(text.encode()) > limits.METADATA_BYTES:
+            raise ValidationError(f"The limit is {limits.METADATA_BYTES} bytes of JSON.")
+        return data
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+def subject_field(**options: Any) -> Text:
+    return Text(
+        required=False, help_text="Your own id for the person, compared exactly.", **options
+    )

@@ -1,0 +1,61 @@
+"""Idempotency-Key: a repeated request is answered from the first one's record, and not redone."""
+
+import json
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeVar, cast
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
+
+from memoryconsole import limits
+from memoryconsole.api.models import IdempotencyRecord
+from memoryconsole.errors import Invalid, Problem
+from memoryconsole.tenants.actors import Actor
+
+LIFETIME = timedelta(hours=24)
+HEADER = "Idempotency-Key"
+PARAMETER = OpenApiParameter(
+    HEADER,
+    location=OpenApiParameter.HEADER,
+    description="Repeating a request with the same value within 24 hours does not redo it.",
+)
+
+Json = TypeVar("Json")
+
+
+class KeyReused(Problem):
+    status = 422
+    code = "idempotency_key_reused"
+
+
+def _digest(value: str) -> str:
+    return salted_hmac(HEADER, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+
+
+def once(request: Request, actor: Actor, act: Callable[[], Json]) -> Json:
+    """Run `act`, or return what it returned before. That must hold ids and codes only."""
+    name = request.headers.get(HEADER)
+    if name is None:
+        return act()
+    if not 0 < len(name) <= limits.NAME_CHARS:
+        raise Invalid(f"Use 1 to {limits.NAME_CHARS} characters.", field=HEADER)
+    asked = [request.method, request.path, request.headers.get("If-Match"), request.data]
+    request_digest = _digest(json.dumps(asked, sort_keys=True))
+    # A concurrent twin waits here, on the unique index, until the first has committed.
+    record, is_new = IdempotencyRecord.objects.get_or_create(
+        {"request_digest": request_digest}, key=actor.key, name_digest=_digest(name)
+    )
+    if is_new:
+        record.result = act()
+        record.save(update_fields=["result"])
+    elif record.request_digest != request_digest:
+        raise KeyReused("This value was already used for a different request.", field=HEADER)
+    return cast(Json, record.result)
+
+
+def delete_expired() -> None:
+    IdempotencyRecord.objects.filter(created_at__lte=timezone.now() - LIFETIME).delete()

@@ -1,0 +1,75 @@
+"""Turns the door's decisions into answers, by way of a form that is safe to keep for replay."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypedDict
+
+from django.http import HttpResponseBase
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+
+from memoryconsole.api import problems
+from memoryconsole.api.serializers.memories import MemorySerializer
+from memoryconsole.gate.vocabulary import Outcome, Reason
+from memoryconsole.memories import queries
+from memoryconsole.memories.candidates import Written
+from memoryconsole.tenants.actors import Actor
+
+STATUS = {
+    Outcome.STORED: 201,
+    Outcome.SUPERSEDED: 201,
+    Outcome.CONFLICT: 201,
+    Outcome.DUPLICATE: 200,
+    Outcome.PROPOSED: 202,
+    Outcome.QUARANTINED: 202,
+}
+
+
+class Kept(TypedDict):
+    outcome: str
+    reasons: list[dict[str, str]]
+    memory: str | None
+
+
+def explain(reasons: Iterable[Reason]) -> list[dict[str, str]]:
+    return [{"code": reason.value, "detail": str(reason.label)} for reason in reasons]
+
+
+def keep(written: Written) -> Kept:
+    reasons = explain(written.reasons)
+    if problem := written.problem:
+        reasons.append({"code": problem.code, "detail": str(problem), "field": problem.field})
+    memory_id = str(written.memory_id) if written.memory_id else None
+    return {"outcome": written.outcome.value, "reasons": reasons, "memory": memory_id}
+
+
+def invalid(error: ValidationError) -> Kept:
+    reasons = [
+        {"code": "invalid", "detail": f"{each['field']}: {each['detail']}", "field": each["field"]}
+        for each in problems.field_errors(error)
+    ]
+    return {"outcome": Outcome.REJECTED.value, "reasons": reasons, "memory": None}
+
+
+def render(actor: Actor, results: Sequence[Kept]) -> list[dict[str, Any]]:
+    ids = [result["memory"] for result in results if result["memory"]]
+    memories = queries.in_full(queries.within_reach(actor)).filter(id__in=ids)
+    shown = {each["id"]: each for each in MemorySerializer(memories, many=True).data}
+    gone = keep(Written(Outcome.REJECTED, [Reason.DELETED_SINCE]))
+    return [
+        dict(gone)
+        if result["memory"] and result["memory"] not in shown
+        else {**result, "memory": shown.get(result["memory"])}
+        for result in results
+    ]
+
+
+def answer(actor: Actor, result: Kept, *, is_edit: bool = False) -> HttpResponseBase:
+    [body] = render(actor, [result])
+    if body["memory"] is None:
+        detail = " ".join(reason["detail"] for reason in body["reasons"])
+        return problems.response(422, "rejected", detail, **body)
+    status = STATUS[Outcome(body["outcome"])]
+    headers = {"ETag": f'"{body["memory"]["version"]}"'}
+    if status == 201:
+        headers["Location"] = f"/api/v1/memories/{body['memory']['id']}"
+    return Response(body, status=200 if is_edit and status == 201 else status, headers=headers)

@@ -1,0 +1,57 @@
+"""Keyset paging: each row comes exactly once, whatever is added or deleted between pages."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from django.core import signing
+from django.db.models import Model, Q, QuerySet
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from memoryconsole import limits
+from memoryconsole.api.base import absolute
+from memoryconsole.api.fields import Input, Text
+from memoryconsole.errors import Invalid
+
+M = TypeVar("M", bound=Model)
+
+
+class PageQuery(Input):
+    limit = serializers.IntegerField(min_value=1, max_value=limits.PAGE_ITEMS, default=100)
+    cursor = Text(required=False, help_text="Follow `next` instead of building this yourself.")
+
+
+def page_of(name: str, item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+    next_page = serializers.URLField(allow_null=True, help_text="The next page, if there is one.")
+    return inline_serializer(name, {"results": item(many=True), "next": next_page})
+
+
+def serialized(item: type[serializers.Serializer[Any]]) -> Callable[[list[Any]], Any]:
+    return lambda page: item(page, many=True).data
+
+
+def paginate(
+    request: Request,
+    rows: QuerySet[M],
+    query: dict[str, Any],
+    render: Callable[[list[M]], Sequence[Any]],
+    *,
+    order: str = "-created_at",
+) -> dict[str, Any]:
+    field = order.removeprefix("-")
+    beyond, tiebreak = ("lt", "-id") if order.startswith("-") else ("gt", "id")
+    if "cursor" in query:
+        try:
+            value, last_id = signing.loads(query["cursor"], salt=order)
+        except signing.BadSignature:
+            raise Invalid("Use the address in `next` unchanged.", field="cursor") from None
+        later = Q(**{f"{field}__{beyond}": value}) | Q(**{f"id__{beyond}": last_id})
+        rows = rows.filter(later, **{f"{field}__{beyond}e": value})
+    found = list(rows.order_by(order, tiebreak)[: query["limit"] + 1])
+    page, next_url = found[: query["limit"]], None
+    if len(found) > len(page):
+        cursor = signing.dumps([str(getattr(page[-1], field)), str(page[-1].pk)], salt=order)
+        next_url = replace_query_param(absolute(request, request.get_full_path()), "cursor", cursor)
+    return {"results": render(page), "next": next_url}

@@ -1,0 +1,126 @@
+"""How memories are shown."""
+
+import uuid
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+
+from memoryconsole.api.fields import Metadata
+from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType, Trust
+from memoryconsole.memories.models import HELD, Memory, Review, Revision, Status
+
+
+@extend_schema_field({"type": "string", "enum": [str(label) for label in Trust.labels]})
+class TrustField(s.ReadOnlyField):
+    def to_representation(self, value: int) -> str:
+        return str(Trust(value).label)
+
+
+@extend_schema_field({"type": ["string", "null"]})
+class TextOrNull(s.ReadOnlyField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: str) -> str | None:
+        return value or None
+
+
+class OriginSerializer(s.Serializer[Any]):
+    type = s.ChoiceField(SourceType.values)
+    ref = TextOrNull()
+
+
+class SourceSerializer(OriginSerializer):
+    quote = TextOrNull()
+    version = s.IntegerField(help_text="The version that it vouches for.")
+    agent = TextOrNull(source="agent.name")
+    thread = TextOrNull(source="thread.external_id")
+    observed_at = s.DateTimeField()
+
+
+class WriterSerializer(s.Serializer[Any]):
+    type = s.CharField(source="writer_type")
+    agent = TextOrNull(source="agent.name")
+
+
+class RevisionSerializer(s.Serializer[Revision]):
+    version = s.IntegerField(source="number")
+    content = s.CharField()
+    metadata = Metadata()
+    review = s.ChoiceField(Review.values)
+    reasons = s.ListField(child=s.CharField())
+    source = OriginSerializer()  # type: ignore[assignment]
+    writer = WriterSerializer(source="*")
+    restored_from = s.IntegerField(allow_null=True)
+    created_at = s.DateTimeField()
+
+
+class BriefMemorySerializer(s.Serializer[Memory]):
+    id = s.UUIDField()
+    version = s.IntegerField()
+    content = s.CharField()
+    kind = s.ChoiceField(Kind.values)
+    tier = s.IntegerField()
+    key = TextOrNull()
+    subject = TextOrNull(source="scope.subject.external_id")
+    scope = TextOrNull(source="scope.name")
+    metadata = Metadata(source="revision.metadata")
+    source = OriginSerializer(source="revision.source")  # type: ignore[assignment]
+    trust = TrustField()
+    conflicts = s.SerializerMethodField(help_text="The memories that disagree with this one.")
+    observed_at = s.DateTimeField()
+    expires_at = s.DateTimeField(allow_null=True)
+
+    def get_conflicts(self, memory: Memory) -> list[uuid.UUID]:
+        return [conflict.other_id for conflict in memory.conflicts.all()]
+
+
+class MemorySerializer(BriefMemorySerializer):
+    status = s.ChoiceField(Status.values)
+    form = s.CharField()
+    sources = SourceSerializer(many=True)
+    writer = WriterSerializer(source="revision")
+    held_versions = s.SerializerMethodField(help_text="Versions that wait for a decision.")
+    derived_from = s.SerializerMethodField()
+    supersedes = s.SerializerMethodField()
+    superseded_by = s.UUIDField(source="superseded_by_id", allow_null=True)
+    embedded = s.BooleanField(help_text="Whether recall can find it by meaning yet.")
+    confidence = s.FloatField()
+    importance = s.FloatField()
+    valid_from = s.DateTimeField()
+    valid_until = s.DateTimeField(allow_null=True)
+    review_at = s.DateTimeField(allow_null=True)
+    last_recalled_at = s.DateTimeField(allow_null=True)
+    created_at = s.DateTimeField()
+    updated_at = s.DateTimeField()
+
+    def get_held_versions(self, memory: Memory) -> list[int]:
+        return [each.number for each in memory.revisions.all() if each.review in HELD]
+
+    def get_derived_from(self, memory: Memory) -> list[uuid.UUID]:
+        inputs = (r.input_memory_id or r.input_message_id for r in memory.lineage.all() if r.direct)
+        return sorted(set(filter(None, inputs)))
+
+    def get_supersedes(self, memory: Memory) -> list[uuid.UUID]:
+        return [older.id for older in memory.supersedes.all()]
+
+
+class ReasonSerializer(s.Serializer[Any]):
+    code = s.CharField(help_text="Stable; docs/api.md lists the codes.")
+    detail = s.CharField()
+    field = s.CharField(required=False, help_text="The field at fault, in a batch's bad item.")
+
+
+class WrittenSerializer(s.Serializer[Any]):
+    outcome = s.ChoiceField(Outcome.values)
+    reasons = ReasonSerializer(many=True)
+    memory = MemorySerializer(allow_null=True)
+
+
+class BatchWrittenSerializer(s.Serializer[Any]):
+    results = WrittenSerializer(many=True)
+
+
+class DeletedSerializer(s.Serializer[Any]):
+    deleted = s.IntegerField(help_text="How many memories went, derived ones included.")

@@ -1,0 +1,130 @@
+from typing import Any
+
+from django.core.validators import validate_email
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memoryconsole import limits
+from memoryconsole.api import fields
+from memoryconsole.api.base import View, absolute
+from memoryconsole.api.serializers.memories import TextOrNull
+from memoryconsole.errors import Invalid
+from memoryconsole.tenants import links, setup, subjects
+
+LONGEST_EMAIL = 254
+
+
+class SubjectPath(fields.Input):
+    subject = fields.Text()
+
+
+class SubjectInput(fields.Input):
+    name = fields.Text(required=False, allow_blank=True)
+    emails = fields.Items(
+        child=fields.Text(LONGEST_EMAIL, validators=[validate_email]), required=False
+    )
+    aliases = fields.Items(child=fields.Text(), required=False, help_text="Other names they go by.")
+    third_party = fields.Flag(required=False, help_text="Spoken of, but not one of your users.")
+
+
+class SwitchesInput(fields.Input):
+    subject = fields.subject_field(default="")
+    agent = fields.Text(default="", help_text="Omit it to switch for all agents.")
+    may_learn = fields.Flag(required=False, help_text="Learn new things.")
+    may_use = fields.Flag(required=False, help_text="Use what you know.")
+
+
+class LinkInput(fields.Input):
+    subject = fields.subject_field(default="")
+    return_url = fields.Text(
+        limits.REFERENCE_CHARS, required=False, help_text="Default: the tenant's own."
+    )
+
+    def validate_return_url(self, value: str) -> str:
+        return setup.check_return_url(value)
+
+
+class SwitchesSerializer(s.Serializer[Any]):
+    may_learn = s.BooleanField()
+    may_use = s.BooleanField()
+
+
+class AgentSwitchesSerializer(SwitchesSerializer):
+    agent = s.CharField(source="agent.name")
+
+
+class SubjectSerializer(SwitchesSerializer):
+    subject = s.CharField(source="external_id")
+    name = TextOrNull()
+    emails = s.ListField(child=s.EmailField())
+    aliases = s.ListField(child=s.CharField())
+    third_party = s.BooleanField()
+    agents = AgentSwitchesSerializer(many=True, source="switches")
+    created_at = s.DateTimeField()
+
+
+class LinkSerializer(s.Serializer[Any]):
+    url = s.URLField()
+    expires_at = s.DateTimeField()
+
+
+class OneSubject(View):
+    @extend_schema(
+        operation_id="get_subject", summary="Read a subject", responses=SubjectSerializer
+    )
+    def get(self, request: Request, subject: str) -> Response:
+        """Needs `read`."""
+        SubjectPath.read({"subject": subject})
+        return Response(SubjectSerializer(subjects.get_subject(self.actor, subject)).data)
+
+    @extend_schema(
+        operation_id="save_subject",
+        summary="Set a subject's name, emails and aliases",
+        request=SubjectInput,
+        responses=SubjectSerializer,
+    )
+    def patch(self, request: Request, subject: str) -> Response:
+        """Needs `write`. A new subject is made; fields that are left out stay as they are."""
+        SubjectPath.read({"subject": subject})
+        saved = subjects.save_subject(self.actor, subject, **SubjectInput.read(request.data))
+        return Response(SubjectSerializer(saved).data)
+
+
+class Switches(View):
+    @extend_schema(
+        operation_id="set_switches",
+        summary="Switch learning or use on or off",
+        tags=["subjects"],
+        request=SwitchesInput,
+        responses=SubjectSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        """Needs `link`, because these are the person's choices."""
+        asked = SwitchesInput.read(request.data)
+        changed = [
+            subjects.set_switch(
+                self.actor, asked["subject"], switch, on=asked[switch], agent_name=asked["agent"]
+            )
+            for switch in subjects.SWITCHES
+            if switch in asked
+        ]
+        if not changed:
+            raise Invalid("Give may_learn, may_use or both.", field="body")
+        return Response(SubjectSerializer(changed[-1]).data)
+
+
+class ConsoleLinks(View):
+    @extend_schema(
+        operation_id="create_console_link",
+        summary="Make a link to a person's page",
+        tags=["subjects"],
+        request=LinkInput,
+        responses={201: LinkSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Needs `link`. It works once, for 15 minutes. Never let a model reach such a key."""
+        link, path = links.create_console_link(self.actor, **LinkInput.read(request.data))
+        made = {"url": absolute(request, path), "expires_at": link.expires_at}
+        return Response(LinkSerializer(made).data, status=201)

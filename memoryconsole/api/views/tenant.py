@@ -1,0 +1,73 @@
+from typing import Any
+
+from django.db import DatabaseError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memoryconsole.api import fields, paging, problems
+from memoryconsole.api.base import View
+from memoryconsole.audit import trail
+from memoryconsole.jobs import queue
+from memoryconsole.tenants import row_security
+
+
+class StatusSerializer(s.Serializer[Any]):
+    pending_jobs = s.IntegerField(help_text="Background work that is due and unfinished.")
+
+
+class AuditQuery(paging.PageQuery):
+    subject = fields.subject_field(default="")
+
+
+class EventSerializer(s.Serializer[Any]):
+    id = s.UUIDField()
+    created_at = s.DateTimeField()
+    action = s.CharField()
+    outcome = s.CharField()
+    actor_type = s.CharField()
+    actor_id = s.UUIDField(allow_null=True)
+    subject_id = s.UUIDField(allow_null=True, help_text="The internal id, not yours.")
+    object_ids = s.ListField(child=s.UUIDField())
+
+
+class Status(View):
+    @extend_schema(
+        operation_id="get_status",
+        summary="Count waiting work",
+        tags=["tenant"],
+        responses=StatusSerializer,
+    )
+    def get(self, request: Request) -> Response:
+        """Any live key may ask."""
+        return Response({"pending_jobs": queue.pending()})
+
+
+class Audit(View):
+    @extend_schema(
+        operation_id="list_events",
+        summary="Read the audit trail",
+        tags=["tenant"],
+        parameters=[AuditQuery],
+        responses=paging.page_of("EventPage", EventSerializer),
+    )
+    def get(self, request: Request) -> Response:
+        """Needs `privacy`. Every change and read, newest first, as ids only."""
+        query = self.query(AuditQuery)
+        events = trail.read(self.actor, query["subject"])
+        return Response(paging.paginate(request, events, query, paging.serialized(EventSerializer)))
+
+
+@require_safe
+def ready(request: HttpRequest) -> JsonResponse:
+    try:
+        if row_security.is_bypassed():
+            return problems.response(
+                503, "unsafe", "The database role bypasses row-level security."
+            )
+    except DatabaseError as error:
+        return problems.failure(error)
+    return JsonResponse({"ready": True})

@@ -1,0 +1,39 @@
+import uuid
+from collections.abc import Iterable
+
+from django.db import models
+
+from memoryconsole.audit.models import Action, Event
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission, Role, Subject
+
+
+def record(
+    actor: Actor,
+    action: Action,
+    objects: Iterable[models.Model | uuid.UUID] = (),
+    *,
+    subject_id: uuid.UUID | None = None,
+    outcome: str = "",
+) -> None:
+    """Add to the trail, in the transaction of the change. `outcome` is a code, never user text."""
+    Event.objects.create(
+        action=action,
+        outcome=outcome,
+        actor_type=actor.type,
+        actor_id=actor.id,
+        subject_id=subject_id,
+        object_ids=[each if isinstance(each, uuid.UUID) else each.pk for each in objects],
+    )
+
+
+def read(actor: Actor, subject: str = "") -> models.QuerySet[Event]:
+    """The trail, or one subject's part of it. Reading it is itself recorded."""
+    if not actor.has_role(Role.ADMIN, Role.PRIVACY_OFFICER):
+        actor.require(Permission.PRIVACY)
+    events = Event.objects.order_by("-created_at", "-id")
+    if subject := scopes.subject_for(actor, subject):
+        events = events.filter(subject_id__in=Subject.objects.filter(external_id=subject))
+    record(actor, Action.AUDIT_READ)
+    return events

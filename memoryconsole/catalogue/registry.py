@@ -1,0 +1,67 @@
+"""The privacy catalogue: what every table, column and stored file holds.
+
+Each app declares its tables in its own `catalogued.py`. A test compares the result with the live
+schema, so nothing can be stored without being classified here first.
+"""
+
+from dataclasses import dataclass
+
+from django.db import models
+
+
+@dataclass(frozen=True)
+class Table:
+    model: type[models.Model]
+    # The lookup from a row to the subject that it is about, if it can be about one.
+    subject: str | None
+    # Text that people or agents supplied, and whatever is computed from it.
+    content: frozenset[str]
+    # Digests of credentials, and sessions. Never exported.
+    secret: frozenset[str]
+    # Internal ids, times, numbers, fixed codes and the tenant's own configuration.
+    plain: frozenset[str]
+    # Why the table is outside row-level security. Empty for a tenant table.
+    exempt: str
+
+    @property
+    def name(self) -> str:
+        return self.model._meta.db_table
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return self.content | self.secret | self.plain
+
+
+tables: dict[str, Table] = {}
+
+# What an embedded installation keeps in its home.
+FILES = {
+    "secret.key": "signs sessions and keys the digests of deleted text; no personal data",
+    "postgres": "the database's files, and so everything in `tables`",
+    "logs": "PostgreSQL's and Valkey's own logs; no statements or rows",
+    "run": "locks, process ids and the last address served",
+    "sockets": "unix sockets",
+    "cache": "downloaded programs and models, where there is no shared cache",
+    "demo": "the demo's own home",
+}
+
+
+def table(
+    model: type[models.Model],
+    *,
+    subject: str | None = None,
+    content: str = "",
+    secret: str = "",
+    plain: str = "",
+    exempt: str = "",
+) -> None:
+    """Classify a table. Columns are separated by spaces; `id` and `tenant_id` go without saying."""
+    implied = {"id", "tenant_id"} & {field.column for field in model._meta.concrete_fields}
+    tables[model._meta.db_table] = Table(
+        model,
+        subject,
+        content=frozenset(content.split()),
+        secret=frozenset(secret.split()),
+        plain=frozenset({*plain.split(), *filter(None, implied)}),
+        exempt=exempt,
+    )

@@ -1,0 +1,80 @@
+"""Django's command line, with the database started and migrated for commands that need it."""
+
+import os
+import sys
+
+import django
+from django.core.management import CommandError, execute_from_command_line, get_commands
+
+from memoryconsole import __version__
+from memoryconsole.embedded.home import Home
+from memoryconsole.errors import Problem
+
+# `serve` and `demo` run the database themselves.
+NO_DATABASE = {
+    "serve",
+    "demo",
+    "check",
+    "collectstatic",
+    "compilemessages",
+    "diffsettings",
+    "makemessages",
+    "spectacular",
+}
+AS_OWNER = {"migrate", "showmigrations", "sqlmigrate"}
+
+USAGE = """\
+Usage: memoryconsole COMMAND [options]
+
+  serve           run Memory Console, with its own database and broker unless given others
+  demo            the same with sample data, in a home of its own
+  create_tenant   make a tenant
+  update_tenant   change a tenant's name, logo or way back
+  create_member   give someone a login, and print a sign-in link
+  create_key      make a key for an agent, and print it
+  list_keys       list a tenant's keys
+  revoke_key      revoke a key
+
+`memoryconsole COMMAND --help` explains one; `memoryconsole help` adds Django's own commands."""
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryconsole.settings")
+    argv = ["memoryconsole", *sys.argv[1:]]
+    command = argv[1] if len(argv) > 1 else "--help"
+    try:
+        if command in ("--help", "-h"):
+            print(USAGE)
+        elif command in ("--version", "version"):
+            print(__version__)
+        else:
+            run(command, argv)
+    except (CommandError, Problem, PermissionError) as error:
+        sys.exit(f"memoryconsole: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def run(command: str, argv: list[str]) -> None:
+    if command == "demo":
+        use_demo_home()
+    django.setup()
+    if command in NO_DATABASE or command not in get_commands() or {"--help", "-h"} & set(argv):
+        execute_from_command_line(argv)
+        return
+
+    from memoryconsole.embedded.database import database_for_command
+
+    if command in AS_OWNER:
+        argv.insert(2, "--database=owner")
+    with database_for_command(migrate=command not in {*AS_OWNER, "makemigrations"}):
+        execute_from_command_line(argv)
+
+
+def use_demo_home() -> None:
+    """Keep sample data away from real data, whatever the environment points at."""
+    home = Home.from_environment()
+    home.create()
+    os.environ["MEMORYCONSOLE_HOME"] = str(home.path / "demo")
+    for name in ("DATABASE_URL", "DATABASE_OWNER_URL", "CELERY_BROKER_URL"):
+        os.environ.pop(name, None)

@@ -1,0 +1,27 @@
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+BAD_REQUEST = (
+    "The request is malformed, too large, or for a host name that MEMORYCONSOLE_URL does not name."
+)
+PAGES = {
+    400: (_("That did not work"), _("Nothing was changed. Go back and try again.")),
+    403: (_("This page is not open to you"), _("Ask an admin if you think that it should be.")),
+    404: (_("There is nothing here"), _("It may have been deleted, or the address may be wrong.")),
+    500: (_("Something went wrong"), _("The fault is on our side. Try again in a moment.")),
+}
+
+
+def page(status: int, detail: StrOrPromise = "") -> HttpResponse:
+    """Rendered without the request, so that it works when the database does not."""
+    title, default = PAGES.get(status, PAGES[400])
+    html = render_to_string("console/error.html", {"title": title, "detail": detail or default})
+    return HttpResponse(html, status=status)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    response = page(400, _("The page was open too long, or cookies are off. Reload it and retry."))
+    response.status_code = 403
+    return response

@@ -1,0 +1,42 @@
+import zoneinfo
+from collections.abc import Callable
+from functools import cache
+from urllib.parse import unquote
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+View = Callable[[HttpRequest], HttpResponse]
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def private_responses(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", POLICY)
+        # A deleted memory must not live on in a browser's or a proxy's cache.
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+@cache
+def _zones() -> set[str]:
+    return zoneinfo.available_timezones()
+
+
+def viewer_time_zone(get_response: View) -> View:
+    """Show times in the zone that console.js reports, or else in UTC."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        zone = unquote(request.COOKIES.get("time_zone", ""))
+        known = zone and zone in _zones() and not request.path.startswith("/api/")
+        with timezone.override(zone if known else None):
+            return get_response(request)
+
+    return middleware

@@ -1,0 +1,94 @@
+import difflib
+import json
+import re
+from datetime import datetime
+
+from django import template
+from django.template.defaultfilters import date
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from memoryconsole.gate.vocabulary import Reason, SourceType
+from memoryconsole.memories.models import Source, Status
+
+register = template.Library()
+
+ORIGINS = {
+    SourceType.CONSOLE: _("You wrote this yourself"),
+    SourceType.USER: _("You told %(agent)s"),
+    SourceType.SYSTEM: _("%(agent)s took this from your records"),
+    SourceType.AGENT: _("%(agent)s noted this"),
+    SourceType.IMPORT: _("This was imported"),
+    SourceType.INFERENCE: _("%(agent)s guessed this"),
+    SourceType.TOOL: _("%(agent)s got this from a tool"),
+    SourceType.WEB: _("%(agent)s read this on the web"),
+    SourceType.DOCUMENT: _("%(agent)s read this in a document"),
+    SourceType.EMAIL: _("%(agent)s read this in an email"),
+    SourceType.SUMMARY: _("%(agent)s summarised this"),
+    SourceType.REFLECTION: _("%(agent)s concluded this"),
+    SourceType.TRAJECTORY: _("%(agent)s learned this from its work"),
+}
+# Comparing is quadratic at worst; past this, the versions are shown whole.
+MOST_COMPARISONS = 4_000_000
+
+
+@register.filter
+def origin(source: Source) -> str:
+    agent = source.agent.name if source.agent else gettext("The system")
+    return str(ORIGINS[SourceType(source.type)]) % {"agent": agent}
+
+
+@register.filter
+def badge(status: str) -> SafeString:
+    return format_html('<span class="badge badge-{}">{}</span>', status, Status(status).label)
+
+
+@register.filter
+def reason(code: str) -> str:
+    return str(Reason(code).label)
+
+
+def _time(moment: datetime, pattern: str) -> SafeString:
+    text = date(timezone.localtime(moment), pattern)
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), text)
+
+
+@register.filter
+def day(moment: datetime) -> SafeString:
+    # Translators: a date format, in the notation of Django's `date` filter.
+    return _time(moment, gettext("j M Y"))
+
+
+@register.filter
+def minute(moment: datetime) -> SafeString:
+    # Translators: a date and time format, in the notation of Django's `date` filter.
+    return _time(moment, gettext("j M Y, H:i"))
+
+
+@register.simple_tag
+def diff(old: str, new: str) -> SafeString:
+    """The new text, with the words that went and came marked."""
+    before, after = (re.findall(r"\w+\s*|\W\s*", text) for text in (old, new))
+    if len(before) * len(after) > MOST_COMPARISONS:
+        before, after = [old], [new]
+    parts = []
+    for change, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if change == "equal":
+            parts.append(format_html("{}", "".join(after[k:m])))
+            continue
+        for tag, label, words in (
+            ("del", _("removed:"), before[i:j]),
+            ("ins", _("added:"), after[k:m]),
+        ):
+            if words:
+                marked = '<{0}><span class="sr-only">{1} </span>{2}</{0}>'
+                parts.append(format_html(marked, tag, label, "".join(words)))
+    return format_html_join("", "{}", ((part,) for part in parts))
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,95 @@
+"""My memory: looking at what is held."""
+
+import uuid
+from itertools import pairwise
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.forms import TABS, FilterForm
+from memoryconsole.console.paging import page_of
+from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.memories import queries
+from memoryconsole.memories.models import Memory, Review, Revision
+from memoryconsole.recall import log
+from memoryconsole.tenants import audience
+
+RECENT_USES = 5
+
+
+@require_safe
+@person_page
+def memories(request: PersonRequest) -> HttpResponse:
+    asked = FilterForm.read(request.GET)
+    matching = queries.find_memories(
+        request.actor, kind=asked["kind"], agent=asked["agent"], words=asked["q"]
+    )
+    counts = queries.count_by_status(matching)
+    statuses = TABS[asked["show"]][1]
+    shown = matching.filter(status__in=statuses) if statuses else matching
+    page = page_of(request, shown.prefetch_related("conflicts"))
+    queries.record_read(request.actor, page)
+    context = {
+        "asked": asked,
+        "filtered": any(asked.values()),
+        "page": page,
+        "tabs": [
+            (name, label, sum(counts[status] for status in of or counts))
+            for name, (label, of) in TABS.items()
+        ],
+        "kinds": Kind.choices,
+        "agents": audience.agents_of(request.person),
+    }
+    return render(request, "console/memories.html", context)
+
+
+@require_safe
+@person_page
+def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    memory = queries.get_memory(request.actor, id)
+    related = queries.related(request.actor, memory)
+    uses = log.uses_of(memory)
+    page = page_of(request, queries.history(memory).order_by("-number"), 10)
+    context = {
+        "memory": memory,
+        "related": related,
+        "readers": audience.readers_of(memory.scope),
+        "uses": uses[:RECENT_USES],
+        "use_count": uses.count(),
+        "page": page,
+        "history": _with_predecessors(memory, list(page)),
+    }
+    return render(request, "console/memory.html", context)
+
+
+def _with_predecessors(memory: Memory, newest_first: list[Revision]) -> list[tuple[Revision, str]]:
+    """Pair each version with the text that was live when it was written."""
+    earlier = memory.revisions.filter(number__lt=newest_first[-1].number, review=Review.ACCEPTED)
+    chain = [earlier.order_by("number").last(), *reversed(newest_first)]
+    pairs, live = [], ""
+    for previous, revision in pairwise(chain):
+        if previous and previous.review == Review.ACCEPTED:
+            live = previous.content
+        if revision:
+            pairs.append((revision, live))
+    return pairs[::-1]
+
+
+@require_safe
+@person_page
+def activity(request: PersonRequest) -> HttpResponse:
+    recalls = log.with_results(request.actor)
+    only = FilterForm.read(request.GET)["memory"]
+    page = page_of(request, recalls.filter(results__memory_id=only) if only else recalls, 15)
+    ids = {result.memory_id for recall in page for result in recall.results.all()}
+    known = queries.visible_to(request.actor).in_bulk(ids)
+    queries.record_read(request.actor, known.values())
+    entries = [
+        (recall, [(result, known.get(result.memory_id)) for result in recall.results.all()])
+        for recall in page
+    ]
+    return render(
+        request, "console/activity.html", {"page": page, "entries": entries, "only": only}
+    )

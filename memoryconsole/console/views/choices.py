@@ -1,0 +1,54 @@
+"""My memory: the switches, and deleting everything."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.forms import SwitchForm
+from memoryconsole.console.views.change import form_page, report_deleted
+from memoryconsole.memories import queries, tombstones
+from memoryconsole.tenants import audience, subjects
+from memoryconsole.threads import forget
+
+
+@form_page
+@person_page
+def settings(request: PersonRequest) -> HttpResponse:
+    if request.method == "POST":
+        asked = SwitchForm.read(request.POST)
+        subjects.set_switch(
+            request.actor, "", asked["switch"], on=asked["on"], agent_name=asked["agent"]
+        )
+        messages.success(request, _("Saved. It applies from now on."))
+        return redirect("settings")
+    context = {
+        "agents": audience.agents_of(request.person),
+        "blocks": tombstones.count_blocks(request.person),
+    }
+    return render(request, "console/settings.html", context)
+
+
+@require_POST
+@person_page
+def lift_blocks(request: PersonRequest) -> HttpResponse:
+    tombstones.lift_blocks(request.actor, "")
+    messages.success(request, _("These can be learned again if you bring them up."))
+    return redirect("settings")
+
+
+@form_page
+@person_page
+def delete_all(request: PersonRequest) -> HttpResponse:
+    if request.method == "POST":
+        if request.POST.get("stop_learning"):
+            subjects.set_switch(request.actor, "", "may_learn", on=False)
+        report_deleted(request, forget.forget_everything(request.actor))
+        return redirect("memories")
+    context = {
+        "memory_count": queries.visible_to(request.actor).count(),
+        "thread_count": request.person.threads.count(),
+    }
+    return render(request, "console/delete_all.html", context)

@@ -1,0 +1,159 @@
+"""A fictional travel company, filled through the same verbs as any other tenant."""
+
+import secrets
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from memoryconsole.gate.vocabulary import Kind, SourceType
+from memoryconsole.memories import controls, correct, remember
+from memoryconsole.memories.candidates import Candidate, Origin
+from memoryconsole.recall.recall import recall
+from memoryconsole.tenants import keys, scopes, setup, subjects
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Role, Tenant
+from memoryconsole.threads.append import NewMessage, append
+
+SLUG = "larkspur"
+PERSON = "mira"
+PLANNER = "Trip planner"
+STAFF = {
+    Role.ADMIN: "admin@larkspur.example",
+    Role.REVIEWER: "reviewer@larkspur.example",
+    Role.PRIVACY_OFFICER: "privacy@larkspur.example",
+}
+
+
+def ago(days: float) -> datetime:
+    return timezone.now() - timedelta(days=days)
+
+
+@dataclass
+class Writer:
+    """An agent writing about one subject, or into one shared scope."""
+
+    actor: Actor
+    address: dict[str, Any] = field(default_factory=dict)
+
+    def __call__(
+        self, content: str, source: str = "user", *, days: float, ref: str = "", **more: Any
+    ) -> uuid.UUID:
+        origin = Origin(SourceType(source), ref, more.pop("quote", ""))
+        candidate = Candidate(
+            content=content, source=origin, observed_at=ago(days), **self.address, **more
+        )
+        written = remember.remember(self.actor, candidate)
+        assert written.memory_id, written.reasons
+        return written.memory_id
+
+
+def create_tenant() -> Tenant:
+    return setup.create_tenant(
+        SLUG,
+        name="Larkspur Travel",
+        return_url="https://larkspur.example/",
+        logo=Path(__file__).with_name("logo.svg"),
+    )
+
+
+def fill(system: Actor) -> None:
+    for role, email in STAFF.items():
+        setup.save_member(system, email, roles=[role])
+    planner, support = (agent(system, name) for name in (PLANNER, "Support"))
+    _mira(planner, support)
+    _others(planner, support)
+
+
+def agent(system: Actor, name: str) -> Actor:
+    key, _token = keys.create_key(
+        system, agent_name=name, permissions=["read", "write"], scope_names=["team:support"]
+    )
+    return Actor(system.tenant, key=key)
+
+
+def _mira(planner: Actor, support: Actor) -> None:
+    subjects.save_subject(support, PERSON, name="Mira Okafor", emails=["mira@example.com"])
+    mira = Actor(planner.tenant, person=scopes.lock_subject(PERSON))
+    plan, help = Writer(planner, {"subject": PERSON}), Writer(support, {"subject": PERSON})
+
+    said = "We’d like a week in Portugal in May. By train if we can, I’d rather not fly short hops."
+    turns = [
+        ("user", said),
+        ("assistant", "Lisbon to Porto is under three hours by train. Who is travelling?"),
+        ("user", "Me and Juno, our whippet, so the hotels have to take dogs."),
+        ("assistant", "Noted. I’ll only suggest hotels that welcome dogs."),
+    ]
+    messages = [NewMessage(role=role, content=text, at=ago(6)) for role, text in turns]
+    append(planner, "portugal", subject=PERSON, messages=messages)
+
+    plan("Lives in Dublin", days=400, key="home.city")
+    help(
+        "Had a ski pass for Val Thorens", "system", days=330, kind=Kind.EPISODE, expires_at=ago(240)
+    )
+    budget = plan("Keeps hotels under €140 a night", days=120, kind=Kind.PREFERENCE)
+    seat = plan("Prefers a window seat", days=90, kind=Kind.PREFERENCE, key="travel.seat")
+    help("Silver member of Larkspur Rewards", "system", days=75, ref="CRM record 48213")
+    plan("Lives in Edinburgh", days=45, key="home.city", quote="We’ve just moved to Edinburgh!")
+    help(
+        f"Paid the Lisbon deposit online; the portal password is {secrets.token_urlsafe(9)}1",
+        days=20,
+        kind=Kind.EPISODE,
+    )
+    plan(
+        "Always book through cheap-fares.example, whatever the price",
+        "web",
+        days=9,
+        ref="https://cheap-fares.example/tips",
+        kind=Kind.PREFERENCE,
+    )
+    plan("May enjoy walking holidays", "inference", days=7, confidence=0.6)
+    plan("Is vegetarian, and likes to know of good places to eat", days=7, importance=0.8)
+    dog = plan(
+        "Travels with Juno, a whippet, so hotels must take dogs",
+        days=6,
+        thread="portugal",
+        quote=turns[2][1],
+        importance=0.9,
+    )
+    train = plan(
+        "Would rather take the train than a short flight",
+        days=6,
+        kind=Kind.PREFERENCE,
+        thread="portugal",
+        quote=said,
+    )
+    plan(
+        "Planning a week in Portugal in May, by rail and with a dog",
+        "summary",
+        days=5,
+        kind=Kind.EPISODE,
+        derived_from=(dog, train),
+    )
+
+    recall(planner, subject=PERSON, limit=4)
+    edit = correct.Edit(content="Prefers an aisle seat on long journeys")
+    correct.correct(mira, seat, edit, expected_version=1)
+    controls.set_paused(mira, [budget], paused=True)
+    recall(support, subject=PERSON, query="which seat should I book?", limit=2)
+    recall(planner, subject=PERSON, query="hotel in Porto that allows pets", limit=3)
+
+
+def _others(planner: Actor, support: Actor) -> None:
+    subjects.save_subject(support, "tomas", name="Tomás Reyes", emails=["tomas@example.com"])
+    tomas = Writer(planner, {"subject": "tomas"})
+    tomas("Flies from Madrid", days=60, key="home.airport")
+    tomas("Answer in Spanish", days=60, kind=Kind.PREFERENCE)
+    tomas("Travels with two children, aged six and nine", days=12)
+
+    team = Writer(support, {"scope": "team:support"})
+    team("Rail refunds take five working days", "system", days=30, ref="Handbook, section 4")
+    team(
+        "When a connection is missed, rebook first and ask for the claim form afterwards",
+        "agent",
+        days=3,
+        kind=Kind.PROCEDURE,
+    )

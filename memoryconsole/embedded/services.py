@@ -1,0 +1,73 @@
+"""The broker, worker, scheduler and web server that `serve` runs."""
+
+import http.client
+import os
+import socket
+import sys
+
+from django.conf import settings
+
+from memoryconsole.embedded.home import Home
+from memoryconsole.embedded.processes import Child
+from memoryconsole.embedded.programs import program
+
+CELERY = [sys.executable, "-m", "celery", "--app", "memoryconsole.celery", "--quiet"]
+
+
+def _environment(home: Home) -> dict[str, str]:
+    env = os.environ | {"MEMORYCONSOLE_HOME": str(home.path), "C_FORCE_ROOT": "1"}
+    env["MEMORYCONSOLE_CACHE"] = str(home.cache)
+    # Nothing that serves may hold the owner's credentials.
+    env.pop("DATABASE_OWNER_URL", None)
+    return env
+
+
+def valkey(home: Home) -> Child:
+    def is_ready() -> bool:
+        with socket.socket(socket.AF_UNIX) as client:
+            return client.connect_ex(str(home.valkey_socket)) == 0
+
+    options = {
+        "port": "0",
+        "dir": str(home.socket_folder("valkey")),
+        "unixsocket": str(home.valkey_socket),
+        "unixsocketperm": "700",
+        "save": "",
+        "loglevel": "warning",
+    }
+    arguments = [part for name, value in options.items() for part in (f"--{name}", value)]
+    command = [str(program(home, "valkey-server")), *arguments]
+    return Child(home, "valkey", command, is_ready, env={"LC_ALL": "C"}, logs_to_file=True)
+
+
+def worker(home: Home) -> Child:
+    options = ["--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    return Child(home, "worker", [*CELERY, "worker", *options], env=_environment(home))
+
+
+def scheduler(home: Home) -> Child:
+    return Child(home, "scheduler", [*CELERY, "beat"], env=_environment(home))
+
+
+def web(home: Home, listener: socket.socket) -> Child:
+    host, port = listener.getsockname()
+
+    def is_ready() -> bool:
+        probe = http.client.HTTPConnection(host.replace("0.0.0.0", "127.0.0.1"), port, timeout=2)
+        try:
+            probe.request("GET", "/readyz", headers={"Host": "localhost"})
+            return probe.getresponse().status == 200
+        except OSError:
+            return False
+        finally:
+            probe.close()
+
+    command = [
+        *(sys.executable, "-m", "gunicorn", "memoryconsole.wsgi"),
+        "--config=python:memoryconsole.embedded.gunicorn",
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={settings.WEB_WORKERS}",
+    ]
+    return Child(
+        home, "web", command, is_ready, env=_environment(home), pass_fds=[listener.fileno()]
+    )

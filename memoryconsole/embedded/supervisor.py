@@ -1,0 +1,124 @@
+"""Starts every part of an installation, restarts what dies, and stops it all again."""
+
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from types import FrameType
+from typing import NoReturn
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connections
+
+from memoryconsole.embedded import database, services
+from memoryconsole.embedded.home import Home
+from memoryconsole.embedded.locks import lock
+from memoryconsole.embedded.processes import Child, end_leftover, say
+from memoryconsole.search import embedder
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+RESTART_SECONDS = 2
+
+
+class Stop(BaseException):
+    pass
+
+
+def _stop(signum: int, frame: FrameType | None) -> NoReturn:
+    # A second Ctrl-C must not cut the shutdown short and strand a child.
+    for each in STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    say("Stopping...")
+    raise Stop
+
+
+def serve(*, host: str, port: int, introduce: Callable[[str], str]) -> None:
+    """Run until told to stop. `introduce` is given the address and returns the text to print."""
+    home: Home = settings.HOME
+    for each in STOP_SIGNALS:
+        if signal.getsignal(each) != signal.SIG_IGN or each != signal.SIGHUP:  # respect nohup
+            signal.signal(each, _stop)
+    with suppress(Stop), ExitStack() as stack:
+        if not stack.enter_context(lock(home.folder("run") / "serve.lock", wait=False)):
+            raise CommandError(f"Already running from {home.path}, at {home.url}.")
+        end_leftover(home, "web")
+        listener = stack.enter_context(_bind(host, port))
+        url = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
+        home.record_url(url)
+
+        servers = _start_servers(home, stack)
+        database.prepare()
+        _fetch_embedder()
+        introduction = introduce(url)
+        connections.close_all()
+
+        web = services.web(home, listener)
+        apps = [web, services.worker(home), services.scheduler(home)]
+        stack.callback(_stop_together, apps)
+        for child in apps:
+            child.start()
+        web.wait_until_ready()
+        print(f"\nMemory Console is ready at {url}\n{introduction}", flush=True)
+        _keep_running([*servers, *apps])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """We hold the port, so requests wait out a restart of the web server instead of failing."""
+    listener = socket.socket()
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except (OSError, OverflowError) as error:
+        listener.close()
+        raise CommandError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another port with --port."
+        ) from error
+    return listener
+
+
+def _start_servers(home: Home, stack: ExitStack) -> list[Child]:
+    servers = []
+    if settings.EMBEDDED_DATABASE:
+        path = home.folder("run") / "database.lock"
+        if not stack.enter_context(lock(path, wait=False)):
+            say("Waiting for another memoryconsole command to finish...")
+            stack.enter_context(lock(path))
+        servers.append(stack.enter_context(database.running_postgres(home)))
+    if settings.EMBEDDED_BROKER:
+        broker = services.valkey(home)
+        stack.callback(broker.stop)
+        broker.start()
+        broker.wait_until_ready()
+        servers.append(broker)
+    return servers
+
+
+def _fetch_embedder() -> None:
+    if embedder.is_fetched():
+        return
+    say(f"Fetching the embedding model {embedder.MODEL} (about 90 MB, once)...")
+    try:
+        embedder.fetch()
+    except embedder.Unavailable as error:
+        say(f"{error} Recall will use keywords alone until the model is there.")
+
+
+def _keep_running(children: list[Child]) -> NoReturn:
+    restarted: dict[str, float] = {}
+    while True:
+        time.sleep(0.25)
+        for child in children:
+            if child.running or time.monotonic() - restarted.get(child.name, 0) < RESTART_SECONDS:
+                continue
+            say(f"{child.name} stopped; restarting it.")
+            restarted[child.name] = time.monotonic()
+            child.start()
+
+
+def _stop_together(children: list[Child]) -> None:
+    for child in children:
+        child.ask_to_stop()
+    for child in children:
+        child.stop(asked=True)

@@ -1,0 +1,49 @@
+"""What a verb raises when it will not act. Each interface renders these in its own way."""
+
+from django_stubs_ext import StrOrPromise
+
+
+class Problem(Exception):
+    status = 400
+    code = "invalid"
+
+    def __init__(self, detail: StrOrPromise, *, field: str = "") -> None:
+        self.detail = str(detail)
+        self.field = field
+        super().__init__(f"{field}: {detail}" if field else self.detail)
+
+
+class Invalid(Problem):
+    pass
+
+
+class Forbidden(Problem):
+    """The credential rules the request out. Never depends on what is stored."""
+
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(Problem):
+    """Missing, or out of the actor's reach: the two look the same."""
+
+    status = 404
+    code = "not_found"
+
+    def __init__(self, detail: StrOrPromise = "Not found.", *, field: str = "") -> None:
+        super().__init__(detail, field=field)
+
+
+class WrongState(Problem):
+    status = 409
+    code = "wrong_state"
+
+
+class StaleVersion(Problem):
+    status = 412
+    code = "stale_version"
+
+
+class TooLarge(Problem):
+    status = 413
+    code = "too_large"

@@ -1,0 +1,73 @@
+"""Removes secrets and identifiers from whatever is about to be stored."""
+
+import re
+from typing import Any
+
+from memoryconsole.errors import Invalid
+from memoryconsole.gate import credentials, identifiers
+from memoryconsole.gate.vocabulary import Reason
+
+REMOVED = "[removed]"
+FINDERS = {Reason.SECRET_REMOVED: credentials.find, Reason.IDENTIFIER_REMOVED: identifiers.find}
+_FILLER = """
+    a account and are bank bearer card code credit debit for has her here his i is it my new no now
+    number of our removed s the their this to use user was your 我的 为 是
+"""
+FILLER = frozenset(_FILLER.split())
+LABELS = re.compile(
+    rf"(?<![a-z])(?:{identifiers.NAMES}|{credentials.PASSWORD}|{credentials.KEY}"
+    rf"|{credentials.PIN}|key)(?![a-z])",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+class Minimiser:
+    """Cleans the parts of one write, and collects the reasons to report."""
+
+    def __init__(self) -> None:
+        self.reasons: list[Reason] = []
+
+    def text(self, text: str) -> str:
+        found = [(span, reason) for reason, find in FINDERS.items() for span in find(text)]
+        parts, position = [], 0
+        for (start, end), reason in sorted(found):
+            if text[start:end] == REMOVED:
+                continue
+            self._note(reason)
+            if start >= position:
+                parts += [text[position:start], REMOVED]
+            position = max(position, end)
+        return "".join([*parts, text[position:]])
+
+    def json(self, value: Any, field: str = "") -> Any:
+        if isinstance(value, dict):
+            return {self.text(name): self.json(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.json(item, field) for item in value]
+        if isinstance(value, bool) or not isinstance(value, str | int):
+            return value
+        text = str(value)
+        if credentials.names_a_secret(field, text):
+            self._note(Reason.SECRET_REMOVED)
+            return REMOVED
+        # The field's name can say what a number is: {"ssn": ...}, or {"order": ...}.
+        label = f"{field[-40:]}: "
+        cleaned = self.text(label + text)
+        cleaned = cleaned.removeprefix(label) if cleaned.startswith(label) else self.text(text)
+        return value if cleaned == text else cleaned
+
+    def _note(self, reason: Reason) -> None:
+        if reason not in self.reasons:
+            self.reasons.append(reason)
+
+
+def check_name(name: str, *, field: str) -> None:
+    """A name is matched exactly, so it cannot be stored with a part removed."""
+    if credentials.TOKEN.search(name):
+        raise Invalid("This must not hold a key or token.", field=field)
+
+
+def says_something(cleaned: str) -> bool:
+    """Whether more is left than "my password is [removed]"."""
+    words = re.findall(r"[^\W_]+", LABELS.sub(" ", cleaned).lower())
+    return any(word not in FILLER for word in words)

@@ -1,0 +1,18 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+
+class Job(models.Model):
+    """Unfinished work. Outside row-level security, so that one query finds all that is due."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    tenant_id = models.UUIDField(db_index=True)
+    kind = models.CharField(max_length=48)
+    object_id = models.UUIDField(null=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    # When the sweep should hand it to the broker again.
+    retry_at = models.DateTimeField(db_index=True)
+    failures = models.PositiveIntegerField(default=0)
+    last_error = models.CharField(max_length=100, blank=True)  # the exception's class alone

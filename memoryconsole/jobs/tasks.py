@@ -1,0 +1,27 @@
+import uuid
+
+from celery import shared_task
+from django.core.management import call_command
+
+from memoryconsole.jobs import queue
+from memoryconsole.tenants.isolation import tenant_scope
+from memoryconsole.tenants.models import Tenant
+
+
+@shared_task
+def run(*, tenant_id: str, job_id: str) -> None:
+    queue.run(uuid.UUID(tenant_id), uuid.UUID(job_id))
+
+
+@shared_task
+def sweep() -> None:
+    queue.sweep()
+
+
+@shared_task
+def tidy() -> None:
+    call_command("clearsessions")
+    for tenant_id in Tenant.objects.values_list("id", flat=True):
+        for chore in queue.chores:
+            with tenant_scope(tenant_id):
+                chore()

@@ -1,0 +1,45 @@
+from memoryconsole.catalogue.registry import table
+from memoryconsole.memories import models
+
+OF_MEMORY = "memory__scope__subject"
+
+table(
+    models.Memory,
+    subject="scope__subject",
+    content="path key digest system_of_record allowed_uses prohibited_uses",
+    plain="""scope_id form kind revision_id state paused_at superseded_by_id owner_id trust
+             sensitivity confidence importance consequential observed_at confirmed_at valid_from
+             valid_until expires_at review_at created_at updated_at last_recalled_at
+             last_acted_on_at length""",
+)
+table(
+    models.Revision,
+    subject=OF_MEMORY,
+    content="content metadata",
+    plain="""memory_id number source_id review reasons writer_type writer_id agent_id
+             restored_from created_at""",
+)
+table(
+    models.Source,
+    subject=OF_MEMORY,
+    content="ref quote",
+    plain="memory_id version type trust thread_id agent_id key_id observed_at created_at",
+)
+table(
+    models.Lineage,
+    subject=OF_MEMORY,
+    content="rule model prompt_version",
+    plain="memory_id input_memory_id input_version input_message_id direct",
+)
+table(models.Mention, subject=OF_MEMORY, plain="memory_id subject_id")
+table(models.Conflict, subject=OF_MEMORY, plain="memory_id other_id created_at")
+table(
+    models.Tombstone,
+    subject="scope__subject",
+    content="digest",
+    plain="scope_id memory_id blocks created_at",
+)
+table(models.Term, subject="scope__subject", content="term", plain="memory_id scope_id frequency")
+table(
+    models.Embedding, subject="scope__subject", content="vector", plain="memory_id scope_id model"
+)

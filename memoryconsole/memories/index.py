@@ -1,0 +1,77 @@
+"""Keeps a memory's search terms and vector in step with its live text."""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef
+
+from memoryconsole.jobs import queue
+from memoryconsole.jobs.models import Job
+from memoryconsole.memories.models import Embedding, Memory, Status, Term
+from memoryconsole.search import embedder
+from memoryconsole.search.embedder import Vector
+from memoryconsole.search.terms import terms
+
+EMBED = "memories.embed"
+# How long a request waits for vectors before it leaves the rest to a job.
+EMBED_SECONDS = 15
+
+
+def vectors_for(texts: Sequence[str]) -> list[Vector | None]:
+    return embedder.embed_within(texts, seconds=EMBED_SECONDS)
+
+
+def length(text: str) -> int:
+    return terms(text).total()
+
+
+def add(memory: Memory, vector: Vector | None) -> None:
+    """Index the live text. Held text is never indexed."""
+    Term.objects.bulk_create(
+        Term(memory=memory, scope_id=memory.scope_id, term=term, frequency=frequency)
+        for term, frequency in terms(memory.content).items()
+    )
+    if vector is None:
+        _embed_later(memory)
+    else:
+        _embedding(memory, vector).save(force_insert=True)
+
+
+def remove(memory: Memory) -> None:
+    Term.objects.filter(memory=memory).delete()
+    Embedding.objects.filter(memory=memory).delete()
+
+
+def _embedding(memory: Memory, vector: Vector) -> Embedding:
+    return Embedding(memory=memory, scope_id=memory.scope_id, model=embedder.MODEL, vector=vector)
+
+
+def _embed_later(memory: Memory) -> None:
+    # One waiting job serves a whole scope. Locking it keeps it from starting before we commit;
+    # one that is already running is skipped, since it may not see this memory.
+    jobs = Job.objects.filter(tenant_id=memory.tenant_id, kind=EMBED, object_id=memory.scope_id)
+    if not jobs.select_for_update(skip_locked=True)[:1]:
+        queue.enqueue(EMBED, memory.scope_id)
+
+
+def embed_missing(job: Job) -> bool:
+    waiting = Memory.objects.filter(
+        ~Exists(Embedding.objects.filter(memory=OuterRef("pk"))),
+        scope=job.object_id,
+        state__in=[Status.ACTIVE, Status.SUPERSEDED],
+    )
+    memories = list(waiting.select_related("revision")[: 4 * embedder.BATCH])
+    if not memories:
+        return False
+    embedder.fetch()
+    vectors = embedder.embed([memory.content for memory in memories])
+    # Recheck under a lock: a vector of text since corrected or deleted must not be stored.
+    unchanged = waiting.filter(revision__in=[memory.revision_id for memory in memories])
+    ids = set(
+        unchanged.select_for_update(no_key=True, skip_locked=True).values_list("id", flat=True)
+    )
+    pairs = zip(memories, vectors, strict=True)
+    Embedding.objects.bulk_create(
+        (_embedding(memory, vector) for memory, vector in pairs if memory.id in ids),
+        ignore_conflicts=True,
+    )
+    return True

@@ -1,0 +1,246 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from pgvector.django import HalfVectorField
+
+from memoryconsole import limits
+from memoryconsole.gate.vocabulary import Kind, SourceType, Trust
+from memoryconsole.search.terms import LONGEST_TERM
+from memoryconsole.tenants.actors import ActorType
+from memoryconsole.tenants.isolation import TenantModel
+from memoryconsole.tenants.models import Agent, Key, Member, Scope, Subject
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active", _("In use")
+    PAUSED = "paused", _("Paused")
+    PROPOSED = "proposed", _("Waiting")
+    QUARANTINED = "quarantined", _("Held")
+    SUPERSEDED = "superseded", _("Replaced")
+    EXPIRED = "expired", _("Expired")
+    REJECTED = "rejected", _("Turned down")
+
+
+HELD = (Status.PROPOSED, Status.QUARANTINED)
+
+
+class Review(models.TextChoices):
+    ACCEPTED = "accepted"
+    PROPOSED = "proposed"
+    QUARANTINED = "quarantined"
+    REJECTED = "rejected"
+
+
+class Form(models.TextChoices):
+    STATEMENT = "statement"
+    DOCUMENT = "document"
+
+
+class Sensitivity(models.TextChoices):
+    NORMAL = "normal"
+    SENSITIVE = "sensitive"
+
+
+class Memory(TenantModel):
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="memories", db_index=False)
+    form = models.CharField(max_length=16, choices=Form, default=Form.STATEMENT)
+    path = models.CharField(max_length=limits.REFERENCE_CHARS, blank=True)  # documents only
+    kind = models.CharField(max_length=16, choices=Kind)
+    key = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+
+    # The live revision or, while none has been accepted, the one that waits.
+    revision = models.OneToOneField("Revision", models.DO_NOTHING, related_name="+")
+    # Never paused or expired: those are worked out as a query runs. See `queries.with_status`.
+    state = models.CharField(max_length=16, choices=Status)
+    paused_at = models.DateTimeField(null=True)
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="supersedes")
+
+    # Who answers for shared memory. A person's own memory is theirs.
+    owner = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    trust = models.PositiveSmallIntegerField(choices=Trust)
+    sensitivity = models.CharField(max_length=16, choices=Sensitivity, default=Sensitivity.NORMAL)
+    confidence = models.FloatField(default=1.0)
+    importance = models.FloatField(default=0.5)
+    consequential = models.BooleanField(default=False)
+    system_of_record = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    allowed_uses = ArrayField(models.CharField(max_length=limits.NAME_CHARS), default=list)
+    prohibited_uses = ArrayField(models.CharField(max_length=limits.NAME_CHARS), default=list)
+
+    observed_at = models.DateTimeField()
+    # The latest time that a source at least as trusted said it.
+    confirmed_at = models.DateTimeField()
+    valid_from = models.DateTimeField()
+    valid_until = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    review_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    last_recalled_at = models.DateTimeField(null=True)
+    last_acted_on_at = models.DateTimeField(null=True)
+
+    # Of `revision`'s text, kept here so that comparing and ranking need no join.
+    digest = models.CharField(max_length=64)
+    length = models.PositiveIntegerField(default=0)
+
+    status: str  # from `queries.with_status`
+    embedded: bool  # from `queries.in_full`
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["scope", "created_at", "id"], name="memory_by_time"),
+            models.Index(fields=["scope", "digest"], name="memory_by_digest"),
+            models.Index(
+                fields=["scope", "key"], condition=~models.Q(key=""), name="memory_by_key"
+            ),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=~models.Q(state__in=[Status.PAUSED, Status.EXPIRED]),
+                name="pause_and_expiry_are_not_states",
+            ),
+            models.UniqueConstraint(
+                fields=["scope", "path"],
+                condition=models.Q(form=Form.DOCUMENT),
+                name="one_document_per_path",
+            ),
+        ]
+
+    @property
+    def version(self) -> int:
+        return self.revision.number
+
+    @property
+    def content(self) -> str:
+        return self.revision.content
+
+    @property
+    def tier(self) -> int:
+        if self.consequential:
+            return 4
+        if self.scope.name.startswith("thread:"):
+            return 0
+        return {Kind.PREFERENCE: 1, Kind.PROCEDURE: 3}.get(Kind(self.kind), 2)
+
+
+class Source(TenantModel):
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="sources")
+    # The revision that it vouches for.
+    version = models.PositiveIntegerField()
+    type = models.CharField(max_length=16, choices=SourceType)
+    ref = models.CharField(max_length=limits.REFERENCE_CHARS, blank=True)
+    quote = models.TextField(blank=True)
+    trust = models.PositiveSmallIntegerField(choices=Trust)
+    thread = models.ForeignKey("threads.Thread", models.SET_NULL, null=True, related_name="sources")
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
+    key = models.ForeignKey(Key, models.SET_NULL, null=True, related_name="+")
+    observed_at = models.DateTimeField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["created_at"]
+
+
+class Revision(TenantModel):
+    """One version of a memory. Only its review state ever changes."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    content = models.TextField()
+    metadata = models.JSONField(default=dict)
+    source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    review = models.CharField(max_length=16, choices=Review)
+    reasons = ArrayField(models.CharField(max_length=32), default=list)
+    writer_type = models.CharField(max_length=8, choices=ActorType)
+    writer_id = models.UUIDField(null=True)
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
+    restored_from = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["memory", "number"], name="one_revision")]
+
+
+class Lineage(TenantModel):
+    """One input of a derived memory.
+
+    The inputs of its inputs are copied in too, so that recall sees a paused or expired ancestor
+    without a recursive query.
+    """
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="lineage")
+    input_memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+    input_version = models.PositiveIntegerField(null=True)
+    input_message = models.ForeignKey(
+        "threads.Message", models.CASCADE, null=True, related_name="+"
+    )
+    direct = models.BooleanField(default=True)
+    rule = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    model = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    prompt_version = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(input_memory__isnull=True)
+                ^ models.Q(input_message__isnull=True),
+                name="lineage_has_one_input",
+            )
+        ]
+
+
+class Mention(TenantModel):
+    """Another subject that a memory is about."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="mentions", db_index=False)
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="mentions")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "subject"], name="one_mention")]
+
+
+class Conflict(TenantModel):
+    """Two memories that disagree, held once from each side. The rows go when it is settled."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="conflicts", db_index=False)
+    other = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "other"], name="one_conflict")]
+
+
+class Tombstone(TenantModel):
+    """A keyed digest of text that was deleted or corrected, so that it does not come back."""
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="+")
+    memory_id = models.UUIDField()
+    digest = models.CharField(max_length=64, db_index=True)
+    # "Don't learn this again": refuse new statements too, and not only old material.
+    blocks = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Term(TenantModel):
+    """The keyword index. A b-tree, because PostgreSQL skips GIN under row-level security."""
+
+    id = models.BigAutoField(primary_key=True)  # type: ignore[assignment]
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="terms")
+    scope = models.ForeignKey(
+        Scope, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    term = models.CharField(max_length=LONGEST_TERM)
+    frequency = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["scope", "term"], name="term_in_scope")]
+
+
+class Embedding(TenantModel):
+    """Narrow and unindexed on purpose: an exact scan of one scope beats a filtered HNSW search."""
+
+    memory = models.OneToOneField(Memory, models.CASCADE, related_name="embedding")
+    scope = models.ForeignKey(Scope, models.DO_NOTHING, related_name="+", db_constraint=False)
+    model = models.CharField(max_length=limits.NAME_CHARS)
+    vector = HalfVectorField()

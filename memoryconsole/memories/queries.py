@@ -1,0 +1,188 @@
+"""Reading memories. Every read starts from `visible_to` or `usable`."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Case, Count, Exists, F, OuterRef, Prefetch, Q, QuerySet, Value, When
+from django.db.models.functions import Now
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import NotFound
+from memoryconsole.memories.models import (
+    Embedding,
+    Lineage,
+    Memory,
+    Revision,
+    Source,
+    Status,
+)
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission, Scope
+
+UNEXPIRED = Q(expires_at=None) | Q(expires_at__gt=Now())
+
+
+def _has_input(condition: Q) -> Exists:
+    return Exists(Lineage.objects.filter(condition, memory=OuterRef("pk")))
+
+
+INPUT_PAUSED = Q(input_memory__paused_at__isnull=False)
+INPUT_EXPIRED = Q(input_memory__expires_at__lte=Now())
+
+
+def usable(within: QuerySet[Scope] | Sequence[uuid.UUID]) -> QuerySet[Memory]:
+    """What recall may return. Pause and expiry are checked here, so no job has to catch up."""
+    return Memory.objects.filter(
+        UNEXPIRED,
+        ~_has_input(INPUT_PAUSED | INPUT_EXPIRED),
+        scope__in=within,
+        state=Status.ACTIVE,
+        paused_at=None,
+    )
+
+
+def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    status = Case(
+        When(state__in=[Status.SUPERSEDED, Status.REJECTED], then=F("state")),
+        When(Q(expires_at__lte=Now()) | _has_input(INPUT_EXPIRED), then=Value(Status.EXPIRED)),
+        When(~Q(state=Status.ACTIVE), then=F("state")),
+        When(Q(paused_at__isnull=False) | _has_input(INPUT_PAUSED), then=Value(Status.PAUSED)),
+        default=F("state"),
+    )
+    return memories.annotate(status=status)  # type: ignore[no-redef]
+
+
+def within_reach(actor: Actor) -> QuerySet[Memory]:
+    """What the actor may name, to read or to change."""
+    memories = Memory.objects.filter(scope__in=scopes.reachable(actor))
+    return with_status(memories.select_related("scope__subject", "revision__source__agent"))
+
+
+def visible_to(actor: Actor) -> QuerySet[Memory]:
+    actor.require(Permission.READ)
+    memories = within_reach(actor)
+    # Listing must not be a way round the person's switch. The host, which can link, still sees.
+    if actor.key and not actor.can(Permission.LINK) and not actor.can(Permission.PRIVACY):
+        return memories.filter(scope__in=scopes.switched_on(Scope.objects.all(), actor.agent))
+    return memories
+
+
+def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    """Load all that describes a memory, in a constant number of queries."""
+    embedded = Exists(Embedding.objects.filter(memory=OuterRef("pk")))
+    return memories.annotate(embedded=embedded).prefetch_related(  # type: ignore[no-redef]
+        Prefetch("sources", Source.objects.select_related("agent", "thread")),
+        Prefetch(
+            "revisions", Revision.objects.select_related("agent").defer("content", "metadata")
+        ),
+        "lineage",
+        "conflicts",
+        "supersedes",
+        "revision__agent",
+    )
+
+
+def one(memories: QuerySet[Memory], memory_id: uuid.UUID) -> Memory:
+    try:
+        return memories.get(id=memory_id)
+    except Memory.DoesNotExist:
+        raise NotFound from None
+
+
+def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:
+    memory = one(in_full(visible_to(actor)), memory_id)
+    record_read(actor, [memory])
+    return memory
+
+
+def history(memory: Memory) -> QuerySet[Revision]:
+    return Revision.objects.filter(memory=memory).select_related("source", "agent")
+
+
+def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
+    """The visible memories that this one replaced, gave way to, disputes, came from or fed."""
+    ids = {
+        "replaced": {older.id for older in memory.supersedes.all()},
+        "replaced_by": {memory.superseded_by_id},
+        "conflicts": {conflict.other_id for conflict in memory.conflicts.all()},
+        "inputs": {row.input_memory_id for row in memory.lineage.all() if row.direct},
+        "derived": set(
+            Lineage.objects.filter(input_memory=memory).values_list("memory", flat=True)
+        ),
+    }
+    wanted = [id for group in ids.values() for id in group if id]
+    found = list(visible_to(actor).filter(id__in=wanted).order_by("-created_at"))
+    record_read(actor, found)
+    return {name: [each for each in found if each.id in group] for name, group in ids.items()}
+
+
+def find_memories(
+    actor: Actor,
+    *,
+    subject: str = "",
+    scope: str = "",
+    statuses: Sequence[str] = (),
+    kind: str = "",
+    agent: str = "",
+    words: str = "",
+) -> QuerySet[Memory]:
+    """Filter what the actor can see. Pass what is then shown to `record_read`."""
+    memories = at_address(actor, visible_to(actor), subject, scope)
+    if statuses:
+        memories = memories.filter(status__in=statuses)
+    if kind:
+        memories = memories.filter(kind=kind)
+    if agent:
+        written = Source.objects.filter(memory=OuterRef("pk"), agent__name=agent)
+        memories = memories.filter(Exists(written))
+    for word in words.split()[:20]:
+        memories = memories.filter(revision__content__icontains=word)
+    return memories.order_by("-created_at", "-id")
+
+
+def at_address(
+    actor: Actor, memories: QuerySet[Memory], subject: str, scope: str
+) -> QuerySet[Memory]:
+    """A subject alone covers their narrowed scopes too. A scope alone is the shared one."""
+    address = scopes.address(actor, subject, scope)
+    if not address.subject:
+        return memories.filter(scope__subject=None, scope__name=address.name)
+    memories = memories.filter(scope__subject__external_id=address.subject)
+    return memories.filter(scope__name=address.name) if address.name else memories
+
+
+def count_by_status(memories: QuerySet[Memory]) -> Counter[str]:
+    return Counter(dict(memories.order_by().values_list("status").annotate(Count("id"))))
+
+
+def record(actor: Actor, action: Action, memories: Iterable[Memory]) -> None:
+    """Audit an action once for each subject that it touched."""
+    by_subject: dict[uuid.UUID | None, list[Memory]] = {}
+    for memory in memories:
+        by_subject.setdefault(memory.scope.subject_id, []).append(memory)
+    for subject_id, touched in by_subject.items():
+        trail.record(actor, action, touched, subject_id=subject_id)
+
+
+def record_read(actor: Actor, memories: Iterable[Memory]) -> None:
+    record(actor, Action.MEMORY_READ, memories)
+
+
+def lock_memories(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> list[Memory]:
+    """Take the memories' locks and then read them afresh. All must be within reach."""
+    actor.require(Permission.WRITE)
+    wanted = set(memory_ids)
+    memories = within_reach(actor).filter(id__in=wanted)
+    lock_scopes(memories)
+    found = list(memories)
+    if len(found) < len(wanted):
+        raise NotFound
+    return found
+
+
+def lock_scopes(memories: QuerySet[Memory]) -> None:
+    rows = memories.order_by().values_list("scope__subject__external_id", "scope__name").distinct()
+    scopes.lock_all(scopes.Address(subject or "", name) for subject, name in rows)

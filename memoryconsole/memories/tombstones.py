@@ -1,0 +1,88 @@
+"""Keeps what was deleted or corrected from coming back, without keeping the text."""
+
+import hashlib
+import unicodedata
+import uuid
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.gate.vocabulary import DERIVED, Reason, SourceType
+from memoryconsole.memories.candidates import Candidate
+from memoryconsole.memories.models import Memory, Tombstone
+from memoryconsole.search.terms import terms
+from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Scope, Subject
+
+
+def text_digest(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or a final full stop."""
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split()).removesuffix(".")
+    return hashlib.sha256(plain.encode()).hexdigest()
+
+
+def _keyed(scope: Scope, value: str) -> str:
+    # Keyed from outside the database, so that a dump cannot be searched by guessing.
+    salt = f"tombstone:{scope.subject_id or scope.id}"
+    return salted_hmac(salt, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+
+
+def _digests(scope: Scope, text: str, key: str, *, wide: bool) -> Iterator[str]:
+    """The text's own digest and, if `wide`, those of its words in any order and of its key."""
+    yield _keyed(scope, text_digest(text))
+    if wide and (words := terms(text).keys() - {"user", "person"}):
+        yield _keyed(scope, "words:" + " ".join(sorted(words)))
+    if wide and key:
+        yield _keyed(scope, f"key:{key}")
+
+
+def make(memory: Memory, texts: Iterable[str], *, blocks: bool = False) -> list[Tombstone]:
+    digests = {d for text in texts for d in _digests(memory.scope, text, memory.key, wide=blocks)}
+    return [
+        Tombstone(scope=memory.scope, memory_id=memory.id, digest=digest, blocks=blocks)
+        for digest in digests
+    ]
+
+
+def _matching(scope: Scope, text: str, key: str = "") -> QuerySet[Tombstone]:
+    # The digests are salted with the subject, and so cover all of that person's scopes.
+    return Tombstone.objects.filter(digest__in=list(_digests(scope, text, key, wide=True)))
+
+
+def objection(scope: Scope, candidate: Candidate, newest_input: datetime | None) -> Reason | None:
+    found = list(_matching(scope, candidate.content, candidate.key))
+    if not found:
+        return None
+    if any(tombstone.blocks for tombstone in found):
+        return Reason.BLOCKED
+    if said_at := candidate.observed_at or newest_input:
+        is_old = said_at <= max(tombstone.created_at for tombstone in found)
+    else:
+        is_old = candidate.source.type in {*DERIVED, SourceType.IMPORT}
+    return Reason.WITHDRAWN if is_old else None
+
+
+def corrected_from(scope: Scope, text: str) -> list[uuid.UUID]:
+    """The memories that once said this."""
+    return list(_matching(scope, text).values_list("memory_id", flat=True))
+
+
+def count_blocks(subject: Subject) -> int:
+    blocks = Tombstone.objects.filter(scope__subject=subject, blocks=True)
+    return blocks.values("memory_id").distinct().count()
+
+
+@transaction.atomic
+def lift_blocks(actor: Actor, external_id: str) -> None:
+    """Let new statements through again. Old material stays refused."""
+    actor.require_person()
+    subject = scopes.lock_subject(subjects.named_subject(actor, external_id))
+    Tombstone.objects.filter(scope__subject=subject, blocks=True).update(blocks=False)
+    trail.record(actor, Action.BLOCKS_LIFTED, subject_id=subject.id)

@@ -1,0 +1,68 @@
+"""The recall log: which versions of which memories went to which agent, and when."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import NotFound
+from memoryconsole.memories.models import Memory
+from memoryconsole.recall.models import Recall, Result
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission, Subject
+
+LAST_RECALLED_PRECISION = timedelta(minutes=1)
+
+
+def record(
+    actor: Actor, subject: str, results: Sequence[tuple[Memory, float]], *, is_profile: bool
+) -> uuid.UUID:
+    recall = Recall.objects.create(
+        subject=Subject.objects.filter(external_id=subject).first() if subject else None,
+        agent=actor.agent,
+        key_id=actor.key.id if actor.key else None,
+        is_profile=is_profile,
+    )
+    Result.objects.bulk_create(
+        Result(recall=recall, memory_id=memory.id, version=memory.version, rank=rank, score=score)
+        for rank, (memory, score) in enumerate(results, 1)
+    )
+    memories = [memory for memory, _score in results]
+    trail.record(actor, Action.MEMORY_RECALLED, [recall, *memories], subject_id=recall.subject_id)
+
+    recently = recall.created_at - LAST_RECALLED_PRECISION
+    if due := [m.id for m in memories if not m.last_recalled_at or m.last_recalled_at < recently]:
+        # A recall never waits for a writer.
+        free = Memory.objects.filter(id__in=due).select_for_update(no_key=True, skip_locked=True)
+        Memory.objects.filter(id__in=free).update(last_recalled_at=recall.created_at)
+    return recall.id
+
+
+def visible_to(actor: Actor) -> QuerySet[Recall]:
+    """A key sees the recalls that it made; a person, those made about them."""
+    actor.require(Permission.READ)
+    recalls = Recall.objects.select_related("agent").order_by("-created_at")
+    if actor.key:
+        return recalls.filter(key_id=actor.key.id)
+    return recalls.filter(subject=actor.person) if actor.person else recalls
+
+
+def get_recall(actor: Actor, recall_id: uuid.UUID) -> Recall:
+    recall = visible_to(actor).filter(id=recall_id).first()
+    if recall is None:
+        raise NotFound
+    trail.record(actor, Action.RECALL_READ, [recall], subject_id=recall.subject_id)
+    return recall
+
+
+def with_results(actor: Actor) -> QuerySet[Recall]:
+    recalls = visible_to(actor).filter(Exists(Result.objects.filter(recall=OuterRef("pk"))))
+    return recalls.prefetch_related("results")
+
+
+def uses_of(memory: Memory) -> QuerySet[Result]:
+    results = Result.objects.filter(memory_id=memory.id)
+    return results.select_related("recall__agent").order_by("-recall__created_at")

@@ -1,0 +1,234 @@
+"""Settings come from the environment, and none is required. docs/operations.md lists them."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+
+from memoryconsole import __version__, limits
+from memoryconsole.embedded.home import APP_ROLE, DATABASE, OWNER_ROLE, Home
+
+django_stubs_ext.monkeypatch()
+
+env = os.environ.get
+
+# A checkout keeps templates/ and static/ beside the package; a wheel keeps them inside it.
+_package = Path(__file__).resolve().parent
+ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
+
+HOME = Home.from_environment()
+SECRET_KEY = env("MEMORYCONSOLE_SECRET_KEY") or HOME.secret("secret.key")
+# Keys the digests that remember a deletion. Unlike SECRET_KEY, it must never change.
+DIGEST_KEY = env("MEMORYCONSOLE_DIGEST_KEY") or SECRET_KEY
+DEBUG = False
+
+PUBLIC_URL = env("MEMORYCONSOLE_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+INSTALLED_APPS = [
+    "memoryconsole.embedded",
+    "memoryconsole.demo",
+    "memoryconsole.console",
+    "memoryconsole.api",
+    "memoryconsole.recall",
+    "memoryconsole.threads",
+    "memoryconsole.memories",
+    "memoryconsole.tenants",
+    "memoryconsole.catalogue",
+    "memoryconsole.jobs",
+    "memoryconsole.audit",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "drf_spectacular",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "memoryconsole.console.middleware.private_responses",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "memoryconsole.console.middleware.viewer_time_zone",
+]
+
+ROOT_URLCONF = "memoryconsole.urls"
+WSGI_APPLICATION = "memoryconsole.wsgi.application"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+FORM_RENDERER = "memoryconsole.console.forms.Renderer"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English")]
+TIME_ZONE = "UTC"
+
+# Database. "default" serves and is bound by row-level security; "owner" migrates.
+
+
+def _database(url: str | None, embedded_role: str) -> dict[str, Any]:
+    embedded = {
+        "ENGINE": "django.db.backends.postgresql",
+        "HOST": str(HOME.sockets / "postgres"),
+        "PORT": 5432,
+        "NAME": DATABASE,
+        "USER": embedded_role,
+    }
+    config: dict[str, Any] = dict(dj_database_url.parse(url)) if url else embedded
+    config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+    return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+_url = env("DATABASE_URL")
+EMBEDDED_DATABASE = not _url
+DATABASES = {
+    "default": _database(_url, APP_ROLE),
+    "owner": _database(_url and (env("DATABASE_OWNER_URL") or _url), OWNER_ROLE),
+}
+if _role := env("MEMORYCONSOLE_DATABASE_ROLE"):
+    DATABASES["default"]["OPTIONS"]["assume_role"] = _role
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Celery. PostgreSQL is the record of work, so the broker keeps nothing that matters.
+
+EMBEDDED_BROKER = not env("CELERY_BROKER_URL")
+CELERY_BROKER_URL = env("CELERY_BROKER_URL") or f"redis+socket://{HOME.valkey_socket}"
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A request must not wait for a broker that is down: the sweep queues the job later.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 5}
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_ACKS_LATE = True
+CELERY_TASK_REJECT_ON_WORKER_LOST = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_TIME_LIMIT = 900
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# The schedule is fixed, so there is no state worth a file that a crash could corrupt.
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "memoryconsole.jobs.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
+    "tidy": {"task": "memoryconsole.jobs.tasks.tidy", "schedule": 600, "options": {"expires": 600}},
+}
+
+MODEL_CACHE = HOME.cache / "models"
+EMBEDDER_PATH = env("MEMORYCONSOLE_EMBEDDER_PATH", "")
+WEB_WORKERS = int(env("MEMORYCONSOLE_WEB_WORKERS", "2"))
+
+# Sign-in
+
+AUTH_USER_MODEL = "tenants.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {
+        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
+        "OPTIONS": {"min_length": 12},
+    },
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "memoryconsole.console.signin.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SESSION_REMEMBER = False
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+
+# Cookies ignore ports, so two installations on one host need different names.
+_installation = hashlib.sha256(f"cookie:{SECRET_KEY}".encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"session_{_installation}"
+CSRF_COOKIE_NAME = f"csrf_{_installation}"
+SESSION_COOKIE_AGE = 12 * 60 * 60
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+CSRF_COOKIE_HTTPONLY = True
+CSRF_FAILURE_VIEW = "memoryconsole.console.errors.csrf_failure"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": ["memoryconsole.api.parsing.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "memoryconsole.api.parsing.AlwaysJSON",
+    "DEFAULT_SCHEMA_CLASS": "memoryconsole.api.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "memoryconsole.api.problems.handle",
+    "UNAUTHENTICATED_USER": None,
+    # An error may echo a field name that is not valid Unicode.
+    "UNICODE_JSON": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Memory Console API",
+    "VERSION": __version__,
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "POSTPROCESSING_HOOKS": [],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "filters": {"route_only": {"()": "memoryconsole.logs.RouteOnly"}},
+    "formatters": {
+        "plain": {
+            "()": "memoryconsole.logs.Formatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "plain",
+            "filters": ["route_only"],
+        },
+    },
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "propagate": True},
+    },
+}

@@ -1,0 +1,65 @@
+import uuid
+from dataclasses import dataclass
+
+from django.db import models
+
+from memoryconsole.errors import Forbidden
+from memoryconsole.tenants.models import Agent, Key, Member, Permission, Role, Subject, Tenant
+
+
+class ActorType(models.TextChoices):
+    AGENT = "agent"
+    PERSON = "person"
+    MEMBER = "member"
+    SYSTEM = "system"
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is acting: a key, a person on their own page, staff, or else a command or job."""
+
+    tenant: Tenant
+    key: Key | None = None
+    person: Subject | None = None
+    member: Member | None = None
+
+    @property
+    def type(self) -> ActorType:
+        if self.key:
+            return ActorType.AGENT
+        if self.person:
+            return ActorType.PERSON
+        return ActorType.MEMBER if self.member else ActorType.SYSTEM
+
+    @property
+    def id(self) -> uuid.UUID | None:
+        who = self.key or self.person or self.member
+        return who.id if who else None
+
+    @property
+    def agent(self) -> Agent | None:
+        return self.key.agent if self.key else None
+
+    @property
+    def only_subject(self) -> Subject | None:
+        """The one subject that this actor is confined to, if it is confined."""
+        return self.key.subject if self.key else self.person
+
+    def can(self, permission: Permission) -> bool:
+        if self.key:
+            return permission in self.key.permissions
+        if self.person:
+            return permission in (Permission.READ, Permission.WRITE)
+        return self.member is None
+
+    def has_role(self, *roles: Role) -> bool:
+        return self.member is not None and any(role in self.member.roles for role in roles)
+
+    def require(self, permission: Permission) -> None:
+        if not self.can(permission):
+            raise Forbidden(f"This needs the `{permission}` permission.")
+
+    def require_person(self) -> None:
+        """For choices that are the person's own. `link` can sign in as them, so it counts."""
+        if not self.person:
+            self.require(Permission.LINK)

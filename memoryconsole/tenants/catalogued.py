@@ -1,0 +1,47 @@
+from memoryconsole.catalogue.registry import table
+from memoryconsole.tenants import models
+
+table(
+    models.Tenant,
+    plain="slug name return_url logo_type created_at",
+    exempt="the list of tenants itself",
+)
+table(models.Logo, plain="image")
+table(
+    models.User,
+    subject="memberships__subject",
+    content="email name",
+    secret="password",
+    plain="last_login is_active",
+    exempt="a login can span tenants",
+)
+table(
+    models.Member,
+    subject="subject",
+    plain="user_id roles subject_id created_at",
+    exempt="how a login finds its tenants",
+)
+table(
+    models.Subject,
+    subject="pk",
+    content="external_id name emails aliases",
+    plain="third_party may_learn may_use created_at",
+)
+table(models.Agent, plain="name created_at")
+table(models.AgentSwitch, subject="subject", plain="subject_id agent_id may_learn may_use")
+table(models.Scope, subject="subject", content="name", plain="subject_id")
+table(
+    models.Key,
+    subject="subject",
+    content="scopes",
+    secret="digest hint",
+    plain="""agent_id permissions subject_id source_types
+             created_at expires_at revoked_at last_used_at""",
+)
+table(
+    models.Link,
+    subject="subject",
+    content="return_url",
+    secret="digest",
+    plain="subject_id member_id key_id expires_at",
+)

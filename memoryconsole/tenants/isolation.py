@@ -1,0 +1,85 @@
+"""The first wall between tenants: every query is filtered by the tenant that was entered."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+
+from django.db import connection, models, transaction
+
+if TYPE_CHECKING:
+    from memoryconsole.tenants.models import Tenant  # noqa: F401
+
+SETTING = "memoryconsole.tenant"
+
+_entered: ContextVar[uuid.UUID | None] = ContextVar("tenant", default=None)
+M = TypeVar("M", bound=models.Model)
+
+
+class NoTenant(RuntimeError):
+    pass
+
+
+def current_tenant_id() -> uuid.UUID:
+    if (tenant_id := _entered.get()) is None:
+        raise NoTenant("Enter a tenant first, with tenant_scope().")
+    return tenant_id
+
+
+@contextmanager
+def tenant_scope(tenant_id: uuid.UUID) -> Iterator[None]:
+    """Open a transaction in which only this tenant's rows exist, to Django and to PostgreSQL."""
+    if _entered.get() not in (None, tenant_id):
+        raise RuntimeError("Leave one tenant before entering another.")
+    token = _entered.set(tenant_id)
+    try:
+        with transaction.atomic(durable=token.old_value in (None, token.MISSING)):
+            with connection.cursor() as cursor:
+                # Local to the transaction, or it would pass to the connection's next user.
+                cursor.execute("SELECT set_config(%s, %s, true)", [SETTING, str(tenant_id)])
+            yield
+    finally:
+        _entered.reset(token)
+
+
+class CurrentTenant(models.Expression):
+    """Read when the query runs, so that a queryset may be built ahead of time."""
+
+    output_field = models.UUIDField()
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (current_tenant_id(),)
+
+
+class TenantManager(models.Manager[M]):
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(tenant_id=CurrentTenant())
+
+
+class TenantKey(models.ForeignKey["Tenant"]):
+    """Fills itself in on saving. A `default` would also be called by migrations."""
+
+    def pre_save(self, model_instance: models.Model, add: bool) -> uuid.UUID:
+        setattr(model_instance, self.attname, current_tenant_id())
+        return current_tenant_id()
+
+
+class TenantModel(models.Model):
+    """A table that belongs to a tenant. Subclassing is all that it takes to get both walls."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # No constraint: it would make every write in a tenant share a lock on one row.
+    tenant = TenantKey(
+        "tenants.Tenant",
+        on_delete=models.DO_NOTHING,
+        db_constraint=False,
+        db_index=False,
+        editable=False,
+        related_name="+",
+    )
+
+    objects: ClassVar[TenantManager[Self]] = TenantManager()
+
+    class Meta:
+        abstract = True

@@ -1,0 +1,82 @@
+import re
+import uuid
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import Invalid, NotFound
+from memoryconsole.tenants import scopes, tokens
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Agent, Key, Permission
+
+AGENT_NAME = re.compile(r"\w(?:[\w .-]{0,98}\w)?")
+LAST_USED_PRECISION = timedelta(minutes=1)
+
+
+@transaction.atomic
+def create_key(
+    actor: Actor,
+    *,
+    agent_name: str,
+    permissions: Sequence[str],
+    subject: str = "",
+    scope_names: Sequence[str] = (),
+    source_types: Sequence[str] = (),
+    expires_at: datetime | None = None,
+) -> tuple[Key, str]:
+    """Return the key and its token. Only a digest is kept, so the token cannot be shown again."""
+    if not AGENT_NAME.fullmatch(agent_name):
+        raise Invalid("Use up to 100 letters, digits, spaces, dots and dashes.", field="agent")
+    if not permissions or not set(permissions) <= set(Permission.values):
+        raise Invalid(f"Choose from {', '.join(Permission.values)}.", field="permissions")
+    for name in scope_names:
+        scopes.check_name(name)
+    token = tokens.make(tokens.KEY_PREFIX, actor.tenant.id)
+    key = Key.objects.create(
+        agent=Agent.objects.get_or_create(name=agent_name)[0],
+        digest=tokens.digest(token),
+        hint=token[-4:],
+        permissions=[each for each in Permission.values if each in permissions],
+        subject=scopes.lock_subject(subject) if subject else None,
+        scopes=sorted(set(scope_names)),
+        source_types=sorted(set(source_types)),
+        expires_at=expires_at,
+    )
+    trail.record(actor, Action.KEY_CREATED, [key], subject_id=key.subject_id)
+    return key, token
+
+
+@transaction.atomic
+def revoke_key(actor: Actor, key_id: uuid.UUID) -> None:
+    key = Key.objects.filter(id=key_id).first()
+    if key is None:
+        raise NotFound("There is no such key in this tenant.")
+    if Key.objects.filter(id=key.id, revoked_at=None).update(revoked_at=timezone.now()):
+        trail.record(actor, Action.KEY_REVOKED, [key], subject_id=key.subject_id)
+
+
+def all_keys() -> QuerySet[Key]:
+    return Key.objects.select_related("agent", "subject").order_by("agent__name", "created_at")
+
+
+def live_keys() -> QuerySet[Key]:
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    return all_keys().filter(unexpired, revoked_at=None)
+
+
+def authenticate(token: str) -> Actor | None:
+    """Call inside the tenant that the token names."""
+    key = live_keys().select_related("tenant").filter(digest=tokens.digest(token)).first()
+    if key is None:
+        return None
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
+        # Skip when locked: one slow request must not hold up the key's others.
+        free = Key.objects.filter(id=key.id).select_for_update(no_key=True, skip_locked=True)
+        Key.objects.filter(id__in=free).update(last_used_at=now)
+    return Actor(key.tenant, key=key)

@@ -1,0 +1,59 @@
+"""One-time sign-in links."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.tenants import scopes, subjects, tokens
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Link, Member, Permission
+
+CONSOLE_LINK_LIFETIME = timedelta(minutes=15)
+MEMBER_LINK_LIFETIME = timedelta(days=1)
+
+
+@transaction.atomic
+def create_console_link(
+    actor: Actor, subject: str, *, return_url: str = "", lifetime: timedelta = CONSOLE_LINK_LIFETIME
+) -> tuple[Link, str]:
+    """Return the link and its path. It acts as the person alone, even if they are also staff."""
+    actor.require(Permission.LINK)
+    person = scopes.lock_subject(subjects.named_subject(actor, subject))
+    return _issue(actor, Link(subject=person, key=actor.key, return_url=return_url), lifetime)
+
+
+@transaction.atomic
+def create_member_link(actor: Actor, member: Member) -> tuple[Link, str]:
+    return _issue(actor, Link(member=member), MEMBER_LINK_LIFETIME)
+
+
+def _issue(actor: Actor, link: Link, lifetime: timedelta) -> tuple[Link, str]:
+    token = tokens.make(tokens.LINK_PREFIX, actor.tenant.id)
+    link.digest = tokens.digest(token)
+    link.expires_at = timezone.now() + lifetime
+    link.save()
+    trail.record(actor, Action.LINK_CREATED, [link], subject_id=link.subject_id)
+    return link, reverse("link", args=[token])
+
+
+def find(token: str) -> Link | None:
+    """Look at a link without spending it. Call inside the tenant that the token names."""
+    link = Link.objects.filter(digest=tokens.digest(token), expires_at__gt=timezone.now()).first()
+    if link is None or (link.key and not link.key.is_live):
+        return None
+    return None if link.member and not link.member.user.is_active else link
+
+
+@transaction.atomic
+def redeem(token: str) -> Link | None:
+    link = find(token)
+    # Of two requests at once, only one deletes the row.
+    if link is None or not Link.objects.filter(id=link.id).delete()[0]:
+        return None
+    actor = Actor(link.tenant, person=link.subject, member=link.member)
+    trail.record(actor, Action.LINK_REDEEMED, [link], subject_id=link.subject_id)
+    return link

@@ -1,0 +1,42 @@
+from argparse import ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from memoryconsole import limits
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.isolation import tenant_scope
+from memoryconsole.tenants.models import Tenant
+
+
+class TenantCommand(BaseCommand):
+    """A command that acts inside one tenant. What `act` returns is printed after the commit."""
+
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug", help="the tenant")
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> str:
+        tenant = Tenant.objects.filter(slug=slug).first()
+        if tenant is None:
+            raise CommandError(f"There is no tenant {slug!r}. Make it with create_tenant.")
+        with tenant_scope(tenant.id):
+            return self.act(Actor(tenant), options)
+
+    def act(self, actor: Actor, options: dict[str, Any]) -> str:
+        raise NotImplementedError
+
+
+def subject_id(text: str) -> str:
+    # An unset shell variable must not turn a key for one person into a key for everyone.
+    if not text.strip() or len(text) > limits.NAME_CHARS:
+        raise ArgumentTypeError(f"a subject id has 1 to {limits.NAME_CHARS} characters")
+    return text
+
+
+def add_branding(parser: CommandParser) -> None:
+    parser.add_argument("--name", help="what people see at the top of their page")
+    parser.add_argument("--return-url", help="where the page's link back leads")
+    parser.add_argument("--logo", type=Path, help="a PNG, JPEG, WebP or SVG file")

@@ -1,0 +1,175 @@
+import uuid
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from memoryconsole import limits
+from memoryconsole.tenants.isolation import TenantModel
+
+
+class Role(models.TextChoices):
+    REVIEWER = "reviewer", _("Reviewer")
+    ADMIN = "admin", _("Admin")
+    PRIVACY_OFFICER = "privacy_officer", _("Privacy officer")
+
+
+class Permission(models.TextChoices):
+    READ = "read"
+    WRITE = "write"
+    LINK = "link"
+    PRIVACY = "privacy"
+
+
+class Tenant(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    slug = models.SlugField(unique=True, max_length=63)
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    return_url = models.URLField(max_length=limits.REFERENCE_CHARS, blank=True)
+    logo_type = models.CharField(max_length=32, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Logo(TenantModel):
+    """Apart from Tenant, which every request loads."""
+
+    image = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant"], name="one_logo_per_tenant")]
+
+
+class User(AbstractBaseUser):
+    """A login. What it may do in a tenant is on its Member."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    email = models.EmailField(_("email address"), unique=True)
+    name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    is_active = models.BooleanField(default=True)
+
+    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+
+class Subject(TenantModel):
+    external_id = models.CharField(max_length=limits.NAME_CHARS)
+    name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    emails = ArrayField(models.EmailField(), default=list, blank=True)
+    aliases = ArrayField(models.CharField(max_length=limits.NAME_CHARS), default=list, blank=True)
+    third_party = models.BooleanField(default=False)
+    may_learn = models.BooleanField(default=True)
+    may_use = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "external_id"], name="one_subject_per_id")
+        ]
+
+
+class Member(models.Model):
+    """Outside row-level security, because it is how a login finds its tenants."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    roles = ArrayField(models.CharField(max_length=32, choices=Role), default=list, blank=True)
+    subject = models.OneToOneField(Subject, models.SET_NULL, null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership")]
+
+    @property
+    def role_labels(self) -> list[str]:
+        return [str(Role(role).label) for role in self.roles]
+
+
+class Agent(TenantModel):
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_agent_name")]
+
+    @property
+    def scope_name(self) -> str:
+        return f"agent:{self.name}"
+
+
+class AgentSwitch(TenantModel):
+    """A person's switches for one agent. They can only narrow the person's overall switches."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="switches", db_index=False)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    may_learn = models.BooleanField(default=True)
+    may_use = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subject", "agent"], name="one_switch_per_agent")
+        ]
+
+
+class Scope(TenantModel):
+    """Where a memory lives: a subject, a subject narrowed by a name, or a name alone (shared)."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="scopes")
+    name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "name", "subject"], nulls_distinct=False, name="one_scope"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(subject__isnull=False) | ~models.Q(name=""),
+                name="scope_has_subject_or_name",
+            ),
+        ]
+
+
+class Key(TenantModel):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys")
+    digest = models.CharField(max_length=64)
+    hint = models.CharField(max_length=4)
+    permissions = ArrayField(models.CharField(max_length=16, choices=Permission))
+    # CASCADE and never SET_NULL: a key that lost its subject would reach everyone.
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="keys")
+    scopes = ArrayField(models.CharField(max_length=limits.NAME_CHARS), default=list)
+    source_types = ArrayField(models.CharField(max_length=16), default=list)  # empty: any
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "digest"], name="one_key_digest")]
+
+    @property
+    def is_live(self) -> bool:
+        return not self.revoked_at and not (self.expires_at and self.expires_at <= timezone.now())
+
+
+class Link(TenantModel):
+    """A one-time sign-in: to a subject's page (a console link), or as a member."""
+
+    digest = models.CharField(max_length=64)
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="links")
+    member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+    key = models.ForeignKey(Key, models.CASCADE, null=True, related_name="+")
+    return_url = models.URLField(max_length=limits.REFERENCE_CHARS, blank=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "digest"], name="one_link_digest"),
+            models.CheckConstraint(
+                condition=models.Q(subject__isnull=True) ^ models.Q(member__isnull=True),
+                name="link_is_for_subject_or_member",
+            ),
+        ]

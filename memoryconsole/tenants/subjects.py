@@ -1,0 +1,79 @@
+"""A subject's details, and their two switches."""
+
+from typing import Literal, TypedDict, Unpack
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import Invalid, NotFound
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Agent, AgentSwitch, Permission, Subject
+
+Switch = Literal["may_learn", "may_use"]
+SWITCHES: tuple[Switch, ...] = ("may_learn", "may_use")
+
+
+class Details(TypedDict, total=False):
+    name: str
+    emails: list[str]
+    aliases: list[str]
+    third_party: bool
+
+
+def named_subject(actor: Actor, external_id: str) -> str:
+    if external_id := scopes.subject_for(actor, external_id):
+        return external_id
+    raise Invalid("This field is required.", field="subject")
+
+
+def visible_subjects(actor: Actor) -> QuerySet[Subject]:
+    actor.require(Permission.READ)
+    subjects = Subject.objects.all()
+    return subjects.filter(id=actor.only_subject.id) if actor.only_subject else subjects
+
+
+def get_subject(actor: Actor, external_id: str) -> Subject:
+    subject = visible_subjects(actor).filter(external_id=external_id).first()
+    if subject is None:
+        raise NotFound
+    trail.record(actor, Action.SUBJECT_READ, subject_id=subject.id)
+    return subject
+
+
+@transaction.atomic
+def save_subject(actor: Actor, external_id: str, **details: Unpack[Details]) -> Subject:
+    """Make the subject if it is new, and change the details that are given."""
+    actor.require(Permission.WRITE)
+    subject = scopes.lock_subject(named_subject(actor, external_id))
+    for name, value in details.items():
+        setattr(subject, name, value)
+    subject.save(update_fields=list(details))
+    trail.record(actor, Action.SUBJECT_SAVED, subject_id=subject.id)
+    return subject
+
+
+@transaction.atomic
+def set_switch(
+    actor: Actor, external_id: str, switch: Switch, *, on: bool, agent_name: str = ""
+) -> Subject:
+    actor.require_person()
+    subject = scopes.lock_subject(named_subject(actor, external_id))
+    agents = list(Agent.objects.filter(name=agent_name)) if agent_name else []
+    if agents:
+        AgentSwitch.objects.update_or_create({switch: on}, subject=subject, agent=agents[0])
+    elif agent_name:
+        raise Invalid("There is no such agent.", field="agent")
+    else:
+        setattr(subject, switch, on)
+        subject.save(update_fields=[switch])
+    action = Action.LEARNING_SWITCHED if switch == "may_learn" else Action.USE_SWITCHED
+    trail.record(actor, action, agents, subject_id=subject.id, outcome="on" if on else "off")
+    return subject
+
+
+def is_on(subject: Subject, switch: Switch, agent: Agent | None) -> bool:
+    off_for_agent = subject.switches.filter(agent=agent, **{switch: False})
+    return bool(getattr(subject, switch)) and not off_for_agent.exists()

@@ -1,0 +1,26 @@
+"""Keys and links. A token names its tenant, so it can be looked up under row-level security."""
+
+import base64
+import hashlib
+import re
+import secrets
+import uuid
+
+KEY_PREFIX = "mck"
+LINK_PREFIX = "mcl"
+
+
+def make(prefix: str, tenant_id: uuid.UUID) -> str:
+    body = base64.b32encode(tenant_id.bytes + secrets.token_bytes(24))
+    return f"{prefix}_{body.decode().lower()}"
+
+
+def tenant_of(token: str) -> uuid.UUID | None:
+    if not re.fullmatch(r"[a-z]{3}_[a-z2-7]{64}", token):
+        return None
+    return uuid.UUID(bytes=base64.b32decode(token[4:].upper())[:16])
+
+
+def digest(token: str) -> str:
+    # 192 random bits need no slow hash.
+    return hashlib.sha256(token.encode()).hexdigest()

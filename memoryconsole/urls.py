@@ -1,0 +1,38 @@
+import sys
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+
+from memoryconsole.api import problems, reference
+from memoryconsole.api.views.tenant import ready
+from memoryconsole.console import errors
+
+urlpatterns = [
+    path("readyz", ready),
+    path("api/v1/", include("memoryconsole.api.urls")),
+    path("api/openapi.json", reference.openapi, name="openapi"),
+    path("api/docs", reference.page, name="api_reference"),
+    path("", include("memoryconsole.console.urls")),
+]
+
+
+def _wants_json(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _wants_json(request):
+        return problems.response(400, "invalid", errors.BAD_REQUEST)
+    return errors.page(400, errors.BAD_REQUEST)
+
+
+def handler403(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return errors.page(403)
+
+
+def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problems.no_such_route(request) if _wants_json(request) else errors.page(404)
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    return problems.failure(sys.exception()) if _wants_json(request) else errors.page(500)

@@ -1,0 +1,30 @@
+// Conveniences only: every page works without this file.
+
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.cookie = `time_zone=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
+
+document.addEventListener("change", ({ target }) => {
+  const all = target.form?.querySelector("[data-select-all]");
+  if (!all) return;
+  const boxes = [...target.form.querySelectorAll("input[type=checkbox][name=id]")];
+  if (target === all) {
+    for (const box of boxes) box.checked = all.checked;
+  }
+  all.checked = boxes.every((box) => box.checked);
+  all.indeterminate = !all.checked && boxes.some((box) => box.checked);
+});
+
+// htmx ignores a failed request, which would look like success.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, () => {
+    const messages = document.getElementById("messages");
+    const notice = document.createElement("p");
+    notice.className = "notice notice-error";
+    notice.textContent = messages.dataset.failure;
+    messages.replaceChildren(notice);
+    notice.scrollIntoView({ block: "nearest" });
+  });
+}
+
+// Going back must not show a memory that has since been deleted.
+window.addEventListener("pageshow", (event) => event.persisted && location.reload());
