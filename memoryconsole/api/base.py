@@ -79,6 +79,6 @@ class View(APIView):
         for name, values in parameters.lists():
             if len(values) > 1:
                 raise Invalid("Give this only once.", field=name[:100])
-        # An empty filter is no filter; an empty subject or scope is more likely a mistake.
+        # An empty filter is no filter, but an empty subject or scope is more likely a mistake.
         given = parameters.dict().items()
-        return shape.read({k: v for k, v in given if v or k in ("subject", "scope")})
+        return shape.read({k: v if v or k in ("subject", "scope") else None for k, v in given})

@@ -21,13 +21,12 @@ YEARS = range(1900, 9001)
 
 
 class Input(serializers.Serializer[Any]):
-    """A null stands for an optional field that was left out, as many clients send it."""
-
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
             if unknown := [name[:100] for name in data if name not in self.fields][:10]:
                 known = ", ".join(self.fields)
                 raise ValidationError({name: [f"Unknown field. Use: {known}."] for name in unknown})
+            # Many clients send null for an optional field that they leave out.
             data = {
                 name: value
                 for name, value in data.items()

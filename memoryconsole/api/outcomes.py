@@ -12,6 +12,7 @@ from memoryconsole.api.serializers.memories import MemorySerializer
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.memories import queries
 from memoryconsole.memories.candidates import Written
+from memoryconsole.memories.models import Memory
 from memoryconsole.tenants.actors import Actor
 
 STATUS = {
@@ -22,6 +23,7 @@ STATUS = {
     Outcome.PROPOSED: 202,
     Outcome.QUARANTINED: 202,
 }
+BARE = ("id", "version", "status")
 
 
 class Kept(TypedDict):
@@ -50,17 +52,30 @@ def invalid(error: ValidationError) -> Kept:
     return {"outcome": Outcome.REJECTED.value, "reasons": reasons, "memory": None}
 
 
+def _written_only_by(actor: Actor, memory: Memory) -> bool:
+    writers = {revision.writer_id for revision in memory.revisions.all()}
+    return writers | {source.key_id for source in memory.sources.all()} == {actor.id}
+
+
 def render(actor: Actor, results: Sequence[Kept]) -> list[dict[str, Any]]:
     ids = [result["memory"] for result in results if result["memory"]]
     memories = queries.in_full(queries.within_reach(actor)).filter(id__in=ids)
-    shown = {each["id"]: each for each in MemorySerializer(memories, many=True).data}
-    gone = keep(Written(Outcome.REJECTED, [Reason.DELETED_SINCE]))
-    return [
-        dict(gone)
-        if result["memory"] and result["memory"] not in shown
-        else {**result, "memory": shown.get(result["memory"])}
-        for result in results
-    ]
+    # Writing must not be a way to read: a duplicate or an edit points at what others stored.
+    others = {memory.id for memory in memories if not _written_only_by(actor, memory)}
+    hidden = {str(id) for id in others - queries.readable_ids(actor, others)}
+    shown = {
+        each["id"]: {name: each[name] for name in BARE} if each["id"] in hidden else each
+        for each in MemorySerializer(memories, many=True).data
+    }
+    answers: list[dict[str, Any]] = []
+    for result in results:
+        if result["memory"] and result["memory"] not in shown:
+            result = keep(Written(Outcome.REJECTED, [Reason.DELETED_SINCE]))
+        memory = shown.get(result["memory"])
+        answers.append(
+            {"outcome": result["outcome"], "reasons": result["reasons"], "memory": memory}
+        )
+    return answers
 
 
 def answer(actor: Actor, result: Kept, *, is_edit: bool = False) -> HttpResponseBase:

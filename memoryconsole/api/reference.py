@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from http import HTTPStatus
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -53,7 +54,10 @@ def _operation(path: str, method: str, operation: Node) -> Node:
         "method": method.upper(),
         "path": path,
         "inputs": [*parameters, *_fields(_schema(operation.get("requestBody", {})))],
-        "answers": [(status, answer["description"]) for status, answer in answers.items()],
+        "answers": [
+            (status, answer["description"] or HTTPStatus(int(status)).phrase)
+            for status, answer in answers.items()
+        ],
         "outputs": list(_fields(_schema(next(iter(answers.values()))))),
     }
 

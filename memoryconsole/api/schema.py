@@ -8,7 +8,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from memoryconsole.api.problems import MEDIA_TYPE, ProblemSerializer
 
 
-class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class KeyScheme(OpenApiAuthenticationExtension):
     target_class = "memoryconsole.api.base.KeyAuthentication"
     name = "key"
 

@@ -94,7 +94,7 @@ def _mira(planner: Actor, support: Actor) -> None:
     help(
         "Had a ski pass for Val Thorens", "system", days=330, kind=Kind.EPISODE, expires_at=ago(240)
     )
-    budget = plan("Keeps hotels under €140 a night", days=120, kind=Kind.PREFERENCE)
+    budget = plan("Keeps hotels under £140 a night", days=120, kind=Kind.PREFERENCE)
     seat = plan("Prefers a window seat", days=90, kind=Kind.PREFERENCE, key="travel.seat")
     help("Silver member of Larkspur Rewards", "system", days=75, ref="CRM record 48213")
     plan("Lives in Edinburgh", days=45, key="home.city", quote="We’ve just moved to Edinburgh!")

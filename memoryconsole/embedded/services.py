@@ -16,6 +16,7 @@ CELERY = [sys.executable, "-m", "celery", "--app", "memoryconsole.celery", "--qu
 
 def _environment(home: Home) -> dict[str, str]:
     env = os.environ | {"MEMORYCONSOLE_HOME": str(home.path), "C_FORCE_ROOT": "1"}
+    env["CELERY_SKIP_CHECKS"] = "1"
     env["MEMORYCONSOLE_CACHE"] = str(home.cache)
     # Nothing that serves may hold the owner's credentials.
     env.pop("DATABASE_OWNER_URL", None)

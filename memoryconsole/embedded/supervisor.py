@@ -57,9 +57,11 @@ def serve(*, host: str, port: int, introduce: Callable[[str], str]) -> None:
         web = services.web(home, listener)
         apps = [web, services.worker(home), services.scheduler(home)]
         stack.callback(_stop_together, apps)
-        for child in apps:
-            child.start()
+        # The web server first: on a small machine the others would only slow it down.
+        web.start()
         web.wait_until_ready()
+        for child in apps[1:]:
+            child.start()
         print(f"\nMemory Console is ready at {url}\n{introduction}", flush=True)
         _keep_running([*servers, *apps])
 

@@ -101,6 +101,7 @@ VALUE = re.compile(
         |[^\s\u3000-\u9fff\uff00-\uffef]{1,4096}""",
     re.VERBOSE | re.DOTALL,
 )
+NEXT_FIELD = re.compile(r"[&;]\w{1,40}=")
 REST_OF_PHRASE = re.compile(r"(?: (?!(?:and|but|so|for|which|if|on|in|at)\b)[^\W_]{1,20}){0,7}")
 NOT_A_VALUE = re.compile(
     r"""\[removed|[$<{%][\w{(]\w*[})>%]?$(?<![a-z0-9])|\*+$|https?://|\S+@\S+\.[a-z]+$
@@ -149,7 +150,7 @@ def _value_after(label: re.Match[str]) -> Span | None:
         if not join or not found:
             continue
         quoted = bool(found["quoted"])
-        value = found[0][1:-1] if quoted else found[0].rstrip(".,;)\"'")
+        value = found[0][1:-1] if quoted else NEXT_FIELD.split(found[0])[0].rstrip(".,;)\"'")
         start = found.start() + quoted
         end = start + len(value)
         if not value or NOT_A_VALUE.match(value):

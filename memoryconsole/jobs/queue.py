@@ -26,7 +26,7 @@ Chore = Callable[[], None]
 handlers: dict[str, Handler] = {}
 chores: list[Chore] = []
 
-REQUEUE_AFTER = timedelta(seconds=30)
+REQUEUE_AFTER = timedelta(seconds=15)
 LONGEST_BACKOFF_SECONDS = 60
 
 

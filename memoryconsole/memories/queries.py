@@ -55,6 +55,10 @@ def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     return memories.annotate(status=status)  # type: ignore[no-redef]
 
 
+def having_status(memories: QuerySet[Memory], statuses: Sequence[str]) -> QuerySet[Memory]:
+    return memories.filter(Q(status__in=statuses)) if statuses else memories
+
+
 def within_reach(actor: Actor) -> QuerySet[Memory]:
     """What the actor may name, to read or to change."""
     memories = Memory.objects.filter(scope__in=scopes.reachable(actor))
@@ -64,10 +68,15 @@ def within_reach(actor: Actor) -> QuerySet[Memory]:
 def visible_to(actor: Actor) -> QuerySet[Memory]:
     actor.require(Permission.READ)
     memories = within_reach(actor)
-    # Listing must not be a way round the person's switch. The host, which can link, still sees.
-    if actor.key and not actor.can(Permission.LINK) and not actor.can(Permission.PRIVACY):
+    if actor.obeys_switches:
         return memories.filter(scope__in=scopes.switched_on(Scope.objects.all(), actor.agent))
     return memories
+
+
+def readable_ids(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
+    if not actor.can(Permission.READ):
+        return set()
+    return set(visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
 
 
 def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
@@ -104,7 +113,7 @@ def history(memory: Memory) -> QuerySet[Revision]:
 
 def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
     """The visible memories that this one replaced, gave way to, disputes, came from or fed."""
-    ids = {
+    ids: dict[str, set[uuid.UUID | None]] = {
         "replaced": {older.id for older in memory.supersedes.all()},
         "replaced_by": {memory.superseded_by_id},
         "conflicts": {conflict.other_id for conflict in memory.conflicts.all()},
@@ -131,8 +140,7 @@ def find_memories(
 ) -> QuerySet[Memory]:
     """Filter what the actor can see. Pass what is then shown to `record_read`."""
     memories = at_address(actor, visible_to(actor), subject, scope)
-    if statuses:
-        memories = memories.filter(status__in=statuses)
+    memories = having_status(memories, statuses)
     if kind:
         memories = memories.filter(kind=kind)
     if agent:
@@ -155,7 +163,7 @@ def at_address(
 
 
 def count_by_status(memories: QuerySet[Memory]) -> Counter[str]:
-    return Counter(dict(memories.order_by().values_list("status").annotate(Count("id"))))
+    return Counter(dict(memories.order_by().values_list(F("status")).annotate(Count("id"))))
 
 
 def record(actor: Actor, action: Action, memories: Iterable[Memory]) -> None:

@@ -31,12 +31,12 @@ class Unavailable(Exception):
     pass
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return Path(settings.EMBEDDER_PATH or settings.MODEL_CACHE / MODEL.replace("/", "--"))
 
 
 def is_fetched() -> bool:
-    return all(any(_folder().glob(name)) for name in FILES)
+    return all(any(folder().glob(name)) for name in FILES)
 
 
 def fetch() -> None:
@@ -48,7 +48,7 @@ def fetch() -> None:
     from huggingface_hub import snapshot_download
 
     try:
-        snapshot_download(MODEL, local_dir=_folder(), allow_patterns=FILES)
+        snapshot_download(MODEL, local_dir=folder(), allow_patterns=FILES)
     except Exception as error:
         raise Unavailable(f"Could not download {MODEL} ({type(error).__name__}).") from error
 
@@ -70,15 +70,17 @@ def _library() -> "type[TextEmbedding]":
 
 
 @cache
-def _load(folder: Path) -> "TextEmbedding":
+def _load(path: Path) -> "TextEmbedding":
     # One thread each: requests already run side by side.
-    return _library()(MODEL, cache_dir=str(folder), specific_model_path=str(folder), threads=1)
+    return _library()(MODEL, cache_dir=str(path), specific_model_path=str(path), threads=1)
 
 
 def embed(texts: Sequence[str]) -> list[Vector]:
     try:
         with _loading:
-            model = _load(_folder())
+            if not folder().is_dir():  # fastembed would create it
+                raise FileNotFoundError
+            model = _load(folder())
         return [vector.tolist() for vector in model.embed(texts, batch_size=BATCH)]
     except Exception as error:
         raise Unavailable("The embedder failed.") from error

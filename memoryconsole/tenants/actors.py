@@ -45,6 +45,11 @@ class Actor:
         """The one subject that this actor is confined to, if it is confined."""
         return self.key.subject if self.key else self.person
 
+    @property
+    def obeys_switches(self) -> bool:
+        """Whether "use what you know" limits plain reads too. The host application still sees."""
+        return bool(self.key) and not self.can(Permission.LINK) and not self.can(Permission.PRIVACY)
+
     def can(self, permission: Permission) -> bool:
         if self.key:
             return permission in self.key.permissions

@@ -36,6 +36,10 @@ def with_openings(actor: Actor, subject: str = "") -> QuerySet[Thread]:
 
 def read_messages(actor: Actor, thread: Thread) -> QuerySet[Message]:
     actor.require(Permission.READ)
+    # An agent's own conversation is its working state; another's is something known of the person.
+    foreign = actor.obeys_switches and thread.agent != actor.agent
+    if foreign and not subjects.is_on(thread.subject, "may_use", actor.agent):
+        raise NotFound
     record_read(actor, [thread])
     return thread.messages.order_by("position")
 

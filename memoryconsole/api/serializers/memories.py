@@ -56,7 +56,7 @@ class RevisionSerializer(s.Serializer[Revision]):
     created_at = s.DateTimeField()
 
 
-class BriefMemorySerializer(s.Serializer[Memory]):
+class BriefMemorySerializer(s.Serializer[Any]):
     id = s.UUIDField()
     version = s.IntegerField()
     content = s.CharField()

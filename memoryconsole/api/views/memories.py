@@ -236,9 +236,10 @@ class Controls(View):
         responses=MemorySerializer,
     )
     def patch(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `write` and `link`, because these are the person's choices."""
+        """Needs `read`, `write` and `link`, because these are the person's choices."""
         if not (changes := ControlsInput.read(request.data)):
             raise Invalid("Give paused, expires_at or both.", field="body")
+        self.actor.require(Permission.READ)
         if "paused" in changes:
             controls.set_paused(self.actor, [id], paused=changes["paused"])
         if "expires_at" in changes:

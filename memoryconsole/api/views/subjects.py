@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.validators import validate_email
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,6 +12,8 @@ from memoryconsole.api.base import View, absolute
 from memoryconsole.api.serializers.memories import TextOrNull
 from memoryconsole.errors import Invalid
 from memoryconsole.tenants import links, setup, subjects
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission, Subject
 
 LONGEST_EMAIL = 254
 
@@ -70,6 +72,19 @@ class LinkSerializer(s.Serializer[Any]):
     expires_at = s.DateTimeField()
 
 
+CHANGED = {
+    200: SubjectSerializer,
+    204: OpenApiResponse(description="Done, by a key without `read`."),
+}
+
+
+def _shown_after_change(actor: Actor, subject: Subject) -> Response:
+    # Writing must not be a way to read.
+    if not actor.can(Permission.READ):
+        return Response(status=204)
+    return Response(SubjectSerializer(subject).data)
+
+
 class OneSubject(View):
     @extend_schema(
         operation_id="get_subject", summary="Read a subject", responses=SubjectSerializer
@@ -83,13 +98,13 @@ class OneSubject(View):
         operation_id="save_subject",
         summary="Set a subject's name, emails and aliases",
         request=SubjectInput,
-        responses=SubjectSerializer,
+        responses=CHANGED,
     )
     def patch(self, request: Request, subject: str) -> Response:
         """Needs `write`. A new subject is made; fields that are left out stay as they are."""
         SubjectPath.read({"subject": subject})
         saved = subjects.save_subject(self.actor, subject, **SubjectInput.read(request.data))
-        return Response(SubjectSerializer(saved).data)
+        return _shown_after_change(self.actor, saved)
 
 
 class Switches(View):
@@ -98,7 +113,7 @@ class Switches(View):
         summary="Switch learning or use on or off",
         tags=["subjects"],
         request=SwitchesInput,
-        responses=SubjectSerializer,
+        responses=CHANGED,
     )
     def post(self, request: Request) -> Response:
         """Needs `link`, because these are the person's choices."""
@@ -112,7 +127,7 @@ class Switches(View):
         ]
         if not changed:
             raise Invalid("Give may_learn, may_use or both.", field="body")
-        return Response(SubjectSerializer(changed[-1]).data)
+        return _shown_after_change(self.actor, changed[-1])
 
 
 class ConsoleLinks(View):

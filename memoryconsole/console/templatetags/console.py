@@ -71,7 +71,7 @@ def minute(moment: datetime) -> SafeString:
 @register.simple_tag
 def diff(old: str, new: str) -> SafeString:
     """The new text, with the words that went and came marked."""
-    before, after = (re.findall(r"\w+\s*|\W\s*", text) for text in (old, new))
+    before, after = (re.findall(r"\s*\w+|\s*\S", text) for text in (old, new))
     if len(before) * len(after) > MOST_COMPARISONS:
         before, after = [old], [new]
     parts = []

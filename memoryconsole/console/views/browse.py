@@ -27,8 +27,7 @@ def memories(request: PersonRequest) -> HttpResponse:
         request.actor, kind=asked["kind"], agent=asked["agent"], words=asked["q"]
     )
     counts = queries.count_by_status(matching)
-    statuses = TABS[asked["show"]][1]
-    shown = matching.filter(status__in=statuses) if statuses else matching
+    shown = queries.having_status(matching, TABS[asked["show"]][1])
     page = page_of(request, shown.prefetch_related("conflicts"))
     queries.record_read(request.actor, page)
     context = {
@@ -86,8 +85,19 @@ def activity(request: PersonRequest) -> HttpResponse:
     ids = {result.memory_id for recall in page for result in recall.results.all()}
     known = queries.visible_to(request.actor).in_bulk(ids)
     queries.record_read(request.actor, known.values())
+    versions = Revision.objects.filter(memory__in=list(known))
+    texts = {
+        (id, number): text
+        for id, number, text in versions.values_list("memory", "number", "content")
+    }
     entries = [
-        (recall, [(result, known.get(result.memory_id)) for result in recall.results.all()])
+        (
+            recall,
+            [
+                (each, known.get(each.memory_id), texts.get((each.memory_id, each.version)))
+                for each in recall.results.all()
+            ],
+        )
         for recall in page
     ]
     return render(

@@ -1,0 +1,99 @@
+"""Tests run as the restricted role and really commit, as the product does."""
+
+import os
+import shutil
+
+import pytest
+from django.conf import settings
+from django.core.cache import cache
+from django.db import connections, transaction
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis
+from playwright.sync_api import sync_playwright
+
+from memoryconsole.catalogue.registry import tables
+from memoryconsole.embedded import database, services
+from memoryconsole.search import embedder
+from memoryconsole.tenants.setup import create_tenant
+from tests.support import Agent, Person
+
+hypothesis.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+hypothesis.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    broker = services.valkey(settings.HOME)
+    with database.running_postgres(settings.HOME):
+        with django_db_blocker.unblock():
+            database.prepare()
+        embedder.fetch()
+        broker.start()
+        broker.wait_until_ready()
+        yield
+        broker.stop()
+
+
+@pytest.fixture
+def db(django_db_setup, django_db_blocker):
+    """Replaces pytest-django's, which rolls back or truncates; the role may not truncate."""
+    with django_db_blocker.unblock():
+        yield
+        cache.clear()
+        with transaction.atomic("owner"), connections["owner"].cursor() as cursor:
+            names = set(tables) - {"django_migrations", "django_content_type", "auth_permission"}
+            cursor.execute(";".join(f"DELETE FROM {name}" for name in names))
+
+
+@pytest.fixture
+def transactional_db(db):
+    pass
+
+
+@pytest.fixture
+def tenant(db):
+    return create_tenant("acme", name="Acme", return_url="https://acme.example/app")
+
+
+@pytest.fixture
+def agent(tenant):
+    """An agent's key, as a model would hold it."""
+    return Agent(tenant, "Coach", scopes=["team:support"])
+
+
+@pytest.fixture
+def host(tenant):
+    """The host application's key."""
+    return Agent(tenant, "App", can="read,write,link,privacy", scopes=["team:support"])
+
+
+@pytest.fixture
+def mira(host):
+    return Person(host, "mira")
+
+
+@pytest.fixture
+def embedder_down(settings, tmp_path):
+    """Points the embedder at a folder with no model. Call the result to mend it."""
+    settings.EMBEDDER_PATH = str(tmp_path)
+    return lambda: setattr(settings, "EMBEDDER_PATH", "")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("No browser found. Run `apt-get install chromium`, or set CHROMIUM to one's path.")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=quiet)
+        yield browser
+        browser.close()

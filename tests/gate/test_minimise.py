@@ -1,0 +1,141 @@
+import string
+import uuid
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memoryconsole.gate.minimise import Minimiser, says_something
+from tests import fakes
+from tests.fakes import noise
+
+HEX = "0123456789abcdef"
+SECRETS = {
+    "github": ("Deploys with {} on Fridays", fakes.github_token()),
+    "aws": ("Uses {} for backups.", fakes.aws_key()),
+    "jwt": ("Pasted {} into the chat", fakes.jwt()),
+    "private key": ("The server has\n{}\ninstalled", fakes.private_key()),
+    "model provider": ("Set it to {}, then restart", "sk" + "-ant-api03-" + noise(60)),
+    "stripe": ("Billing runs on {}", "sk" + "_live_" + noise(40)),
+    "slack": (
+        "Bot: {}",
+        "xox" + f"b-{noise(11, string.digits)}-{noise(12, string.digits)}-{noise(24)}",
+    ),
+    "google": ("Maps use {}", "AI" + "za" + noise(35)),
+    "our own": ("Connects with {}", "mc" + "k_" + noise(64, "abcdefgh234567")),
+    "after chinese": ("部署凭证为{}，请保密", "sk" + "-" + noise(40)),
+    "chinese label": ("数据库凭证为{}。", noise(24)),
+    "prose": ("My password is {}, and I like tea", fakes.password()),
+    "plain word": ("The wifi password is {}.", "sun" + "shine"),
+    "phrase": ("Her passphrase is {}, she says", " ".join(["purple", "otter", "lamp"])),
+    "for a site": ("The password for the staging database is {}", fakes.password(1)),
+    "changed": ("Changed my password to {} today", fakes.password(2)),
+    "no verb": ("Log in as root with password {} first", fakes.password(3)),
+    "quoted": ('password: "{}"', "open " + "sesame"),
+    "german": ("Mein Passwort ist {}", fakes.password(4)),
+    "variable": ("export DB_PASSWORD={}", fakes.password(5)),
+    "camel case": ('{{"clientSecret": "{}"}}', noise(30)),
+    "url": ("postgres://app:{}@db.example/app", fakes.password(6)),
+    "url with at": ("https://app:{}@db.example/", noise(5) + "@" + noise(4)),
+    "query": ("https://a.example/f?access_token={}&page=2", noise(20)),
+    "header": ("Authorization: Bearer {}", noise(32)),
+    "api key": ("The API key is {}", noise(32, HEX)),
+    "pin": ("Card PIN is {}", noise(4, string.digits)),
+    "card": ("Pays with {} usually", fakes.card()),
+    "spaced card": ("Card {}, expires soon", fakes.card("51", gap=" ")),
+    "card after year": ("Since 2019 {} is the one", fakes.card(gap=" ")),
+    "card then expiry": ("Use {} 1229", fakes.card(gap=" ")),
+    "dashed card": ("Use {}.", fakes.card(gap="-")),
+    "amex": ("Amex {}", fakes.card("37", 15)),
+    "iban": ("Refunds go to {} from now on", fakes.bank_account(" ")),
+    "compact iban": ("{} is hers", fakes.bank_account()),
+    "ssn": ("Gave {} on the form", fakes.ssn()),
+    "named ssn": ("SSN: {}", fakes.ssn().replace("-", "")),
+    "passport": ("Passport number is {}, issued in Oslo", "C" + noise(8, string.digits)),
+}
+ORDINARY = [
+    "Forgot her password twice last week",
+    "The password is stored in 1Password",
+    "The password was reset on Monday",
+    "His password is too short, he says",
+    "Password policy: at least 12 characters",
+    "Uses a password manager",
+    "The API key is in the OPENAI_API_KEY variable",
+    "password: ${DB_PASSWORD}",
+    "The token budget is 4000",
+    "max_tokens=100000",
+    "The secret is a pinch of nutmeg",
+    "The key is under the flowerpot",
+    "Wears a pin from 1984",
+    "Knows scikit-learn and sk-learn-style-pipelines-and-transformers",
+    f"Order number {fakes.card()} arrived",
+    f"Tracking: {fakes.card(gap=' ')}",
+    "Order 114-2837465-9182736 is late",
+    f"Fixed in commit {noise(40, HEX)}",
+    f"The idempotency key is {uuid.UUID(noise(32, HEX))}",
+    "Ticket 41111111-1111-1111-1111-111111111111",
+    "Call +44 20 7946 0958 or 415-555-0132",
+    "Born 1984-03-12; passport expires 2031-05-01",
+    "Logged at 1735137600000",
+    "See https://example.com:8443/a@b?page=2",
+    "Clones from git@example.com:team/repo.git",
+]
+
+
+@pytest.mark.parametrize("name", SECRETS)
+def test_the_value_goes_and_the_rest_stays(name):
+    template, secret = SECRETS[name]
+    clean = Minimiser()
+    assert clean.text(template.format(secret)) == template.format("[removed]")
+    assert clean.reasons
+
+
+@pytest.mark.parametrize("name", SECRETS)
+def test_cleaned_text_is_not_cleaned_again(name):
+    text, clean = SECRETS[name][0].format("[removed]"), Minimiser()
+    assert (clean.text(text), clean.reasons) == (text, [])
+
+
+@pytest.mark.parametrize("text", ORDINARY, ids=range(len(ORDINARY)))
+def test_look_alikes_pass_untouched(text):
+    assert Minimiser().text(text) == text
+
+
+def test_a_private_key_that_was_cut_short_goes_too():
+    assert Minimiser().text("Key: " + fakes.private_key()[:80]) == "Key: [removed]"
+
+
+def test_metadata_is_cleaned_by_value_and_by_name():
+    order = fakes.card(seed=1)
+    metadata = {
+        "db_password": "sun" + "shine",
+        "notes": [{"text": f"use {fakes.github_token()}"}],
+        "card": int(fakes.card()),
+        fakes.aws_key(): True,
+        "order_id": order,
+        "max_tokens": 4000,
+        "key": "home.city",
+        "ratio": 0.5,
+    }
+    assert Minimiser().json(metadata) == {
+        "db_password": "[removed]",
+        "notes": [{"text": "use [removed]"}],
+        "card": "[removed]",
+        "[removed]": True,
+        "order_id": order,
+        "max_tokens": 4000,
+        "key": "home.city",
+        "ratio": 0.5,
+    }
+
+
+def test_a_label_alone_says_nothing():
+    assert not says_something("My password is [removed]")
+    assert not says_something("Credit card number: [removed].")
+    assert says_something("Likes tea; password is [removed]")
+
+
+@given(st.text(max_size=40), st.text(max_size=40))
+def test_a_token_goes_whatever_surrounds_it(before, after):
+    token = fakes.github_token()
+    assert token not in Minimiser().text(f"{before} {token} {after}")

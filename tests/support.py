@@ -1,0 +1,186 @@
+"""The product as its users reach it: an agent over HTTP, and people through pages."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from functools import cache
+
+from django.db import connections
+from django.test import Client
+from django.utils import timezone
+
+from memoryconsole.catalogue.registry import tables
+from memoryconsole.jobs import queue
+from memoryconsole.jobs.models import Job
+from memoryconsole.tenants import keys, links, setup
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.isolation import tenant_scope
+
+
+def in_days(days):
+    return (timezone.now() + timedelta(days=days)).isoformat()
+
+
+def item(content, source="user", **fields):
+    source = {"type": source} if isinstance(source, str) else source
+    return {"subject": "mira", "content": content, "source": source, **fields}
+
+
+def codes(answer):
+    return [reason["code"] for reason in answer["reasons"]]
+
+
+@cache
+def api_client(thread):
+    """One for each thread, because a new client loads all the middleware again."""
+    return Client()
+
+
+class Agent:
+    def __init__(self, tenant, name, can="read,write", scopes=(), **limits):
+        self.tenant, self.name = tenant, name
+        with tenant_scope(tenant.id):
+            self.key, self.token = keys.create_key(
+                Actor(tenant),
+                agent_name=name,
+                permissions=can.split(","),
+                scope_names=scopes,
+                **limits,
+            )
+
+    def send(self, method, path, body=None, *, headers=None, **query):
+        return api_client(threading.get_ident()).generic(
+            method,
+            path if path.startswith(("/", "http")) else f"/api/v1/{path}",
+            "" if body is None else body if isinstance(body, bytes) else json.dumps(body),
+            content_type="application/json",
+            headers={"Authorization": f"Bearer {self.token}", **(headers or {})},
+            query_params=query,
+        )
+
+    def ok(self, *args, **kwargs):
+        response = self.send(*args, **kwargs)
+        assert response.status_code < 300, response.content
+        return response.json() if response.content else None
+
+    def write(self, content, source="user", *, headers=None, **fields):
+        return self.send("POST", "memories", item(content, source, **fields), headers=headers)
+
+    def remember(self, content, source="user", **fields):
+        return self.ok("POST", "memories", item(content, source, **fields))["memory"]
+
+    def edit(self, memory, content, source="user", **fields):
+        body = item(content, source, **fields)
+        del body["subject"]
+        headers = {"If-Match": f'"{memory["version"]}"'}
+        return self.send("PATCH", f"memories/{memory['id']}", body, headers=headers)
+
+    def read(self, memory):
+        return self.ok("GET", f"memories/{memory['id']}")
+
+    def list(self, **query):
+        return self.ok("GET", "memories", **{"subject": "mira", **query})["results"]
+
+    def ask(self, query="anything", **fields):
+        return self.ok("POST", "recall", {"subject": "mira", "query": query, **fields})
+
+    def recall(self, query="anything", **fields):
+        return [result["content"] for result in self.ask(query, **fields)["results"]]
+
+    def say(self, thread, *turns, subject="mira"):
+        messages = [{"role": role, "content": content} for role, content in turns]
+        body = {"subject": subject, "messages": messages}
+        return [
+            each["id"] for each in self.ok("POST", f"threads/{thread}/messages", body)["messages"]
+        ]
+
+
+class Visitor(Client):
+    def page(self, path, **query):
+        response = self.get(path, query)
+        assert response.status_code == 200, response.content
+        return response.text
+
+    def submit(self, path, **data):
+        response = self.post(path, data, follow=True)
+        assert response.status_code == 200, response.text
+        assert response.redirect_chain, response.text
+        return response.text
+
+
+class Person(Visitor):
+    def __init__(self, host, subject):
+        super().__init__()
+        self.submit(host.ok("POST", "console-links", {"subject": subject})["url"])
+
+    def correct(self, memory, content):
+        path = f"/me/memories/{memory['id']}/correct"
+        return self.submit(path, content=content, version=memory["version"])
+
+    def act(self, action, *memories):
+        return self.submit("/me/act", action=action, id=[memory["id"] for memory in memories])
+
+    def forget(self, *memories, **options):
+        return self.submit("/me/delete", id=[memory["id"] for memory in memories], **options)
+
+    def switch(self, switch, on, agent=""):
+        return self.submit("/me/settings", switch=switch, on=on, agent=agent)
+
+
+def member_link(tenant, email, *roles, subject=""):
+    with tenant_scope(tenant.id):
+        member = setup.save_member(Actor(tenant), email, roles=roles, subject=subject)
+        return member, links.create_member_link(Actor(tenant), member)[1]
+
+
+class Staff(Visitor):
+    def __init__(self, tenant, *roles, email="", subject=""):
+        super().__init__()
+        email = email or f"{'-'.join(roles) or subject}@{tenant.slug}.example"
+        self.member, path = member_link(tenant, email, *roles, subject=subject)
+        self.submit(path)
+
+
+def as_owner(sql, *parameters):
+    """Run SQL as the role that sees every tenant."""
+    with connections["owner"].cursor() as cursor:
+        cursor.execute(sql, parameters or None)
+        return cursor.fetchall() if cursor.description else None
+
+
+def columns_holding(text):
+    """Every `table.column` in which the text appears."""
+    cells = " UNION ALL ".join(
+        f"SELECT '{name}.' || cell.key, cell.value FROM {name} t, jsonb_each_text(to_jsonb(t)) cell"
+        for name in tables
+    )
+    sql = (
+        f"SELECT name FROM ({cells}) cells (name, value) WHERE strpos(lower(value), lower(%s)) > 0"
+    )
+    return {name for (name,) in as_owner(sql, text)}
+
+
+def run_jobs():
+    """Do what the worker would, until only failing jobs are left."""
+    from memoryconsole.celery import app
+
+    app.loader.import_default_modules()
+    failures = dict(Job.objects.values_list("id", "failures"))
+    while due := [job for job in Job.objects.all() if job.failures == failures.get(job.id, 0)]:
+        for job in due:
+            queue.run(job.tenant_id, job.id)
+
+
+def at_once(*calls):
+    barrier = threading.Barrier(len(calls))
+
+    def run(call):
+        try:
+            barrier.wait()
+            return call()
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
