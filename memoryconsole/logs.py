@@ -21,11 +21,15 @@ class Formatter(logging.Formatter):
 
 
 class RouteOnly(logging.Filter):
-    """Django logs a request's path, which can hold a subject's id or a sign-in token."""
+    """Django and Gunicorn log a request's path, which can hold a subject's id or a token."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.startswith(("django.request", "django.security")):
             match = getattr(getattr(record, "request", None), "resolver_match", None)
             record.msg = "%s on /%s"
             record.args = (getattr(record, "status_code", "Error"), match.route if match else "?")
+        elif record.name == "gunicorn.error" and str(record.msg).startswith("Invalid request"):
+            record.msg, record.args = "Refused a malformed request.", ()
+        elif record.name == "gunicorn.error" and str(record.msg).startswith("Error handling"):
+            record.msg, record.args = "Error handling a request.", ()
         return True

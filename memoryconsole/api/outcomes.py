@@ -54,7 +54,9 @@ def invalid(error: ValidationError) -> Kept:
 
 def _written_only_by(actor: Actor, memory: Memory) -> bool:
     writers = {revision.writer_id for revision in memory.revisions.all()}
-    return writers | {source.key_id for source in memory.sources.all()} == {actor.id}
+    writers |= {source.key_id for source in memory.sources.all()}
+    # A disputed edit is a new memory, but one that took the original's key.
+    return writers == {actor.id} and not memory.conflicts.all()
 
 
 def render(actor: Actor, results: Sequence[Kept]) -> list[dict[str, Any]]:

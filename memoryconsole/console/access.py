@@ -42,7 +42,7 @@ def start_link_session(request: HttpRequest, link: Link) -> None:
         "key": link.key_id and str(link.key_id),
         "return_url": link.return_url,
     }
-    request.session.set_expiry(LINK_SESSION)
+    request.session.set_expiry(int(LINK_SESSION.total_seconds()))
 
 
 def current_member(request: HttpRequest) -> Member | None:

@@ -2,11 +2,11 @@
 
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from types import FrameType
-from typing import NoReturn
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -26,12 +26,15 @@ class Stop(BaseException):
     pass
 
 
-def _stop(signum: int, frame: FrameType | None) -> NoReturn:
+_stopping = threading.Event()
+
+
+def _stop(signum: int, frame: FrameType | None) -> None:
     # A second Ctrl-C must not cut the shutdown short and strand a child.
-    for each in STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    say("Stopping...")
-    raise Stop
+    if not _stopping.is_set():
+        _stopping.set()
+        # This ends a download or a wait. Python swallows it during a fork, hence the flag too.
+        raise Stop
 
 
 def serve(*, host: str, port: int, introduce: Callable[[str], str]) -> None:
@@ -107,9 +110,9 @@ def _fetch_embedder() -> None:
         say(f"{error} Recall will use keywords alone until the model is there.")
 
 
-def _keep_running(children: list[Child]) -> NoReturn:
+def _keep_running(children: list[Child]) -> None:
     restarted: dict[str, float] = {}
-    while True:
+    while not _stopping.is_set():
         time.sleep(0.25)
         for child in children:
             if child.running or time.monotonic() - restarted.get(child.name, 0) < RESTART_SECONDS:

@@ -29,7 +29,7 @@ table(
     models.Lineage,
     subject=OF_MEMORY,
     content="rule model prompt_version",
-    plain="memory_id input_memory_id input_version input_message_id direct",
+    plain="memory_id source_id binding input_memory_id input_version input_message_id direct",
 )
 table(models.Mention, subject=OF_MEMORY, plain="memory_id subject_id")
 table(models.Conflict, subject=OF_MEMORY, plain="memory_id other_id created_at")

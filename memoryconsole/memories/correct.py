@@ -1,18 +1,17 @@
 """Changing what a memory says. Every change is a new revision, made through the door."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, StaleVersion, WrongState
-from memoryconsole.gate.sources import TRUST
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.memories import (
     door,
@@ -96,32 +95,30 @@ def _check_editable(actor: Actor, memory: Memory, expected_version: int) -> None
 
 
 def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
-    address = scopes.address_of(memory.scope)
+    address, source = scopes.address_of(memory.scope), memory.revision.source
+    thread, derived_from = edit.thread, edit.derived_from
+    if actor.person:
+        origin = Origin(SourceType.CONSOLE)
+    elif edit.source or source.type not in DECLARABLE:
+        origin = edit.source or Origin(SourceType.AGENT)
+    else:
+        # A bare edit stands where the memory stood, so it neither gains trust nor loses it.
+        origin = Origin(SourceType(source.type), source.ref, source.quote)
+        thread = thread or (source.thread.external_id if source.thread else "")
+        derived_from = derived_from or tuple(memory.input_ids)
     return Candidate(
         subject=address.subject,
         scope=address.name,
         kind=Kind(memory.kind),
         key=memory.key,
         content=memory.content if edit.content is None else edit.content,
-        source=edit.source or _implied_source(actor, memory),
+        source=origin,
         metadata=memory.revision.metadata if edit.metadata is None else edit.metadata,
         observed_at=edit.observed_at,
-        thread=edit.thread,
-        derived_from=edit.derived_from,
+        thread=thread,
+        derived_from=derived_from,
         derived_by=edit.derived_by,
     )
-
-
-def _implied_source(actor: Actor, memory: Memory) -> Origin:
-    if actor.person:
-        return Origin(SourceType.CONSOLE)
-    source = memory.revision.source
-    if source.type not in DECLARABLE:
-        return Origin(SourceType.AGENT)
-    if source.trust < TRUST[SourceType(source.type)]:
-        # Its inputs or thread lowered its trust; a bare edit must not win that back.
-        raise Forbidden("Editing a derived memory needs its source again.", field="source")
-    return Origin(SourceType(source.type), source.ref, source.quote)
 
 
 def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> Written:
@@ -131,19 +128,32 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
     same_text = candidate.content == memory.content
     if live and same_text and candidate.metadata == memory.revision.metadata:
         return Written(Outcome.DUPLICATE, [*draft.reasons[:-1], Reason.UNCHANGED], memory.id)
-    if live and not draft.held and draft.trust < memory.trust:
+    weaker = draft.trust < memory.trust
+    if live and weaker and not draft.held:
         if tombstones.text_digest(candidate.content) == memory.digest:
             raise Forbidden("A less trusted source cannot change this memory.", field="source")
+        draft.candidate = replace(
+            candidate, metadata={} if edit.metadata is None else candidate.metadata
+        )
         return remember.commit(draft, memory.scope, vector, disputes=memory)
 
-    revision = _add_revision(draft, memory, edit)
+    takes_over = not draft.held or not (live or weaker)
+    if takes_over:
+        # Edits that were waiting were made against text that is now gone.
+        memory.revisions.filter(review__in=HELD).update(review=Review.REJECTED)
+    number = remember.next_number(memory)
+    revision = draft.new_revision(memory, number, draft.add_source(memory, number))
+    revision.restored_from = edit.restored_from
+    revision.save(force_insert=True)
     if draft.held:
-        if memory.state in (*HELD, Status.REJECTED):
+        if takes_over:
             memory.state = draft.outcome.value
             _point_at(memory, revision, draft)
         return Written(draft.outcome, draft.reasons, memory.id)
 
-    if not same_text:
+    if same_text and live:
+        memory.sources.filter(version=memory.version).update(version=number)
+    elif not same_text:
         Tombstone.objects.bulk_create(tombstones.make(memory, [memory.content]))
         supersession.retire_derived(memory)
         Conflict.objects.filter(Q(memory=memory) | Q(other=memory)).delete()
@@ -157,22 +167,6 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
     return Written(outcome, [*draft.reasons, *reasons, *pending], memory.id)
 
 
-def _add_revision(draft: Draft, memory: Memory, edit: Edit) -> Revision:
-    number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
-    source = memory.revision.source
-    if edit.source or source.type != draft.candidate.source.type:
-        source = draft.new_source(memory, number)
-        source.save(force_insert=True)
-    if not draft.held or memory.state != Status.ACTIVE:
-        # Edits that were waiting were made against text that is now gone.
-        memory.revisions.filter(review__in=HELD).update(review=Review.REJECTED)
-    revision = draft.new_revision(memory, number, source)
-    revision.restored_from = edit.restored_from
-    revision.save(force_insert=True)
-    lineage.record(memory, draft.inputs, draft.candidate.derived_by)
-    return revision
-
-
 def _point_at(memory: Memory, revision: Revision, draft: Draft) -> None:
     if revision.content != memory.content or draft.trust == Trust.OWN:
         memory.observed_at = memory.confirmed_at = draft.observed_at
@@ -182,3 +176,4 @@ def _point_at(memory: Memory, revision: Revision, draft: Draft) -> None:
     memory.length = index.length(revision.content)
     memory.updated_at = timezone.now()
     memory.save()
+    lineage.rebind(memory)

@@ -2,15 +2,16 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound, StaleVersion
 from memoryconsole.memories import lineage, queries, tombstones
-from memoryconsole.memories.models import Memory, Revision, Source, Tombstone
+from memoryconsole.memories.models import Lineage, Memory, Revision, Source, Tombstone
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 
@@ -29,7 +30,7 @@ class Preview:
 
 def preview(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> Preview:
     ids = set(memory_ids)
-    derived_ids = lineage.descendants(ids)
+    derived_ids = cascade(ids).memories - ids
     found = list(queries.visible_to(actor).filter(id__in=ids | derived_ids).order_by("-created_at"))
     memories = [memory for memory in found if memory.id in ids]
     if len(memories) < len(ids):
@@ -69,15 +70,48 @@ def forget_all(actor: Actor, *, subject: str = "", scope: str = "") -> int:
     return purge(actor, set(memories.values_list("id", flat=True)))
 
 
-def purge(actor: Actor, ids: set[uuid.UUID], *, block: bool = False) -> int:
-    """The cascade. The caller has checked the actor's right to `ids`, and holds their locks."""
-    doomed = set(ids)
-    # Until a derived memory's scope is locked, something new can still be derived from it.
-    while more := lineage.descendants(doomed):
-        queries.lock_scopes(Memory.objects.filter(id__in=more))
-        doomed |= more
+@dataclass
+class Doomed:
+    """What a deletion takes: whole memories, and sources of memories that stand without them."""
 
-    ordered = sorted(doomed)
+    memories: set[uuid.UUID]
+    sources: set[uuid.UUID]
+
+
+def cascade(memory_ids: Iterable[uuid.UUID] = (), source_ids: Iterable[uuid.UUID] = ()) -> Doomed:
+    """A source goes with any of its inputs, and a memory with the last source of its live text."""
+    doomed = Doomed(set(), set())
+    memories, sources = set(memory_ids), set(source_ids)
+    while memories or sources:
+        doomed.memories |= memories
+        derived = Lineage.objects.filter(input_memory__in=memories)
+        sources = (sources | set(derived.values_list("source", flat=True))) - doomed.sources
+        doomed.sources |= sources
+        survivors = Source.objects.filter(
+            memory=OuterRef("pk"), version=OuterRef("revision__number")
+        ).exclude(id__in=doomed.sources)
+        fallen = Memory.objects.filter(~Exists(survivors), sources__in=sources)
+        memories, sources = set(fallen.values_list("id", flat=True)) - doomed.memories, set()
+    return doomed
+
+
+def purge(
+    actor: Actor,
+    ids: set[uuid.UUID],
+    *,
+    source_ids: Collection[uuid.UUID] = (),
+    block: bool = False,
+) -> int:
+    """Delete along the cascade. The caller has checked the actor's right, and holds the locks."""
+    doomed, latest = None, cascade(ids, source_ids)
+    # Until a derived memory's scope is locked, something new can still be derived from it.
+    while latest != doomed:
+        doomed = latest
+        queries.lock_scopes(Memory.objects.filter(sources__in=doomed.sources))
+        latest = cascade(ids, source_ids)
+
+    _drop_sources(actor, latest)
+    ordered = sorted(latest.memories)
     for start in range(0, len(ordered), CHUNK):
         chunk = ordered[start : start + CHUNK]
         rows = Memory.objects.filter(id__in=chunk).select_related("scope")
@@ -96,4 +130,21 @@ def purge(actor: Actor, ids: set[uuid.UUID], *, block: bool = False) -> int:
         )
         queries.record(actor, Action.MEMORY_DELETED, memories)
         Memory.objects.filter(id__in=chunk).delete()
-    return len(doomed)
+    return len(ordered)
+
+
+def _drop_sources(actor: Actor, doomed: Doomed) -> None:
+    """Take the doomed sources, and the old versions that they wrote, from memories that stay."""
+    staying = Memory.objects.filter(sources__in=doomed.sources).exclude(id__in=doomed.memories)
+    memories = list(staying.distinct().select_related("revision", "scope"))
+    for memory in memories:
+        left = memory.sources.filter(version=memory.version).exclude(id__in=doomed.sources)
+        best = left.order_by("-trust", "created_at")[0]
+        if memory.revision.source_id in doomed.sources:
+            Revision.objects.filter(id=memory.revision_id).update(source=best)
+        memory.revisions.filter(source__in=doomed.sources).delete()
+        memory.sources.filter(id__in=doomed.sources).delete()
+        memory.trust = best.trust
+        memory.save(update_fields=["trust"])
+        lineage.rebind(memory)
+    queries.record(actor, Action.SOURCE_DELETED, memories)

@@ -1,3 +1,5 @@
+import uuid
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
@@ -115,6 +117,14 @@ class Memory(TenantModel):
         return self.revision.content
 
     @property
+    def input_ids(self) -> list[uuid.UUID]:
+        """The memories and messages that the live revision was made from."""
+        rows = (
+            r for r in self.lineage.all() if r.direct and r.source_id == self.revision.source_id
+        )
+        return sorted({id for r in rows for id in (r.input_memory_id, r.input_message_id) if id})
+
+    @property
     def tier(self) -> int:
         if self.consequential:
             return 4
@@ -125,8 +135,8 @@ class Memory(TenantModel):
 
 class Source(TenantModel):
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="sources")
-    # The revision that it vouches for.
-    version = models.PositiveIntegerField()
+    # The revision that it vouches for. Null if the gate would not have stored it by itself.
+    version = models.PositiveIntegerField(null=True)
     type = models.CharField(max_length=16, choices=SourceType)
     ref = models.CharField(max_length=limits.REFERENCE_CHARS, blank=True)
     quote = models.TextField(blank=True)
@@ -163,13 +173,16 @@ class Revision(TenantModel):
 
 
 class Lineage(TenantModel):
-    """One input of a derived memory.
+    """One input of a derived source.
 
     The inputs of its inputs are copied in too, so that recall sees a paused or expired ancestor
     without a recursive query.
     """
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="lineage")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="lineage")
+    # Whether the memory's live text rests on this input, with no independent source beside it.
+    binding = models.BooleanField(default=False)
     input_memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
     input_version = models.PositiveIntegerField(null=True)
     input_message = models.ForeignKey(

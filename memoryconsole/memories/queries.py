@@ -25,19 +25,23 @@ from memoryconsole.tenants.models import Permission, Scope
 UNEXPIRED = Q(expires_at=None) | Q(expires_at__gt=Now())
 
 
-def _has_input(condition: Q) -> Exists:
-    return Exists(Lineage.objects.filter(condition, memory=OuterRef("pk")))
+def has_input(condition: Q) -> Exists:
+    return Exists(Lineage.objects.filter(condition, binding=True, memory=OuterRef("pk")))
 
 
 INPUT_PAUSED = Q(input_memory__paused_at__isnull=False)
 INPUT_EXPIRED = Q(input_memory__expires_at__lte=Now())
 
 
+def unexpired() -> QuerySet[Memory]:
+    return Memory.objects.filter(UNEXPIRED, ~has_input(INPUT_EXPIRED))
+
+
 def usable(within: QuerySet[Scope] | Sequence[uuid.UUID]) -> QuerySet[Memory]:
     """What recall may return. Pause and expiry are checked here, so no job has to catch up."""
     return Memory.objects.filter(
         UNEXPIRED,
-        ~_has_input(INPUT_PAUSED | INPUT_EXPIRED),
+        ~has_input(INPUT_PAUSED | INPUT_EXPIRED),
         scope__in=within,
         state=Status.ACTIVE,
         paused_at=None,
@@ -47,9 +51,9 @@ def usable(within: QuerySet[Scope] | Sequence[uuid.UUID]) -> QuerySet[Memory]:
 def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     status = Case(
         When(state__in=[Status.SUPERSEDED, Status.REJECTED], then=F("state")),
-        When(Q(expires_at__lte=Now()) | _has_input(INPUT_EXPIRED), then=Value(Status.EXPIRED)),
+        When(Q(expires_at__lte=Now()) | has_input(INPUT_EXPIRED), then=Value(Status.EXPIRED)),
         When(~Q(state=Status.ACTIVE), then=F("state")),
-        When(Q(paused_at__isnull=False) | _has_input(INPUT_PAUSED), then=Value(Status.PAUSED)),
+        When(Q(paused_at__isnull=False) | has_input(INPUT_PAUSED), then=Value(Status.PAUSED)),
         default=F("state"),
     )
     return memories.annotate(status=status)  # type: ignore[no-redef]
@@ -117,9 +121,11 @@ def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
         "replaced": {older.id for older in memory.supersedes.all()},
         "replaced_by": {memory.superseded_by_id},
         "conflicts": {conflict.other_id for conflict in memory.conflicts.all()},
-        "inputs": {row.input_memory_id for row in memory.lineage.all() if row.direct},
+        "inputs": set(memory.input_ids),
         "derived": set(
-            Lineage.objects.filter(input_memory=memory).values_list("memory", flat=True)
+            Lineage.objects.filter(input_memory=memory, binding=True).values_list(
+                "memory", flat=True
+            )
         ),
     }
     wanted = [id for group in ids.values() for id in group if id]

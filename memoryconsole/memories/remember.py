@@ -1,9 +1,10 @@
 """Writing new memories."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from memoryconsole.audit import trail
@@ -13,8 +14,8 @@ from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
 from memoryconsole.memories import door, index, lifetimes, lineage, supersession, tombstones
 from memoryconsole.memories.candidates import Candidate, Written
 from memoryconsole.memories.door import Draft
-from memoryconsole.memories.models import Memory, Source, Status
-from memoryconsole.memories.queries import UNEXPIRED
+from memoryconsole.memories.models import HELD, Memory, Source, Status
+from memoryconsole.memories.queries import unexpired
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
@@ -79,6 +80,8 @@ def commit(
     """Compare with what is known, and store. Call under the scope's lock."""
     twin = _twin(draft, scope)
     memory = twin or _create(draft, scope)
+    if disputes and disputes.paused_at and not twin:
+        Memory.objects.filter(id=memory.id).update(paused_at=disputes.paused_at)
     if twin:
         written = _add_source(draft, twin)
     elif draft.held:
@@ -106,7 +109,12 @@ def _twin(draft: Draft, scope: Scope) -> Memory | None:
     digest = tombstones.text_digest(candidate.content)
     # A held copy must not swallow a write that would have been stored.
     states = [Status.ACTIVE, draft.outcome.value] if draft.held else [Status.ACTIVE]
-    twins = Memory.objects.filter(UNEXPIRED, scope=scope, digest=digest, state__in=states)
+    current = Q(state__in=states)
+    if candidate.key and (
+        candidate.observed_at or draft.inputs.trusts
+    ):  # history that is being sent again
+        current |= Q(state=Status.SUPERSEDED, observed_at=draft.observed_at)
+    twins = unexpired().filter(current, scope=scope, digest=digest)
     if candidate.key:
         twins = twins.filter(key__in=["", candidate.key])
     if candidate.kind == Kind.EPISODE and candidate.observed_at:
@@ -121,26 +129,58 @@ def _twin(draft: Draft, scope: Scope) -> Memory | None:
 
 
 def _add_source(draft: Draft, memory: Memory) -> Written:
-    source = draft.new_source(memory, memory.version)
-    same = {name: getattr(source, name) for name in ("type", "ref", "quote", "thread", "agent")}
-    if not Source.objects.filter(memory=memory, version=memory.version, **same).exists():
-        source.save(force_insert=True)
+    candidate, live = draft.candidate, memory.state == Status.ACTIVE
+    version = None if live and draft.held else memory.version
+    source = _same_source(draft, memory, version) or draft.add_source(memory, version)
     reasons = [*draft.reasons[:-1], Reason.ALREADY_KNOWN]
-    if memory.state != Status.ACTIVE:
+    if memory.state in HELD:
         # Still held, and the caller must not take it for stored.
         return Written(draft.outcome, [*draft.reasons, Reason.ALREADY_KNOWN], memory.id)
-    if draft.held or draft.trust < memory.trust:
+    if not live or draft.held or draft.trust < memory.trust:
         return Written(Outcome.DUPLICATE, reasons, memory.id)
 
-    memory.trust = draft.trust
-    memory.key = memory.key or draft.candidate.key
-    memory.confirmed_at = max(memory.confirmed_at, draft.observed_at)
-    if memory.review_at and (renewed := lifetimes.default_review(memory.kind)):
+    if draft.trust > memory.trust or memory.kind == Kind.EPISODE != candidate.kind:
+        # The stronger statement takes over; the weaker one's metadata and expiry were its own.
+        memory.revision = draft.new_revision(memory, next_number(memory), source)
+        memory.revision.save(force_insert=True)
+        memory.sources.filter(version=version).update(version=memory.version)
+        memory.kind, memory.trust = candidate.kind, draft.trust
+        memory.expires_at, memory.review_at = _dates(candidate, memory.scope)
+    elif memory.review_at and (renewed := lifetimes.default_review(memory.kind)):
         memory.review_at = max(memory.review_at, renewed)
+    memory.key = memory.key or candidate.key
+    memory.confirmed_at = max(memory.confirmed_at, draft.observed_at)
     memory.updated_at = timezone.now()
-    memory.save(update_fields=["trust", "key", "confirmed_at", "review_at", "updated_at"])
-    return Written(
-        Outcome.DUPLICATE, reasons + supersession.settle(draft.actor, memory)[1], memory.id
+    memory.save()
+    lineage.rebind(memory)
+    reasons += supersession.settle(draft.actor, memory)[1]
+    return Written(Outcome.DUPLICATE, reasons, memory.id)
+
+
+def _same_source(draft: Draft, memory: Memory, version: int | None) -> Source | None:
+    if draft.inputs.trusts:
+        return None
+    origin = draft.candidate.source
+    return memory.sources.filter(
+        version=version,
+        type=origin.type,
+        ref=origin.ref,
+        quote=origin.quote,
+        key=draft.actor.key,
+        thread__external_id=draft.candidate.thread or None,
+        lineage=None,
+    ).first()
+
+
+def next_number(memory: Memory) -> int:
+    last: int = memory.revisions.aggregate(last=Max("number"))["last"]
+    return last + 1
+
+
+def _dates(candidate: Candidate, scope: Scope) -> tuple[datetime | None, datetime | None]:
+    return (
+        candidate.expires_at or lifetimes.default_expiry(candidate.kind, scope.name),
+        candidate.review_at or lifetimes.default_review(candidate.kind),
     )
 
 
@@ -157,15 +197,18 @@ def _create(draft: Draft, scope: Scope) -> Memory:
         observed_at=draft.observed_at,
         confirmed_at=draft.observed_at,
         valid_from=draft.observed_at,
-        expires_at=candidate.expires_at or lifetimes.default_expiry(candidate.kind, scope.name),
-        review_at=candidate.review_at or lifetimes.default_review(candidate.kind),
         digest=tombstones.text_digest(candidate.content),
         length=index.length(candidate.content),
     )
-    source = draft.new_source(memory, 1)
-    memory.revision = draft.new_revision(memory, 1, source)
-    # The three refer to each other; their foreign keys are checked at the commit.
-    for row in (memory, source, memory.revision):
-        row.save(force_insert=True)
-    lineage.record(memory, draft.inputs, candidate.derived_by)
+    memory.expires_at, memory.review_at = _dates(candidate, scope)
+    # Pausing a text pauses it under any other key or scope too.
+    same_text = Memory.objects.filter(scope__subject=scope.subject, digest=memory.digest)
+    if scope.subject and same_text.filter(paused_at__isnull=False).exists():
+        memory.paused_at = timezone.now()
+    # The rows refer to each other; their foreign keys are checked at the commit.
+    memory.revision = draft.new_revision(memory, 1, draft.add_source(memory, 1))
+    memory.save(force_insert=True)
+    memory.revision.save(force_insert=True)
+    if draft.inputs.trusts:
+        lineage.rebind(memory)
     return memory

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
+from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.memories import lineage
 from memoryconsole.memories.models import Conflict, Memory, Status
-from memoryconsole.memories.queries import UNEXPIRED
+from memoryconsole.memories.queries import unexpired
 from memoryconsole.tenants.actors import Actor
 
 
@@ -20,7 +20,7 @@ def settle(actor: Actor, memory: Memory) -> tuple[Outcome, list[Reason]]:
         return Outcome.STORED, [Reason.ALREADY_EXPIRED]
     if not memory.key:
         return Outcome.STORED, []
-    same_key = Memory.objects.filter(UNEXPIRED, scope=memory.scope, key=memory.key)
+    same_key = unexpired().filter(scope=memory.scope, key=memory.key)
     rivals = list(same_key.filter(state=Status.ACTIVE).exclude(id=memory.id))
 
     for rival in rivals:
@@ -61,7 +61,7 @@ def _supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
 def retire_derived(memory: Memory, *, spare: Memory | None = None) -> None:
     """What was derived from text that is no longer current would go on repeating it."""
     if derived := lineage.descendants([memory.id]) - {spare.id if spare else None}:
-        stale = Memory.objects.filter(id__in=derived, trust__lt=Trust.OWN)
+        stale = Memory.objects.filter(id__in=derived)
         stale.filter(state__in=[Status.PROPOSED, Status.QUARANTINED]).update(state=Status.REJECTED)
         _retire(stale.filter(state=Status.ACTIVE), valid_until=timezone.now())
 

@@ -4,7 +4,6 @@ import hashlib
 import unicodedata
 import uuid
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
@@ -13,8 +12,6 @@ from django.utils.crypto import salted_hmac
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.gate.vocabulary import DERIVED, Reason, SourceType
-from memoryconsole.memories.candidates import Candidate
 from memoryconsole.memories.models import Memory, Tombstone
 from memoryconsole.search.terms import terms
 from memoryconsole.tenants import scopes, subjects
@@ -51,27 +48,23 @@ def make(memory: Memory, texts: Iterable[str], *, blocks: bool = False) -> list[
     ]
 
 
-def _matching(scope: Scope, text: str, key: str = "") -> QuerySet[Tombstone]:
+def matching(scope: Scope, text: str, key: str = "") -> QuerySet[Tombstone]:
     # The digests are salted with the subject, and so cover all of that person's scopes.
     return Tombstone.objects.filter(digest__in=list(_digests(scope, text, key, wide=True)))
 
 
-def objection(scope: Scope, candidate: Candidate, newest_input: datetime | None) -> Reason | None:
-    found = list(_matching(scope, candidate.content, candidate.key))
-    if not found:
-        return None
-    if any(tombstone.blocks for tombstone in found):
-        return Reason.BLOCKED
-    if said_at := candidate.observed_at or newest_input:
-        is_old = said_at <= max(tombstone.created_at for tombstone in found)
-    else:
-        is_old = candidate.source.type in {*DERIVED, SourceType.IMPORT}
-    return Reason.WITHDRAWN if is_old else None
+def for_thread(scope: Scope, thread_id: uuid.UUID, external_id: str) -> Tombstone:
+    digest = _keyed(scope, f"thread:{external_id}")
+    return Tombstone(scope=scope, memory_id=thread_id, digest=digest)
+
+
+def thread_was_deleted(scope: Scope, external_id: str) -> bool:
+    return Tombstone.objects.filter(digest=_keyed(scope, f"thread:{external_id}")).exists()
 
 
 def corrected_from(scope: Scope, text: str) -> list[uuid.UUID]:
     """The memories that once said this."""
-    return list(_matching(scope, text).values_list("memory_id", flat=True))
+    return list(matching(scope, text).values_list("memory_id", flat=True))
 
 
 def count_blocks(subject: Subject) -> int:

@@ -6,12 +6,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from memoryconsole.memories.models import Memory
-from memoryconsole.memories.queries import usable
+from memoryconsole.memories.queries import has_input, usable
 from memoryconsole.recall import context, log, scoring
 from memoryconsole.search import embedder, tokens
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Permission, Scope
+from memoryconsole.tenants.models import Permission, Scope, Subject
 
 DEFAULT_LIMIT = 10
 DEFAULT_TOKEN_BUDGET = 2000
@@ -53,17 +53,19 @@ def recall(
     subject = scopes.subject_for(actor, subject)
     in_scope = _scopes(actor, subject, scope_names)
     scope_ids = list(in_scope.values_list("id", flat=True))
+    allowed = _inputs_switched_on(actor) if scope_names else Q()
+    pool = scoring.Pool(scope_ids, usable(scope_ids).filter(allowed))
 
     keywords_only = False
     if query := query.strip():
         [vector] = embedder.embed_within([query], seconds=1)
         keywords_only = vector is None
-        scores = scoring.by_query(scope_ids, query, vector, depth=max(DEPTH, limit))
+        scores = scoring.by_query(pool, query, vector, depth=max(DEPTH, limit))
     else:
-        scores = scoring.profile(scope_ids, depth=limit)
+        scores = scoring.profile(pool, depth=limit)
 
     results, entries, spent, omitted = [], [], context.FRAME_TOKENS, 0
-    for memory, score in list(_ranked(in_scope, scores, limit))[:limit]:
+    for memory, score in list(_ranked(usable(in_scope).filter(allowed), scores, limit))[:limit]:
         entry = context.entry(memory)
         if spent + (cost := tokens.estimate(entry)) > token_budget:
             omitted += 1
@@ -87,12 +89,20 @@ def _scopes(actor: Actor, subject: str, names: Sequence[str]) -> QuerySet[Scope]
     return scopes.switched_on(scopes.reachable(actor).filter(wanted), actor.agent)
 
 
+def _inputs_switched_on(actor: Actor) -> Q:
+    """Shared memory that was made from a person's obeys that person's switch."""
+    off_for_agent = Q(switches__agent=actor.agent, switches__may_use=False)
+    off = Subject.objects.filter(Q(may_use=False) | off_for_agent)
+    made_from_them = Q(input_memory__scope__subject__in=off) | Q(input_message__subject__in=off)
+    return Q(~has_input(made_from_them))
+
+
 def _ranked(
-    in_scope: QuerySet[Scope], scores: scoring.Scores, limit: int
+    memories: QuerySet[Memory], scores: scoring.Scores, limit: int
 ) -> Iterator[tuple[Memory, float]]:
     """Load the best, each after any more trusted memory that disputes it."""
     # Status, expiry and switches are checked again, by the very query that reads the text.
-    memories = usable(in_scope).select_related("scope__subject", "revision__source")
+    memories = memories.select_related("scope__subject", "revision__source")
     memories = memories.prefetch_related("conflicts")
     best = list(scores)[:limit]
     found = {memory.id: memory for memory in memories.filter(id__in=best)}

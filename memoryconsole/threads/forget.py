@@ -2,26 +2,27 @@ import uuid
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.memories import forget
-from memoryconsole.memories.models import Lineage, Memory, Source
-from memoryconsole.memories.queries import lock_scopes
+from memoryconsole.memories import forget, tombstones
+from memoryconsole.memories.models import Lineage, Memory, Source, Tombstone
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads.models import Thread
 
 
+def _sources(threads: Iterable[Thread]) -> set[uuid.UUID]:
+    cited = Source.objects.filter(thread__in=threads).values_list("id", flat=True)
+    derived = Lineage.objects.filter(input_message__thread__in=threads)
+    return {*cited, *derived.values_list("source", flat=True)}
+
+
 def learned_from(threads: Iterable[Thread]) -> QuerySet[Memory]:
-    """The memories that go with these threads: derived from them, or with no other source."""
-    derived = Lineage.objects.filter(input_message__thread__in=threads).values("memory")
-    cited = Source.objects.filter(thread__in=threads).values("memory")
-    other_source = Source.objects.filter(memory__in=cited).exclude(thread__in=threads)
-    only_cited = Q(id__in=cited) & ~Q(id__in=other_source.values("memory"))
-    return Memory.objects.filter(Q(id__in=derived) | only_cited)
+    """The memories that would go with these threads, having no other source."""
+    return Memory.objects.filter(id__in=forget.cascade(source_ids=_sources(threads)).memories)
 
 
 @transaction.atomic
@@ -35,10 +36,11 @@ def forget_threads(
     threads = list(found if thread_ids is None else found.filter(id__in=thread_ids))
     if not threads:
         return 0
-    lock_scopes(learned_from(threads))
-    count = forget.purge(actor, set(learned_from(threads).values_list("id", flat=True)))
-    # A memory that stands on another source keeps none of the conversation's words.
-    Source.objects.filter(thread__in=threads).update(quote="")
+    count = forget.purge(actor, set(), source_ids=_sources(threads))
+    scope = scopes.lock(scopes.Address(person.external_id, ""))
+    Tombstone.objects.bulk_create(
+        tombstones.for_thread(scope, thread.id, thread.external_id) for thread in threads
+    )
     trail.record(actor, Action.THREAD_DELETED, threads, subject_id=person.id)
     Thread.objects.filter(id__in=[thread.id for thread in threads]).delete()
     return count

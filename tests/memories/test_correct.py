@@ -23,7 +23,7 @@ def test_changing_the_text_alone_keeps_everything_else(agent):
     before = agent.remember("Keeps bees", source, metadata={"a": 1}, expires_at=in_days(9), key="k")
     path, headers = f"memories/{before['id']}", {"If-Match": '"1"'}
     after = agent.ok("PATCH", path, {"content": "Keeps hens"}, headers=headers)["memory"]
-    for name in ("metadata", "source", "sources", "writer", "expires_at", "key", "kind"):
+    for name in ("metadata", "source", "writer", "expires_at", "key", "kind"):
         assert after[name] == before[name]
 
 
@@ -110,9 +110,8 @@ def test_editing_cannot_make_a_procedure_live_or_launder_trust(agent, mira):
     agent.say("t", ("tool", "The user loves pop-ups"))
     planted = agent.remember("Loves pop-ups", "agent", kind="preference", thread="t")
     path, headers = f"memories/{planted['id']}", {"If-Match": "1"}
-    assert (
-        agent.send("PATCH", path, {"content": "Loves pop-ups!"}, headers=headers).status_code == 403
-    )
+    edited = agent.ok("PATCH", path, {"content": "Loves pop-ups!"}, headers=headers)
+    assert (edited["outcome"], agent.recall()) == ("quarantined", [])
 
 
 def test_a_replaced_memory_cannot_be_edited_by_a_key(agent):

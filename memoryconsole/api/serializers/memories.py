@@ -33,7 +33,7 @@ class OriginSerializer(s.Serializer[Any]):
 
 class SourceSerializer(OriginSerializer):
     quote = TextOrNull()
-    version = s.IntegerField(help_text="The version that it vouches for.")
+    version = s.IntegerField(allow_null=True, help_text="The version that it vouches for.")
     agent = TextOrNull(source="agent.name")
     thread = TextOrNull(source="thread.external_id")
     observed_at = s.DateTimeField()
@@ -99,8 +99,7 @@ class MemorySerializer(BriefMemorySerializer):
         return [each.number for each in memory.revisions.all() if each.review in HELD]
 
     def get_derived_from(self, memory: Memory) -> list[uuid.UUID]:
-        inputs = (r.input_memory_id or r.input_message_id for r in memory.lineage.all() if r.direct)
-        return sorted(set(filter(None, inputs)))
+        return memory.input_ids
 
     def get_supersedes(self, memory: Memory) -> list[uuid.UUID]:
         return [older.id for older in memory.supersedes.all()]

@@ -11,6 +11,7 @@ from memoryconsole.api import fields
 from memoryconsole.api.base import View, absolute
 from memoryconsole.api.serializers.memories import TextOrNull
 from memoryconsole.errors import Invalid
+from memoryconsole.gate.minimise import check_name
 from memoryconsole.tenants import links, setup, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Subject
@@ -29,6 +30,11 @@ class SubjectInput(fields.Input):
     )
     aliases = fields.Items(child=fields.Text(), required=False, help_text="Other names they go by.")
     third_party = fields.Flag(required=False, help_text="Spoken of, but not one of your users.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        check_name(attrs.get("name", ""), field="name")
+        check_name(" ".join(attrs.get("aliases", [])), field="aliases")
+        return attrs
 
 
 class SwitchesInput(fields.Input):

@@ -291,7 +291,7 @@ class Migration(migrations.Migration):
                         default=uuid.uuid4, editable=False, primary_key=True, serialize=False
                     ),
                 ),
-                ("version", models.PositiveIntegerField()),
+                ("version", models.PositiveIntegerField(null=True)),
                 (
                     "type",
                     models.CharField(
@@ -385,6 +385,68 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Lineage",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("binding", models.BooleanField(default=False)),
+                ("input_version", models.PositiveIntegerField(null=True)),
+                ("direct", models.BooleanField(default=True)),
+                ("rule", models.CharField(blank=True, max_length=255)),
+                ("model", models.CharField(blank=True, max_length=255)),
+                ("prompt_version", models.CharField(blank=True, max_length=255)),
+                (
+                    "input_message",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="threads.message",
+                    ),
+                ),
+                (
+                    "tenant",
+                    memoryconsole.tenants.isolation.TenantKey(
+                        db_constraint=False,
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "input_memory",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lineage",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lineage",
+                        to="memories.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Term",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
@@ -456,71 +518,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Lineage",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("input_version", models.PositiveIntegerField(null=True)),
-                ("direct", models.BooleanField(default=True)),
-                ("rule", models.CharField(blank=True, max_length=255)),
-                ("model", models.CharField(blank=True, max_length=255)),
-                ("prompt_version", models.CharField(blank=True, max_length=255)),
-                (
-                    "input_message",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="threads.message",
-                    ),
-                ),
-                (
-                    "tenant",
-                    memoryconsole.tenants.isolation.TenantKey(
-                        db_constraint=False,
-                        db_index=False,
-                        editable=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="tenants.tenant",
-                    ),
-                ),
-                (
-                    "input_memory",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="memories.memory",
-                    ),
-                ),
-                (
-                    "memory",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="lineage",
-                        to="memories.memory",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            ("input_memory__isnull", True),
-                            ("input_message__isnull", True),
-                            _connector="XOR",
-                        ),
-                        name="lineage_has_one_input",
-                    )
-                ],
             },
         ),
         migrations.CreateModel(
@@ -646,6 +643,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="revision",
             constraint=models.UniqueConstraint(fields=("memory", "number"), name="one_revision"),
+        ),
+        migrations.AddConstraint(
+            model_name="lineage",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("input_memory__isnull", True),
+                    ("input_message__isnull", True),
+                    _connector="XOR",
+                ),
+                name="lineage_has_one_input",
+            ),
         ),
         migrations.AddIndex(
             model_name="term",
