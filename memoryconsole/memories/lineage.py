@@ -100,6 +100,8 @@ def gather(actor: Actor, address: Address, candidate: Candidate) -> Inputs:
 
 def recheck(inputs: Inputs, subject: Subject | None) -> None:
     """Call under the inputs' locks: one may have changed or gone since `gather`."""
+    if not inputs.trusts:
+        return
     unchanged = Memory.objects.filter(revision__in=[each.revision_id for each in inputs.memories])
     memories = list(queries.with_status(unchanged.select_related("revision", "scope")))
     ids = [each.id for each in inputs.messages]

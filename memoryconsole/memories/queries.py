@@ -77,8 +77,8 @@ def visible_to(actor: Actor) -> QuerySet[Memory]:
     return memories
 
 
-def readable_ids(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
-    if not actor.can(Permission.READ):
+def readable_ids(actor: Actor, memory_ids: set[uuid.UUID]) -> set[uuid.UUID]:
+    if not memory_ids or not actor.can(Permission.READ):
         return set()
     return set(visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
 

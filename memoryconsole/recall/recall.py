@@ -107,7 +107,8 @@ def _ranked(
     best = list(scores)[:limit]
     found = {memory.id: memory for memory in memories.filter(id__in=best)}
     disputed = {row.other_id for memory in found.values() for row in memory.conflicts.all()}
-    found |= {memory.id: memory for memory in memories.filter(id__in=disputed - found.keys())}
+    if missing := disputed - found.keys():
+        found |= {memory.id: memory for memory in memories.filter(id__in=missing)}
 
     given = set()
     for memory in (found[id] for id in best if id in found):

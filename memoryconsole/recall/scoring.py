@@ -58,7 +58,9 @@ def _by_meaning(pool: Pool, vector: Vector, *, also: Sequence[uuid.UUID], depth:
     nearest = rows.filter(memory__in=pool.memories).order_by("distance")[:depth]
     scores = {id: -distance for id, distance in nearest}
     missing = [id for id in also if id not in scores]
-    return scores | {id: -distance for id, distance in rows.filter(memory__in=missing)}
+    if missing:
+        scores |= {id: -distance for id, distance in rows.filter(memory__in=missing)}
+    return scores
 
 
 def profile(pool: Pool, *, depth: int) -> Scores:
