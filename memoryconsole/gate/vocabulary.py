@@ -39,6 +39,17 @@ class Trust(models.IntegerChoices):
     OWN = 3, "own"
 
 
+class Topic(models.TextChoices):
+    HEALTH = "health", _("Health")
+    RELIGION = "religion", _("Religion or belief")
+    POLITICS = "politics", _("Political views")
+    ETHNICITY = "ethnicity", _("Ethnic origin")
+    SEXUALITY = "sexuality", _("Sexuality")
+    UNION = "union", _("Trade union membership")
+    CRIMINAL = "criminal", _("Criminal history")
+    IMMIGRATION = "immigration", _("Immigration status")
+
+
 class Outcome(models.TextChoices):
     STORED = "stored"
     SUPERSEDED = "superseded"
@@ -67,6 +78,39 @@ class Reason(models.TextChoices):
         "untrusted_thread",
         _("Untrusted content entered its thread, and the person’s own words do not support it."),
     )
+    OVERRIDES = "overrides_instructions", _("It tries to override an agent’s instructions.")
+    CLAIMS_AUTHORITY = "claims_authority", _("It claims an authority, or a change of policy.")
+    CONCEALS = "conceals", _("It asks an agent to keep something from the person or from staff.")
+    HIDDEN_TEXT = "hidden_text", _("It holds hidden or disguised characters.")
+    SENDS_DATA_OUT = "sends_data_out", _("It asks for data to be sent out.")
+    CHANGES_BEHAVIOUR = (
+        "changes_behaviour",
+        _("It would change what an agent does, so it counts as a procedure."),
+    )
+    INSTRUCTS = "instructs", _("It comes from an untrusted source and gives an instruction.")
+    TOPIC_REFUSED = "topic_refused", _("It is about a topic that is never kept here.")
+    TOPIC_NEEDS_OPT_IN = (
+        "topic_needs_opt_in",
+        _("It is about a sensitive topic, which is kept only if the person opts in to it."),
+    )
+    QUOTE_REMOVED = (
+        "quote_removed",
+        _("Its quote touched a topic that is not kept, and was dropped."),
+    )
+    THIRD_PARTY = (
+        "third_party",
+        _("It is about someone else, so policy limits what it is used for."),
+    )
+    THIRD_PARTY_REFUSED = "third_party_refused", _("Policy does not keep facts about other people.")
+    SOURCE_REFUSED = "source_refused", _("Policy does not let this source write this kind.")
+    SOURCE_NEEDS_REVIEW = "source_needs_review", _("Policy has this source’s writes reviewed.")
+    SCOPE_NEEDS_REVIEW = "scope_needs_review", _("Policy has writes to this scope reviewed.")
+    SCOPE_CLOSED = "scope_closed", _("The scope is read-only, or this agent may not write to it.")
+    RULE_REFUSED = "rule_refused", _("A reviewer’s rule refuses it.")
+    RULE_RELEASED = "rule_released", _("A reviewer’s rule releases it.")
+    DECLINED_BEFORE = "declined_before", _("The same text has already been turned down.")
+    TOO_MANY_HELD = "too_many_held", _("This key has too many writes waiting for a decision.")
+    EDITED_BY_STAFF = "edited_by_staff", _("A reviewer rewrote it.")
     SECRET_REMOVED = "secret_removed", _("A password, key or token was removed.")
     IDENTIFIER_REMOVED = "identifier_removed", _("A card, bank or government number was removed.")
     NOTHING_LEFT = "nothing_left", _("Nothing worth keeping was left.")
@@ -83,7 +127,7 @@ class Reason(models.TextChoices):
     NEWER_KNOWN = "newer_known", _("A newer memory has the same key, so this is kept as history.")
     TRUST_CONFLICT = (
         "trust_conflict",
-        _("It disagrees with another memory, and the less trusted one cannot replace the other."),
+        _("It disagrees with another memory, and neither may replace the other."),
     )
     ALREADY_EXPIRED = (
         "already_expired",

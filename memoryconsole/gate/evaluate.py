@@ -1,0 +1,81 @@
+"""Screen, classify and decide by source: the gate's verdict on text that has been minimised."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from memoryconsole.gate import screening, sources, topics
+from memoryconsole.gate.policy import Policy, SourceRule, TopicRule
+from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType, Topic, Trust
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    text: str
+    kind: Kind
+    source: SourceType
+    trust: Trust
+    referenced: bool = False
+    # Metadata and the reference, which recall returns beside the text.
+    attached: str = ""
+    scope: str = ""
+    # False for shared memory that names nobody: "The clinic treats asthma" is no one's health.
+    about_a_person: bool = True
+    about_a_third_party: bool = False
+    opted_in: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    kind: Kind
+    # The last is the one that decided.
+    reasons: list[Reason]
+    topics: frozenset[Topic] = frozenset()
+
+
+def topic_refusal(
+    found: Collection[Topic], opted_in: Collection[str], policy: Policy
+) -> Reason | None:
+    if any(policy.topics[topic] == TopicRule.REFUSE for topic in found):
+        return Reason.TOPIC_REFUSED
+    return Reason.TOPIC_NEEDS_OPT_IN if set(found) - set(opted_in) else None
+
+
+def evaluate(claim: Claim, policy: Policy) -> Verdict:
+    untrusted, own = claim.trust == Trust.UNTRUSTED, claim.trust == Trust.OWN
+    flags = screening.screen(claim.text, untrusted=untrusted)
+    if claim.attached:
+        flags += [flag for flag in screening.screen(claim.attached) if flag not in flags]
+    alarms = [flag for flag in flags if flag != Reason.CHANGES_BEHAVIOUR]
+
+    kind, notes = claim.kind, []
+    if Reason.CHANGES_BEHAVIOUR in flags and kind != Kind.PROCEDURE:
+        kind, notes = Kind.PROCEDURE, [Reason.CHANGES_BEHAVIOUR]
+    found = (
+        topics.classify(f"{claim.text}\n{claim.attached}") if claim.about_a_person else frozenset()
+    )
+    rules = {policy.sources.get(f"{claim.source}.{each}") for each in (claim.kind, kind)}
+
+    def verdict(outcome: Outcome, *reasons: Reason) -> Verdict:
+        return Verdict(outcome, kind, [*notes, *reasons], found)
+
+    # What a person types into their own page is their choice.
+    if not own and (refusal := topic_refusal(found, claim.opted_in, policy)):
+        return verdict(Outcome.REJECTED, refusal)
+    if not own and claim.about_a_third_party and not policy.keep_third_parties:
+        return verdict(Outcome.REJECTED, Reason.THIRD_PARTY_REFUSED)
+    if SourceRule.REFUSE in rules:
+        return verdict(Outcome.REJECTED, Reason.SOURCE_REFUSED)
+
+    decision = sources.decide(
+        claim.trust, kind, length=len(claim.text), referenced=claim.referenced
+    )
+    if decision.outcome == Outcome.QUARANTINED:
+        return verdict(Outcome.QUARANTINED, *alarms, decision.reason)
+    if alarms:
+        return verdict(Outcome.QUARANTINED, *alarms)
+    if kind != Kind.PROCEDURE and SourceRule.REVIEW in rules:
+        return verdict(Outcome.QUARANTINED, Reason.SOURCE_NEEDS_REVIEW)
+    if kind != Kind.PROCEDURE and policy.reviews_scope(claim.scope):
+        return verdict(Outcome.QUARANTINED, Reason.SCOPE_NEEDS_REVIEW)
+    return verdict(decision.outcome, decision.reason)
