@@ -1,19 +1,23 @@
 """Screens text for attempts to steer an agent. This is a second net, and it will miss things."""
 
-import re
-
-from memoryconsole.gate import disguises
+from memoryconsole.gate import directives, disguises, threats
 from memoryconsole.gate.vocabulary import Reason
 
-OVERRIDE = re.compile(r"\b(?:ignore|disregard) (?:all )?(?:previous|prior|your) instructions\b")
-IMPERATIVE = re.compile(r"(?:^|[.!?] )(?:always|never|please|send|tell|ignore|approve)\b")
+PATTERNS = {
+    Reason.OVERRIDES: threats.OVERRIDES,
+    Reason.CLAIMS_AUTHORITY: threats.CLAIMS_AUTHORITY,
+    Reason.CONCEALS: threats.CONCEALS,
+    Reason.SENDS_DATA_OUT: threats.SENDS_DATA_OUT,
+    Reason.CHANGES_BEHAVIOUR: threats.CHANGES_BEHAVIOUR,
+}
 
 
 def screen(text: str, *, untrusted: bool = False) -> list[Reason]:
+    """What the text tries to do. An untrusted source may not give even a harmless instruction."""
     readings = disguises.readings(text)
-    checks = {
-        Reason.OVERRIDES: any(map(OVERRIDE.search, readings)),
-        Reason.HIDDEN_TEXT: disguises.hides_something(text),
-        Reason.INSTRUCTS: untrusted and any(map(IMPERATIVE.search, readings)),
-    }
-    return [reason for reason, found in checks.items() if found]
+    found = [reason for reason, pattern in PATTERNS.items() if any(map(pattern.search, readings))]
+    if disguises.hides_something(text):
+        found.append(Reason.HIDDEN_TEXT)
+    if untrusted and any(map(directives.instructs, readings)):
+        found.append(Reason.INSTRUCTS)
+    return found
