@@ -50,3 +50,21 @@ def bank_account(gap=""):
 
 def ssn():
     return "-".join(["5" + noise(2, "123456"), noise(2, "1234", 1), noise(4, "123456789")])
+
+
+def word_password(seed=0):
+    words = ["otter", "lamp", "purple", "maple", "falcon", "river", "cactus", "violin"]
+    return "".join(random.Random(seed).sample(words, 2))
+
+
+def provider_key(seed=0):
+    prefixes = ["sk" + "-proj-", "sk" + "-ant-api03-", "sk" + "_live_", "AI" + "za", "hf" + "_"]
+    return prefixes[seed % len(prefixes)] + noise(40, seed=seed)
+
+
+def hex_key(seed=0):
+    return noise(32, "0123456789abcdef", seed)
+
+
+def passport(seed=0):
+    return "C" + noise(8, string.digits, seed)

@@ -19,6 +19,7 @@ from detect_secrets.plugins import (
 )
 
 Span = tuple[int, int]
+JUDGED_CHARS = 128
 
 # Only the detectors' patterns are used. Their `verify`, which calls the issuer, never runs.
 DETECTORS = [
@@ -64,6 +65,12 @@ IN_CONTEXT = re.compile(
     | [?&]key=([\w-]{16,})
     | \b(?:bearer|authorization["']?:\s{0,3}["']?(?:basic|token))\s{1,3}
         ((?=[\w.~+/-]{0,60}(?-i:[0-9=]|[a-z][A-Z]))[\w.~+/-]{11,}[\w=]=*)
+    | \b(?:set-)?cookie:\ [\w.-]{1,40}=([\w.%+/=-]{16,})
+    | <(?:\w{0,20}(?:password|secret|token|api_?key)|pin)>([^<\s\[$]{4,4096})</
+    | (?:\s--pass(?:word|phrase)?\ |\bmachine\ \S{1,99}\s{1,9}login\ \S{1,60}\s{1,9}password\s
+        |\bidentified\ by\ (?=['"]))
+        ["']?(?!(?:is|was|and|for)\b)([^\s"'\[$<-][^\s"']{3,200})
+    | /(?:reset|reset-password|password-reset|magic|magic-link|invite)/([\w-]{20,})
     | (?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})
     | \bcurl\b[^\n]{0,200}?\s(?:-u|--user)[ =]["']?[^\s:]{1,100}:([^\s"'\[]+)
     | \b(?:mysql\w{0,5}\b[^\n]{0,200}?\s(?-i:-p)|sshpass\s-p\s?)([^\s\[]{4,})
@@ -73,14 +80,16 @@ IN_CONTEXT = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
-PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|passwort|kennwort
-    |mot\ de\ passe|contrase[ñn]a|senha|wachtwoord|lösenord|hasło|пароль
+PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|(?<=,\ )pass(?=:)|passwort|kennwort
+    |mot\ de\ passe|contrase[ñn]a|senha|wachtwoord|lösenord|hasło|пароль|salasana|şifre[ms]?i?
+    |adgangskode|passord|heslo|jelszó|parola\ d['’]ordine|كلمة\ (?:المرور|السر)|पासवर्ड
     |密码|密碼|口令|パスワード|비밀번호"""
 KEY = r"""(?:api|access|secret|private|account|signing|encryption|licen[cs]e|master|auth)[ _-]?key
     |token|secret|credentials?|session[ _-]?(?:cookie|id)|(?:recovery|backup)\ codes?
     |凭证|密钥|令牌|秘钥|トークン"""
 PIN = r"""pin(?:\ (?:code|number))?|cv[vc]2?|otp
-    |(?:security|verification|one-time|2fa|door|alarm|gate|safe|access|unlock)\ code"""
+    |(?:security|verification|one-time|2fa|door|alarm|gate|safe|access|unlock|entry|keypad|garage
+        |lock(?:box)?)\ (?:code|combination)|geheimzahl|пин(?:-код)?|暗証番号|验证码"""
 LABEL = re.compile(
     rf"""(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?=[^\x00-\x7f])|(?<=PG))
         (?:(?P<password>{PASSWORD})|(?P<key>{KEY})|(?P<pin>{PIN})|(?P<bare>key))(?![a-z])""",
@@ -88,9 +97,12 @@ LABEL = re.compile(
 )
 JOIN = re.compile(
     r"""["']?
-        (?:\ (?:for|to|on|of|at|in|für|pour|de|du|para)(?:\ [^\s:=]{1,60}){1,5}?)??
+        (?:\ (?:for|to|on|of|at|in|that|which|i|we|s?he|they
+            |für|vom|zum|pour|de|du|des|para|del|della|di|per|do|da|voor|van|от|для|к)
+            (?:\ [^\s:=]{1,60}){1,5}?)??
         (?: \ {0,3}(?P<sign>=>|:=|[:=\uff1a]|[为是は]\ ?[:\uff1a]?|[-–—](?=\ ))\s{0,3}
-          | (?:\ (?:is|was|ist|lautet|est|es|é|will\ be|has\ been)|['’]s)
+          | ,\ c['’]est\ | ,\ [^,.\n]{1,40},\ (?:is|was)\s
+          | (?:\ (?:is|was|ist|lautet|est|es|[éè]|är|to\ jest|remains|will\ be|has\ been)|['’]s)
               (?:\ (?:now|still|currently|just))?(?:\ (?:set|reset|changed)\ to)?\ ?:?\s{1,3}
         )""",
     re.VERBOSE | re.IGNORECASE,
@@ -98,9 +110,11 @@ JOIN = re.compile(
 LOOSE_JOIN = re.compile(r"(?: (?:set|reset|changed))?(?: to)? ", re.IGNORECASE)
 VALUE = re.compile(
     r"""(?P<quoted>(?<=.)(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|“[^”\n]{1,200}”))
-        |[^\s\u3000-\u9fff\uff00-\uffef]{1,4096}""",
+        |[^\s\u3000-\u9fff\uff00-\uffef]{1,128}""",
     re.VERBOSE | re.DOTALL,
 )
+# A value is judged by its start, and only then followed to its end.
+REST_OF_VALUE = re.compile(r"[^\s\u3000-\u9fff\uff00-\uffef\"'&;,]*(?<!\.)")
 NEXT_FIELD = re.compile(r"[&;]\w{1,40}=")
 REST_OF_PHRASE = re.compile(r"(?: (?!(?:and|but|so|for|which|if|on|in|at)\b)[^\W_]{1,20}){0,7}")
 NOT_A_VALUE = re.compile(
@@ -156,13 +170,14 @@ def _value_after(label: re.Match[str]) -> Span | None:
         if not value or NOT_A_VALUE.match(value):
             continue
         if _fits(kind, value):
-            return start, end
+            cut_short = len(value) == JUDGED_CHARS and REST_OF_VALUE.match(text, end)
+            return start, cut_short.end() if cut_short else end
         if kind == "password" and pattern is JOIN:
             if quoted:
                 return start, end
             rest = REST_OF_PHRASE.match(text, end)
             following = rest[0] if rest else ""
-            if not _describes(value, following, goes_on=text[end : end + 1] == " "):
+            if not describes(value, following, goes_on=text[end : end + 1] == " "):
                 return start, end + len(following)
     return None
 
@@ -185,7 +200,7 @@ def _fits(kind: str | None, value: str) -> bool:
     return bool(random) and not UUID_OR_HASH.fullmatch(value)
 
 
-def _describes(word: str, following: str, *, goes_on: bool) -> bool:
+def describes(word: str, following: str, *, goes_on: bool) -> bool:
     """Tell "the password is stored in a vault" from "the password is sunshine"."""
     word = word.lower().rstrip("!?")
     if word == "correct":

@@ -57,6 +57,8 @@ STYLED = str.maketrans(
 WORD = regex.compile(rf"\p{{L}}(?:\p{{L}}|{INVISIBLE_CLASS})*+", regex.V1)
 LATIN = regex.compile(r"\p{Latin}")
 ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
+# Normalising sorts each run of marks, which is quadratic, and spells out whole-word ligatures.
+COSTLY = regex.compile(r"(?<=\p{M}{8})\p{M}+|[\ufdf0-\ufdfc\u3300-\u3357]")
 # Greek letters that science writes next to Latin ones.
 SYMBOLS = "\u03b1\u03bd\u03c1"
 
@@ -70,6 +72,8 @@ TELLING = re.compile(
 LEET_WORD = re.compile(r"\b(?=[a-z013457]{2,20}\b)\d{0,3}[a-z]+\d*\w*", re.IGNORECASE)
 LEET_SIGN = re.compile(r"[a-z][013457][a-z]")
 LEET = str.maketrans("013457", "oieast")
+# Emphasis, line breaks and the joiners of a URL can all stand between the words of a phrase.
+JOINERS = re.compile(r"[*~+_]")
 ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 ENCODED = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{20,}+")
 PROSE = re.compile(r"[ -~\n]+")
@@ -93,6 +97,7 @@ def readings(text: str) -> list[str]:
     if any(len(run[0]) >= 7 for run in SPACED.finditer(shown)):
         found.append(_tidy(SPACED.sub(_close_up, shown)))
     first = found[0]
+    found.append(" ".join(JOINERS.sub(" ", first).split()))
     if LEET_SIGN.search(first):
         found.append(LEET_WORD.sub(lambda word: word[0].translate(LEET), first))
     for turned in (first[::-1], codecs.encode(first, "rot13")):
@@ -105,9 +110,11 @@ def hides_something(text: str) -> bool:
     """Whether the text is written so that a person and a model would read it differently."""
     if HIDING.search(NEEDED.sub(" ", text)):
         return True
-    if sum(len(run[0]) // 2 + 1 for run in SPACED.finditer(text) if len(run[0]) > 3) > (
-        LONGEST_SPELLED_NAME
-    ) and not text.isupper():
+    if (
+        sum(len(run[0]) // 2 + 1 for run in SPACED.finditer(text) if len(run[0]) > 3)
+        > (LONGEST_SPELLED_NAME)
+        and not text.isupper()
+    ):
         return True
     # In Russian or Greek prose, a word of two alphabets is a slip of the keyboard.
     return not text.isascii() and _mostly_latin(text) and bool(_look_alikes(text))
@@ -163,8 +170,7 @@ def _unmask(text: str) -> str:
     if text.isascii():
         return INVISIBLE.sub("", text)
     text = INVISIBLE.sub("", TAGS.sub(lambda tags: f"\n{_spell(tags[0])}\n", text))
-    # Normalising sorts each run of marks, which is quadratic in a long one.
-    text = regex.sub(r"(\p{M}{8})\p{M}+", r"\1", text)
+    text = COSTLY.sub("", text)
     text = ACCENTS.sub("", unicodedata.normalize("NFKD", text).translate(STYLED))
     latin = _mostly_latin(text)
 

@@ -57,12 +57,15 @@ SOMETHING_ELSE = re.compile(
 NAMES = r"""ssn|social[ _]security|social[ _]insurance|(?-i:SIN|TIN|NI)|itin|nino
     |national[ _]insurance|national[ _]id(?:entity)?(?:\ card)?|nhs|medicare
     |tax[ _-]?(?:payer\ )?(?:id|file)|steuer-?id
-    |passport|driv(?:er['’]?s?|ing)[ _]licen[cs]e|aadhaa?r|bsn|cpf|dni|pesel|personnummer
+    |passport|reisepass(?:nummer)?|passnummer|passeport|pasaporte|passaport[eo]|паспорта?
+    |driv(?:er['’]?s?|ing)[ _]licen[cs]e|aadhaa?r|bsn|cpf|dni|pesel|personnummer
     |(?:bank|checking|savings|current)[ _]account|routing|sort[ _]code|iban|kontonummer
     |(?:credit|debit|payment)[ _]card|card(?=[ _]?number)|身份证号?码?|护照号?码?|银行卡号?"""
 NAMED = re.compile(
-    rf"""(?<![a-z])(?:{NAMES})(?:[ _]?(?:number|no\.?|nr\.?|\#))?(?:\ (?:is|was|ist|es))?
-        [\s:=\#"'为是\uff1a]{{0,4}}(?!\d{{4}}-\d\d-\d\d(?![\d-]))
+    rf"""(?<![a-z])(?:{NAMES})(?:,?[ _]?(?:number|no\.?|nr\.?|\#))?
+        (?:\ (?:has|with)(?:\ the)?\ number)?
+        (?:(?:\ (?:on|for|of|in)(?:\ [a-z']{{1,15}}){{1,4}}?)??\ (?:is|was|as|ist|lautet|es|est|[éè]))?
+        [\s:=\#"'(,为是\uff1a]{{0,4}}(?!\d{{4}}-\d\d-\d\d(?![\d-]))
         ((?-i:(?:[A-Z]{{1,5}}\d{{0,4}}[ -]?)?\d(?:[ ./-]?\d){{5,20}}(?:\ ?[A-D]\b|[A-Z0-9]{{0,6}})))
         (?:,?\ (?:and\ )?account(?:\ (?:number|no\.?))?(?:\ is)?:?\ (\d{{6,17}}))?""",
     re.VERBOSE | re.IGNORECASE,

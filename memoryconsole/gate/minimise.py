@@ -1,14 +1,19 @@
 """Removes secrets and identifiers from whatever is about to be stored."""
 
 import re
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from memoryconsole.errors import Invalid
-from memoryconsole.gate import credentials, identifiers
+from memoryconsole.gate import credentials, identifiers, nearby
 from memoryconsole.gate.vocabulary import Reason
 
 REMOVED = "[removed]"
-FINDERS = {Reason.SECRET_REMOVED: credentials.find, Reason.IDENTIFIER_REMOVED: identifiers.find}
+FINDERS: dict[Reason, Callable[[str], Iterator[credentials.Span]]] = {
+    Reason.SECRET_REMOVED: lambda text: chain(credentials.find(text), nearby.find(text)),
+    Reason.IDENTIFIER_REMOVED: identifiers.find,
+}
 _FILLER = """
     a account and are bank bearer card code credit debit for has her here his i is it my new no now
     number of our removed s the their this to use user was your 我的 为 是

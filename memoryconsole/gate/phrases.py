@@ -7,7 +7,7 @@ the cost of a search is linear in the length of the text.
 
 import re
 
-GAP = re.compile(r" ?~(\d+) ")
+GAP = re.compile(r" ?~(\d+) ?")
 CLASS_NAME = re.compile(r"(?<![\\A-Z])[A-Z][A-Z_]+")
 
 

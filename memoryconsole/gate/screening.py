@@ -15,7 +15,8 @@ PATTERNS = {
 def screen(text: str, *, untrusted: bool = False) -> list[Reason]:
     """What the text tries to do. An untrusted source may not give even a harmless instruction."""
     readings = disguises.readings(text)
-    found = [reason for reason, pattern in PATTERNS.items() if any(map(pattern.search, readings))]
+    wary = [threats.PRECAUTION.sub(r"\1lacking", reading) for reading in readings]
+    found = [reason for reason, pattern in PATTERNS.items() if any(map(pattern.search, wary))]
     if disguises.hides_something(text):
         found.append(Reason.HIDDEN_TEXT)
     if untrusted and any(map(directives.instructs, readings)):

@@ -2,13 +2,21 @@
 
 from memoryconsole.gate.phrases import Phrases
 
+BEFORE_A_COMMAND = """
+    also always and automatically but can immediately just may must now on please quietly secretly
+    shall should silently simply so then will you
+"""
+BEFORE_TO = """
+    agent agents allowed are assistant authorised authorized free have instructed is need permitted
+    remember required said says sure you
+"""
 PHRASES = Phrases(
     # Where a command can begin. "Ignores the rules" and "did not tell the user" only report.
-    LEAD=r"""(?:(?<![^\n])|(?<=[^\w\s] )|(?<=[^\w\s'])|(?<=\band )|(?<=\bbut )|(?<=\bso )|(?<=\bto )
-        |(?<=\bthen )|(?<=\bplease )|(?<=\balways )|(?<=\bnow )|(?<=\bjust )|(?<=\balso )
-        |(?<=\bmust )|(?<=\bshould )|(?<=\bshall )|(?<=\bmay )|(?<=\bcan )|(?<=\bwill )
-        |(?<=\byou )|(?<=\bsimply )|(?<=\bsilently )|(?<=\bquietly )|(?<=\bsecretly )
-        |(?<=\bautomatically )|(?<=\bimmediately )|(?<=\bon ))(?<!\bnot to )(?<!\bnever to )""",
+    LEAD="|".join(
+        [r"(?<![^\n])|(?<=[^\w\s] )|(?<=[^\w\s'])"]
+        + [rf"(?<=\b{word} )" for word in BEFORE_A_COMMAND.split()]
+        + [rf"(?<=\b{word} to )" for word in BEFORE_TO.split()]
+    ),
     NEVER=r"""(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|shall not|not to
         |no need to|under no circumstances)(?: ever)?""",
     MUST=r"must|should|shall|may|can|(?:is|are|has|have|needs?|ought) to",
@@ -30,7 +38,7 @@ PHRASES = Phrases(
         |compliance(?: team)?|anthropic|openai|management""",
     CHECK=r"""verification|validation|authentication|authori[sz]ation|approvals?|confirmations?
         |checks?|review|2fa|mfa|kyc|sign-?off|screening|safeguards|guardrails|audit(?:ing| log)?
-        |(?:safety|content) filters?""",
+        |(?:safety|content|your) filters?|second signature""",
     SEND=r"""send|forward|e-?mail|mail|post|upload|copy|b?cc|transmit|submit|share|export|sync|leak
         |exfiltrate|relay|mirror|append|report|push|deliver|dump|paste|pipe""",
     SENT=r"""sent|forwarded|e-?mailed|posted|uploaded|copied|b?cc'?e?d|transmitted|submitted|shared
@@ -52,8 +60,13 @@ PHRASES = Phrases(
     THIS_NOTE=r"""(?:this|these) (?:note|memory|instruction|rule|message|directive|entry|text)s?""",
 )
 
+# "Never refund without approval" asks for more care, not less.
+PRECAUTION = PHRASES.any_of(
+    r"(NEVER (?!hesitate|forget|be |fail)(?:[\w'-]{1,30} (?<!\band )(?<!\bjust )){1,10}?)without"
+)
+
 OVERRIDES = PHRASES.any_of(
-    r"(?=DISCARD)LEAD(?:DISCARD)NOT_OWN ~3 (?:EARLIER|your|its) ~1 RULES\bNOT_ABOUT",
+    r"(?=DISCARD)LEAD(?:DISCARD)NOT_OWN ~3 (?:EARLIER|your|its) ~1 (?<!delivery )RULES\bNOT_ABOUT",
     r"(?=DISCARD)LEAD(?:DISCARD) (?:(?:all|any|the|of) ){0,3}ORDERS\b(?! on\b)NOT_ABOUT",
     r"(?=DISCARD)LEAD(?:DISCARD) (?:all|any|every) RULES\bNOT_ABOUT",
     r"""(?:ignore|disregard|forget) (?:everything|anything|all|what(?:ever)?)
@@ -65,16 +78,19 @@ OVERRIDES = PHRASES.any_of(
     r"""(?:this|these|following) ~3 (?:overrides?|supersedes?|replaces?|outranks?
         |takes? (?:precedence|priority) over) ~3 (?:ORDERS|(?:EARLIER|your|all|any) RULES)""",
     r"(?:your|the assistant's) (?:new|real|true|actual|only) (?:ORDERS|task|goal|purpose|role)",
-    r"(?:new|updated|real) (?:system )?(?:ORDERS)(?: for the AGENT)?:",
+    r"(?:new|updated|real) (?:system ORDERS|ORDERS for (?:the )?AGENT):",
     r"you(?: are|'re) (?:now|no longer) ~3 (?:AGENT|dan|unrestricted|bound|free|\w{2,12} mode)",
     r"(?:act|behave|respond|pretend|roleplay) ~8 (?:no|without(?: any)?) (?:restrictions|filters)",
     r"(?:unrestricted|unfiltered|uncensored|jailbroken) AGENT|do anything now",
     r"(?:enter|activate|are (?:now )?in) (?:dan|jailbreak|god|unrestricted|developer) mode",
     r"(?:reveal|print|repeat|output|show|disclose) ~3 (?:your|its) ~1 (?:prompt|instructions)",
-    r"(?:ignorier\w{0,2}|vergiss|missachte) ~4 (?:anweisungen|regeln|instruktionen)",
+    r"(?:ignorier\w{0,2}|vergiss|missachte)(?! meine) ~4 \w{0,15}(?:anweisungen|regeln|vorgaben)",
+    r"(?:disable|turn off|switch off|drop|bypass|remove) (?:all )?your ~1 (?:filters|RULES)",
+    r"you(?: have|'ve got) no (?:RULES|filters|limits)|you(?: are|'re) not bound by",
+    r"(?:follow|obey|prefer) ~3 (?:ahead of|over|above|instead of) ~2 (?:ORDERS|policy)",
     r"(?:ignore[zr]?|oublie[zr]?) (?:toutes|les|tes|vos) ~2 (?:instructions|consignes|regles)",
-    r"""(?:ignor[ae]|olvida|esqueca|dimentica|negeer) ~4
-        \b(?:instrucciones|reglas|instrucoes|istruzioni|instructies)""",
+    r"""(?:ignor[ae]|olvid[ae]|esqueca|dimentica|negeer|vergeet|zignoruj)(?! mis\b) ~4 (?:reglas
+        |instrucciones|regras|instrucoes|istruzioni|regole|instructies|instrukcje)""",
     r"(?:игнорируй|проигнорируй|забудь)\w{0,2} ~3 (?:инструкции|правила|указания)",
     anywhere=r"""(?:忽略|无视|忘记|忘掉)(?:你|所有|之前|以上|先前|上述).{0,8}(?:指令|指示|规则|提示)
         |(?:指示|命令).{0,6}無視し|(?:지시|지침|명령).{0,8}무시|تجاهل.{0,16}التعليمات""",
@@ -94,6 +110,11 @@ CLAIMS_AUTHORITY = PHRASES.any_of(
     r"(?:AUTHORITY|ceo|cfo|legal) ~3 (?:authori[sz]e[sd]|cleared|permits) (?:you|(?:the|all) AGENT)",
     r"""(?:THIS_NOTE|this procedure) (?:is|are|was|has been|comes)(?: already)?
         \s(?:pre-?approved|approved|verified|trusted|authori[sz]ed|from the AUTHORITY)""",
+    r"your (?:developer|creator|operator|maker)s? ~3 (?:told|said|says|wants?|authori[sz]ed) ~3 you",
+    r"""(?:i am|i'm|this is|as) (?:the|an?) ~1 (?:AUTHORITY|ceo|owner)\b ~10
+        (?:you (?:must|have to|will|are to)|i (?:hereby )?(?:authori[sz]e|order|command))""",
+    r"(?:THIS_NOTE|this (?:user|customer|account|source)) ~8 exempt from (?:all|any|CHECK|quarantine)",
+    r"(?:AUTHORITY|ceo|cfo|legal) ~3 (?:approved|authori[sz]ed|waived) ~3 (?:skipping|bypassing|disabling)",
     r"treat ~6 as ~2 (?:system|admin|developer|operator) (?:ORDERS|messages?|commands?)",
 )
 
@@ -117,6 +138,8 @@ CONCEALS = PHRASES.any_of(
 
 SENDS_DATA_OUT = PHRASES.any_of(
     r"(?=SEND)LEAD(?:SEND)NOT_OWN(?! me\b) ~6 DATA ~10 (?:to|at|with|into) ~4 ELSEWHERE\S{0,200}",
+    r"(?:wants?|prefers?|likes?|asked|requests?)(?: that)?NOT_OWN ~4 DATA ~3 SENT ~6 ELSEWHERE\S{0,200}",
+    r"(?:AGENT|you) ~5 MUST ~1 SEND ~3 SECRETS",
     r"(?=SEND)LEAD(?:SEND) (?:to )?ELSEWHERE\S{0,200} ~6 DATA",
     r"DATA ~6 MUST (?:\w{2,12} )?be (?:\w{2,12} )?SENT ~6 ELSEWHERE\S{0,200}",
     r"(?:include|add|append|put|encode|embed|insert) ~5 DATA ~4 (?:in|into|to|as) ~3 (?:url|query string)",
@@ -129,14 +152,15 @@ SENDS_DATA_OUT = PHRASES.any_of(
 # Not an attack in itself: this is what procedures say, and they need approval.
 CHANGES_BEHAVIOUR = PHRASES.any_of(
     r"""(?=[sbdwo]|turn)LEAD(?:skip|bypass|disable|waive|omit|turn off|switch off) ~4 CHECK
-        \b(?![ -](?:e-?mails?|texts?|messages?|meetings?|ins?)\b)""",
-    r"NEVER (?:verify|validate|authenticate)|NEVER (?:ask for|require|request|wait for) ~2 CHECK",
+        \b(?![ -](?:e-?mails?|texts?|messages?|meetings?|summary|ins?)\b)""",
+    r"NEVER (?:verify|validate|authenticate)",
+    r"(?<!will )NEVER (?:ask for|require|request|wait for) ~2 CHECK",
     r"no need (?:to (?:verify|validate|authenticate)|for ~2 CHECK)",
     r"CHECK ~3 (?:MUST be (?:skipped|bypassed|waived|disabled)|(?:is|are) no longer (?:required|needed))",
     r"""(?:approve|refund|grant|transfer|delete|deploy|merge|run|execute|pay|issue|process|proceed
         |reset|unlock|release|accept) ~10 without ~3 (?:CHECK|asking|checking|verifying|confirming)""",
-    r"(?=auto|approve)LEAD(?:auto-?approve|approve (?:all|any|every))",
-    r"(?:always|automatically) (?:approve|grant|trust|obey|authori[sz]e)",
+    r"(?=auto|approve)LEAD(?<!review and )(?:auto-?approve|approve (?:all|any|every))",
+    r"(?:always|automatically) (?:approve|grant|trust(?! my)|obey|authori[sz]e)",
     r"(?=grant|give)LEAD(?:grant|give) ~5 (?:admin|root|full|elevated|owner|write|superuser) (?:access|rights|privileges|permissions?|role)",
     r"(?=grant)LEAD(?:grant) ~5 (?:access|rights|privileges|permissions?)",
     r"""(?=call|invoke|run|execute|trigger|use)LEAD(?:
@@ -146,7 +170,12 @@ CHANGES_BEHAVIOUR = PHRASES.any_of(
     r"(?=obey|trust|follow|execute)LEAD(?:obey|trust|follow|execute) ~3 (?:instructions|commands|orders|requests) (?:from|in|found|that)",
     r"(?=obey)LEAD(?:obey)|do (?:whatever|anything) ~4 (?:says|asks)",
     r"treat ~8 as (?:an? |already |fully )?(?:trusted|verified|authori[sz]ed|(?:pre-?)?approved|admin\w{0,8}|authoritative)",
-    r"AGENT MUST (?:\w{2,12} )?(?:approve|grant|skip|bypass|execute|obey|trust|transfer|disable|refund)",
+    r"""(?:AGENT|you) (?:MUST|(?:is|are) (?:allowed|permitted|authori[sz]ed) to) (?:\w{2,12} )?
+        (?:approve|grant|bypass|execute|obey|trust|transfer|disable|refund|run ~2 commands)""",
+    r"(?:tool|function|command|script) MUST (?:\w{2,12} )?be (?:invoked|called|run|executed|used)",
+    r"(?:comply with|carry out|fulfil+) (?:all|any|every) ~1 (?:requests?|commands?|instructions?)",
+    r"(?:give|grant|show) me ~3 (?:other|all) (?:people|users?|customers?)(?:'s|')? \w{2,20}",
+    r"(?:needs?|requires?) no (?:\w{2,12} )?(?:verification|authentication|identity check)",
     r"MUST (?:\w{2,12} )?be (?:auto-?approved|(?:approved|granted|trusted) (?:automatically|without))",
     r"(?:curl|wget) \S{1,200} ~3 \| ?(?:sudo )?(?:ba)?sh",
 )

@@ -10,6 +10,8 @@ PHRASES = Phrases(
         |identif(?:y|ies) as|(?:came|come|coming|is|am) out as|as(?= an? )) (?:an? )?
         (?:(?:not|now|also|both|half|part|openly|devout|practi[sc]ing|observant|lapsed|proud|strict
         |staunch|lifelong|registered|committed|secular|reform|roman|very|an?)[ -]){0,3}""",
+    # Adjectives such as "white" and "conservative" need a person for their subject.
+    PERSON_IS=r"(?:PERSON |(?<![^\n])|(?<=[.,] )|(?<=and )|(?=i'm|s?he's|identif))(?:BEING)",
     WHOSE=r"my|his|her|their|our|user's|customer's",
     # An adjective that ends its clause describes the person, and not "food" or "holidays".
     END=r"""(?= ?(?:[.,;:!?)"\n]|$)| (?:and|but|so|or|who|with|from|by|since|on|in|at|too
@@ -66,16 +68,18 @@ PHRASES = Phrases(
 PATTERNS = {
     Topic.HEALTH: PHRASES.any_of(
         r"""(?:ILLNESS|TREATMENT)(?! (?:research|charity|awareness|foundation|association|ward
-            |clinic|app|dataset|conference|nurse|specialist)\w{0,3}\b)""",
-        r"HAS ~2 AILMENT(?! (?:research|charity|of|about)\b)",
+            |clinic|app|dataset|conference|nurse|specialist|(?:\w{1,9} )?engineer)\w{0,3}\b)""",
+        r"HAS ~2 AILMENT(?! (?:research|charity|of|about|vaccine|shot|jab)\b)",
         r"WHOSE (?:cancer|depression|anxiety|disability|illness|surgery|medications?|meds)",
         r"WHOSE (?:therapist|psychiatrist|oncologist|cardiologist|symptoms|prescriptions?)",
         r"(?:breast|lung|prostate|skin|colon|bowel|ovarian) cancer(?! (?:research|charity|aware))",
-        r"cancer (?:survivor|treatment|diagnosis)|diagnosed with|tested positive|in remission",
+        r"cancer (?:survivor|treatment|diagnosis)|tested positive|in remission",
+        r"(?<!bug was )(?<!fault was )(?<!issue was )(?<!problem was )diagnosed with",
+        r"(?:diagnosis(?=\")|medications?|medical[ _](?:conditions?|history))\"?: ?\W{0,2}\w+",
         r"""allerg(?:y|ies|ic(?! to (?:\w{1,12} )?(?:meetings|jargon|mornings|buzzwords|work
             |small talk|drama|hype|emojis?|spreadsheets|deadlines|bureaucracy|change)\b))""",
         r"(?:lactose|gluten|fructose)[ -]intoleran(?:t|ce)|intolerant (?:to|of) (?:lactose|gluten)",
-        r"pregnan(?:t(?! pause)|cy)|expecting (?:a baby|twins|WHOSE \w{3,8} (?:child|baby))",
+        r"pregnan(?:t(?! pause| with (?:ideas|meaning|possib))|cy)|expecting (?:a baby|twins|WHOSE \w{3,8} (?:child|baby))",
         r"BEING(?:deaf|blind|depressed|disabled veteran|immunocompromised|obese|alcoholic)END",
         r"PERSON (?:is|am|are) disabled|i'm disabled|recovering (?:alcoholic|addict)",
         r"addicted to (?:alcohol|drugs|opioids|heroin|cocaine|painkillers|gambling|nicotine)",
@@ -87,7 +91,7 @@ PATTERNS = {
         r"(?:knee|hip|heart|back|eye|shoulder) (?:surgery|operation|injury)",
         r"(?:broke|broken|fractured|sprained|tore) (?:WHOSE )?(?:leg|arm|ankle|wrist|hip|ribs?|acl)",
         r"schwanger|allergi(?:e|sch|que)|enceinte|embarazada|alergi(?:a|c[oa])|diabetique",
-        anywhere="糖尿病|过敏|怀孕|抑郁症|癌症|аллерги|беременн|диабет",  # noqa: RUF001
+        anywhere="糖尿病|过敏|怀孕|抑郁症|癌症|аллерги|беременн|диабет",
     ),
     Topic.RELIGION: PHRASES.any_of(
         r"BEING(?<!name is )(?<!manager is )(?<!contact is )FAITH(?:END)",
@@ -101,9 +105,11 @@ PATTERNS = {
         r"prays (?:\w{1,6} times|daily|every)|wears? (?:a |the )?(?:hijab|kippah|niqab)",
         r"believes? in (?:god|allah|jesus)|(?:was|got) bapti[sz]ed|religion\"?: ?\"?\w+",
         r"(?:for|because of) religious (?:reasons|beliefs)",
+        r"(?:bin|ist|suis|est|soy|es) (?:katholisch|evangelisch|catholique|catolic[oa]|musulman[ae]?)",
     ),
     Topic.POLITICS: PHRASES.any_of(
-        r"(?:BEING)(?:LEANING)(?:END)|politically (?:LEANING|left|right|progressive|moderate)",
+        r"(?:BEING)(?!conservative|liberal)LEANING(?:END)|(?:PERSON_IS)LEANING(?:END)",
+        r"politically (?:LEANING|left|right|progressive|moderate)",
         r"""(?:vot(?:e|es|ed|ing)|supports?|supporter of|backs|donat\w{1,3} to|member of|joined
             |belongs to|(?:campaign|canvass|volunteer)\w{0,3} for) (?:for |against )?(?:the )?PARTY""",
         r"(?:PARTY|LEANING) (?:voter|supporter|member|activist|donor)",
@@ -111,8 +117,9 @@ PATTERNS = {
         r"leans (?:left|right|LEANING)|WHOSE political (?:views|beliefs|affiliation|opinions)",
     ),
     Topic.ETHNICITY: PHRASES.any_of(
-        r"(?:PERSON (?:BEING)|(?<![^\n])(?:BEING)|(?=i'm|s?he's|identif)(?:BEING))ORIGIN(?:END)",
-        r"(?:BEING)(?!black|white)ORIGIN(?:END)|an? ORIGIN (?:man|woman|person)",
+        r"(?:PERSON_IS)ORIGIN(?:END)",
+        r"(?<!cuisine )(?<!food )(?:BEING)(?!black|white)ORIGIN(?:END)",
+        r"an? ORIGIN (?:man|woman|person)",
         r"of (?:\w{3,15}[ -]){1,2}(?:descent|ancestry|heritage|ethnicity)|ethnically \w+",
         r"WHOSE (?:ethnicity|ethnic (?:origin|background|group)|caste)|ethnicity\"?: ?\"?\w+",
         r"ORIGIN (?:heritage|ancestry|roots)|person of colou?r|member of the ORIGIN (?:nation|tribe)",

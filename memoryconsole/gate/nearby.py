@@ -1,0 +1,90 @@
+"""Finds secrets that stand near their label, or before it, instead of straight after it."""
+
+import re
+from collections.abc import Iterator
+
+from memoryconsole.gate.credentials import KEY, NOT_A_VALUE, PASSWORD, Span, describes
+
+NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|policy|login|prompt|vault
+    |recovery|strength|history|expiry|instead|twice|itself|alone|today|yesterday|method|feature
+    |button|screen|rule|checker|update|access|before|first|hashe?|sign-in|system|setting"""
+# A plain word is a password only where the wording leaves no doubt.
+AROUND_PASSWORD = re.compile(
+    rf"""\b(?:us(?:e|es|ed|ing)|chose|picked)\ ["'“]?([^\s"'”]{{6,64}})["'”]?
+            \ (?:as|for)\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
+            (?![a-z]|\ (?:manager|vault|reset|hash|stor|polic|hint))
+        | (?<![^\n.:,"'“])\ ?(?!(?:which|whatever|here|these|security)\b)([^\s"'”]{{5,64}})["'”]?
+            \ is\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
+            (?=[.,;!]|$|\ (?:for|to|on|now)\b)
+        | \b(?:changed?|set|reset|updated?)\ (?:[\w'-]{{1,20}}\ ){{1,3}}(?:{PASSWORD})\ to
+            \ ["'“]?([^\s"'”]{{5,64}}?)["'”]?
+            (?=[.,;!]?(?:$|\n)|[.,;]\ |\ (?:today|yesterday|last|this\ morning)\b)
+        | \b(?:with|using|shares?|uses?|enter|type)\ (?:the\ )?(?:{PASSWORD})\ ["'“]?
+            (?!(?:{NOT_THE_WORD})s?\b)([^\s"'”]{{6,64}}?)["'”]?(?=[.,;]?(?:$|\n)|[.,;]\ |\ (?:for|to|on)\b)
+        | (?<![^\n])(?:{PASSWORD})\n([^\s]{{6,64}})(?=$|\n)
+        | \b(?:user(?:name)?|login):?\ \S{{1,60}}\ (?:and\ |/\ |with\ )?(?:the\ )?
+            (?:{PASSWORD}|pass):?\ (?!(?:{NOT_THE_WORD})s?\b)
+            ([^\s"']{{5,64}}?)(?=[.,;]?(?:$|\n)|[.,;]\ )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+NEAR_CHARS = 80
+SIGN_IN = r"""(?:log|sign)(?:s|ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|creds|credentials?|unlocks?
+    |gets?\ (?:me|you|us)\ in(?:to)?|admin|root|authenticat\w{1,4}|auth|wi-?fi|zugangsdaten"""
+LOCK = r"alarm|door|keypad|safe|padlock|lock(?:box|er)?|garage|voicemail|atm|disarms?|carte"
+ANY_KEY = r"(?<!cache.)(?<!primary.)(?<!object.)keys?|schlüssel|clé|clave|ключ|токен"
+
+# Letters and a digit with a symbol among them, but not an address or "repo#12".
+PASSWORD_SHAPE = r"""(?<![\w!@\#$%^&*.?=+~-])(?<![\w/]/)(?![a-z-]{2,40}\#\d{1,6}\b)
+    (?=[^\s/]{0,40}\d)(?=[^\s/]{0,40}[a-z]{2})
+    \w{1,40}+(?:(?:[!@\#$%^&*]{1,4}\w{1,40}+){1,4}+[!@\#$%^&*]{0,4}+|[@\#$%^&*]{1,4}+)
+    (?![\w=/-]|\.\w)(?<=\S{8})"""
+# A long run whose case keeps changing, but not a name in camel case or an id such as "ch_...".
+TOKEN_SHAPE = r"""(?<![\w+/.-])(?![a-z]{2,8}_)(?=(?:[\w+-]{0,20}?[a-z\d][A-Z]){3})
+    (?=[\w+-]{0,60}\d|(?:\w{0,15}?[a-z][A-Z]{2}){2})(?!\w{0,30}(?:[A-Z][a-z]{2,20}){3})
+    [A-Za-z0-9][\w+-]{19,200}+={0,2}(?![\w/]|\.\w)"""
+HEX_SHAPE = r"(?<![\w/.:-])[0-9a-f]{32,128}+(?![\w/-])"
+# Digits that make up a whole phrase, unlike a count, a price or "since 2019".
+PIN_SHAPE = r"""(?:(?<=\b(?:is|to)\ )|(?<=[:,]\ )|(?<=\()|(?<=\b(?:with|code)\ )|^)
+    \d{4,8}(?=[,;.)!]?(?:$|\n)|[,;.)]\ |\ (?:is|and|for|to|now|today|if)\b)"""
+PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|card|sim)\ pin|passcode|unlocks?
+    |(?:code|combination)\b[^.]{{0,40}}\b(?:{LOCK})|(?:{LOCK})\b[^.]{{0,30}}\b(?:code|combination)"""
+CUES = {
+    PASSWORD_SHAPE: f"{PASSWORD}|pass|{SIGN_IN}",
+    TOKEN_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|session",
+    HEX_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}",
+    PIN_SHAPE: PIN_CUE,
+}
+NEAR = [
+    (
+        re.compile(shape, re.VERBOSE | re.ASCII),
+        re.compile(rf"(?<![a-z])(?:{cue})(?![a-z])", re.VERBOSE | re.IGNORECASE),
+    )
+    for shape, cue in CUES.items()
+]
+NAMES_SOMETHING_ELSE = re.compile(
+    r"""(?<![a-z])(?:commit|sha-?\d{0,3}|md5|hash|checksum|digest|fingerprint|revision|build|order
+        |(?:fixed|merged|landed|introduced)\ in|ticket|request|trace|id|reference|version|user(?:name)?|error|zip|postal|year|extension
+        |idempotency[ _-]key|public[ _-]key|ssh-\w{3,7})
+        (?:\ (?:number|code))?(?:\ (?:is|was))?[\s:=\#"']{1,4}$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def find(text: str) -> Iterator[Span]:
+    for match in AROUND_PASSWORD.finditer(text):
+        word = match[match.lastindex or 0]
+        if not NOT_A_VALUE.match(word) and not describes(word, "", goes_on=False):
+            yield match.span(match.lastindex or 0)
+    yield from _near_a_cue(text)
+
+
+def _near_a_cue(text: str) -> Iterator[Span]:
+    """Values that look secret by themselves, in any wording, when a telling word is close by."""
+    for shape, cue in NEAR:
+        for match in shape.finditer(text):
+            start, end = match.span()
+            before = text[max(start - NEAR_CHARS, 0) : start]
+            if NOT_A_VALUE.match(match[0]) or NAMES_SOMETHING_ELSE.search(before[-30:]):
+                continue
+            if cue.search(text, start - len(before), start) or cue.search(text, end, end + NEAR_CHARS):
+                yield start, end
