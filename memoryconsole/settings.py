@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 import django_stubs_ext
@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "memoryconsole.demo",
     "memoryconsole.console",
     "memoryconsole.api",
+    "memoryconsole.reviews",
     "memoryconsole.recall",
     "memoryconsole.threads",
     "memoryconsole.memories",
@@ -154,6 +155,14 @@ CELERY_BEAT_SCHEDULE = {
 MODEL_CACHE = HOME.cache / "models"
 EMBEDDER_PATH = env("MEMORYCONSOLE_EMBEDDER_PATH", "")
 WEB_WORKERS = int(env("MEMORYCONSOLE_WEB_WORKERS", "2"))
+
+_smtp = urlsplit(env("MEMORYCONSOLE_SMTP_URL", ""))
+EMAIL_HOST = _smtp.hostname or ""
+EMAIL_USE_SSL, EMAIL_USE_TLS = _smtp.scheme == "smtps", _smtp.scheme == "submission"
+EMAIL_PORT = _smtp.port or {"smtps": 465, "submission": 587}.get(_smtp.scheme, 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = env("MEMORYCONSOLE_EMAIL_FROM", "memoryconsole@localhost")
 
 # Sign-in
 

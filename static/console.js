@@ -14,6 +14,29 @@ document.addEventListener("change", ({ target }) => {
   all.indeterminate = !all.checked && boxes.some((box) => box.checked);
 });
 
+// Keyboard triage. The keys work only while the focus is in the list, and none decides by itself.
+document.addEventListener("keydown", (event) => {
+  const row = event.target.closest?.("[data-triage] .row");
+  if (!row || event.ctrlKey || event.metaKey || event.altKey) return;
+  const form = row.closest("form");
+  const box = row.querySelector("[name=id]");
+  const move = (to) => to?.querySelector(".row-title").focus();
+  const goTo = (selector) => {
+    if (box && !form.querySelector("[name=id]:checked")) box.click();
+    form.querySelector(selector)?.focus();
+  };
+  const act = {
+    j: () => move(row.nextElementSibling),
+    k: () => move(row.previousElementSibling),
+    x: () => box?.click(),
+    r: () => goTo("[value=release]"),
+    d: () => goTo("[name=reason]"),
+  }[event.key];
+  if (!act) return;
+  event.preventDefault();
+  act();
+});
+
 // htmx ignores a failed request, which would look like success.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, () => {

@@ -4,5 +4,5 @@ from memoryconsole.catalogue.registry import table
 table(
     Event,
     subject="subject_id",
-    plain="created_at action outcome actor_type actor_id subject_id object_ids",
+    plain="created_at action outcome reasons actor_type actor_id subject_id object_ids",
 )

@@ -34,6 +34,27 @@ class Action(models.TextChoices):
     THREAD_APPENDED = "thread.appended", _("Added to a conversation")
     THREAD_READ = "thread.read", _("Read conversations")
     THREAD_DELETED = "thread.deleted", _("Deleted conversations")
+    CONSENT_CHANGED = "subject.consent_changed", _("Opted in to a topic, or out")
+    MEMORY_RELEASED = "memory.released", _("Released or approved a version")
+    MEMORY_DECLINED = "memory.declined", _("Turned a version down")
+    MEMORY_RECONFIRMED = "memory.reconfirmed", _("Confirmed that a memory still holds")
+    MEMORY_RETRACTED = "memory.retracted", _("Retracted a memory")
+    MEMORY_REASSESSED = "memory.reassessed", _("Applied a policy to a memory")
+    CONFLICT_SETTLED = "conflict.settled", _("Settled a conflict")
+    COMMENTED = "procedure.commented", _("Commented on a version")
+    EVIDENCE_POSTED = "procedure.evidence_posted", _("Posted test evidence")
+    ROLLOUT_CHANGED = "procedure.rollout_changed", _("Changed a rollout")
+    ROLLED_BACK = "procedure.rolled_back", _("Rolled a procedure back")
+    SYSTEM_CHANGED = "procedure.system_changed", _("Reported a system’s version")
+    POLICY_DRAFTED = "policy.drafted", _("Drafted a policy")
+    POLICY_PUBLISHED = "policy.published", _("Published a policy")
+    DRY_RUN = "policy.dry_run", _("Tried a text against the gate")
+    RULE_CHANGED = "rule.changed", _("Added or removed a rule")
+    SCOPE_CHANGED = "scope.changed", _("Changed a shared scope")
+    ALERT_DISMISSED = "alert.dismissed", _("Dismissed an alert")
+    ACTION_REPORTED = "action.reported", _("Reported an action")
+    ACTION_READ = "action.read", _("Read reported actions")
+    OPERATION_STARTED = "operation.started", _("Started a retraction, rollback or policy run")
     AUDIT_READ = "audit.read", _("Read the audit trail")
 
 
@@ -46,13 +67,17 @@ class Event(TenantModel):
     created_at = models.DateTimeField(default=timezone.now)
     action = models.CharField(max_length=48)
     outcome = models.CharField(max_length=32, blank=True)
+    reasons = ArrayField(models.CharField(max_length=32), default=list)
     actor_type = models.CharField(max_length=8)
     actor_id = models.UUIDField(null=True)
     subject_id = models.UUIDField(null=True)
     object_ids = ArrayField(models.UUIDField(), default=list)
 
     class Meta:
-        indexes = [models.Index(fields=["tenant", "created_at", "id"], name="event_by_time")]
+        indexes = [
+            models.Index(fields=["tenant", "created_at", "id"], name="event_by_time"),
+            models.Index(fields=["actor_id", "created_at"], name="event_by_actor"),
+        ]
 
     @property
     def label(self) -> str:

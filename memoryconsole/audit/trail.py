@@ -16,11 +16,13 @@ def record(
     *,
     subject_id: uuid.UUID | None = None,
     outcome: str = "",
+    reasons: Iterable[str] = (),
 ) -> None:
     """Add to the trail, in the transaction of the change. `outcome` is a code, never user text."""
     Event.objects.create(
         action=action,
         outcome=outcome,
+        reasons=list(reasons),
         actor_type=actor.type,
         actor_id=actor.id,
         subject_id=subject_id,

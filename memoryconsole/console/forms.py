@@ -119,7 +119,7 @@ class SelectionForm(Checked):
     id = Ids(required=False)
     block = forms.BooleanField(required=False)
     action = forms.ChoiceField(
-        required=False, choices=[(name, name) for name in ("pause", "resume", "delete")]
+        required=False, choices=[(name, name) for name in ("pause", "resume", "confirm", "delete")]
     )
 
 

@@ -1,7 +1,7 @@
 from allauth.account import views as account
-from django.urls import path
+from django.urls import include, path
 
-from memoryconsole.console.views import browse, change, choices, conversations, entrance, staff
+from memoryconsole.console.views import browse, change, choices, conversations, entrance
 
 urlpatterns = [
     path("", entrance.home, name="home"),
@@ -27,6 +27,7 @@ urlpatterns = [
     path("me/settings", choices.settings, name="settings"),
     path("me/settings/blocks", choices.lift_blocks, name="lift_blocks"),
     path("me/delete-all", choices.delete_all, name="delete_all"),
-    path("staff", staff.overview, name="overview"),
-    path("staff/audit", staff.audit, name="audit"),
+    path("me/questions/<uuid:id>", change.answer, name="answer"),
+    path("me/topics/<str:topic>", choices.topic, name="topic"),
+    path("", include("memoryconsole.console.desk.urls")),
 ]

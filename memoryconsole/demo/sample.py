@@ -1,19 +1,14 @@
 """A fictional travel company, filled through the same verbs as any other tenant."""
 
 import secrets
-import uuid
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
-from django.utils import timezone
-
-from memoryconsole.gate.vocabulary import Kind, SourceType
-from memoryconsole.memories import controls, correct, remember
-from memoryconsole.memories.candidates import Candidate, Origin
+from memoryconsole.demo import desk
+from memoryconsole.demo.writers import Writer, agent, ago
+from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.memories import controls, correct
 from memoryconsole.recall.recall import recall
-from memoryconsole.tenants import keys, scopes, setup, subjects
+from memoryconsole.tenants import scopes, setup, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Role, Tenant
 from memoryconsole.threads.append import NewMessage, append
@@ -26,29 +21,6 @@ STAFF = {
     Role.REVIEWER: "reviewer@larkspur.example",
     Role.PRIVACY_OFFICER: "privacy@larkspur.example",
 }
-
-
-def ago(days: float) -> datetime:
-    return timezone.now() - timedelta(days=days)
-
-
-@dataclass
-class Writer:
-    """An agent writing about one subject, or into one shared scope."""
-
-    actor: Actor
-    address: dict[str, Any] = field(default_factory=dict)
-
-    def __call__(
-        self, content: str, source: str = "user", *, days: float, ref: str = "", **more: Any
-    ) -> uuid.UUID:
-        origin = Origin(SourceType(source), ref, more.pop("quote", ""))
-        candidate = Candidate(
-            content=content, source=origin, observed_at=ago(days), **self.address, **more
-        )
-        written = remember.remember(self.actor, candidate)
-        assert written.memory_id, written.reasons
-        return written.memory_id
 
 
 def create_tenant() -> Tenant:
@@ -66,13 +38,7 @@ def fill(system: Actor) -> None:
     planner, support = (agent(system, name) for name in (PLANNER, "Support"))
     _mira(planner, support)
     _others(planner, support)
-
-
-def agent(system: Actor, name: str) -> Actor:
-    key, _token = keys.create_key(
-        system, agent_name=name, permissions=["read", "write"], scope_names=["team:support"]
-    )
-    return Actor(system.tenant, key=key)
+    desk.fill(system, planner, support)
 
 
 def _mira(planner: Actor, support: Actor) -> None:
@@ -151,9 +117,3 @@ def _others(planner: Actor, support: Actor) -> None:
 
     team = Writer(support, {"scope": "team:support"})
     team("Rail refunds take five working days", "system", days=30, ref="Handbook, section 4")
-    team(
-        "When a connection is missed, rebook first and ask for the claim form afterwards",
-        "agent",
-        days=3,
-        kind=Kind.PROCEDURE,
-    )

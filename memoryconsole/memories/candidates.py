@@ -1,6 +1,7 @@
 """What goes into the door, and what comes out."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -28,6 +29,22 @@ class Method:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Procedure:
+    when: str = ""
+    steps: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    system: str = ""
+    system_version: str = ""
+
+    def as_text(self, title: str) -> str:
+        """One text, so that the gate, the diff and the approval all cover every part of it."""
+        lines = [title, f"When: {self.when}" if self.when else ""]
+        lines += [f"{number}. {step}" for number, step in enumerate(self.steps, 1)]
+        lines += [f"Check: {check}" for check in self.checks]
+        return "\n".join(filter(None, lines))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     content: str
     source: Origin
@@ -42,8 +59,14 @@ class Candidate:
     confidence: float = 1.0
     importance: float = 0.5
     thread: str = ""
-    derived_from: tuple[uuid.UUID, ...] = ()
+    derived_from: Sequence[uuid.UUID] = ()
     derived_by: Method = Method()
+    mentions: Sequence[str] = ()
+    consequential: bool = False
+    system_of_record: str = ""
+    allowed_uses: Sequence[str] = ()
+    prohibited_uses: Sequence[str] = ()
+    procedure: Procedure | None = None
 
 
 @dataclass

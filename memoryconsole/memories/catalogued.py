@@ -10,20 +10,21 @@ table(
     plain="""scope_id form kind revision_id state paused_at superseded_by_id owner_id trust
              sensitivity confidence importance consequential observed_at confirmed_at valid_from
              valid_until expires_at review_at created_at updated_at last_recalled_at
-             last_acted_on_at length""",
+             last_acted_on_at length
+             rollout_agents rollout_percent fallback_id""",
 )
 table(
     models.Revision,
     subject=OF_MEMORY,
-    content="content metadata",
+    content="content metadata digest seal system system_version decision_note",
     plain="""memory_id number source_id review reasons writer_type writer_id agent_id
-             restored_from created_at""",
+             restored_from created_at kind asks_person held_until decided_at decided_by_id""",
 )
 table(
     models.Source,
     subject=OF_MEMORY,
-    content="ref quote",
-    plain="memory_id version type trust thread_id agent_id key_id observed_at created_at",
+    content="ref origin quote topics",
+    plain="memory_id retracted_at version type trust thread_id agent_id key_id observed_at created_at",
 )
 table(
     models.Lineage,
@@ -31,6 +32,8 @@ table(
     content="rule model prompt_version",
     plain="memory_id source_id binding input_memory_id input_version input_message_id direct",
 )
+table(models.Rule, secret="digest", plain="source_type origin releases author_id created_at")
+table(models.Alert, plain="scope_id type agent_id memory_id created_at")
 table(models.Mention, subject=OF_MEMORY, plain="memory_id subject_id")
 table(models.Conflict, subject=OF_MEMORY, plain="memory_id other_id created_at")
 table(

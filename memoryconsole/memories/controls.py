@@ -1,4 +1,4 @@
-"""Pausing a memory and changing its expiry. Neither changes what it says."""
+"""Pausing or reconfirming a memory, and changing its expiry. None changes what it says."""
 
 import uuid
 from collections.abc import Iterable
@@ -6,11 +6,15 @@ from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
-from memoryconsole.memories import queries, supersession
+from memoryconsole.errors import WrongState
+from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.memories import policies, queries, supersession
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS
 
 
 @transaction.atomic
@@ -28,9 +32,26 @@ def set_paused(actor: Actor, memory_ids: Iterable[uuid.UUID], *, paused: bool) -
 
 
 @transaction.atomic
+def reconfirm(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> None:
+    """Say that these still hold, so that they are no longer stale."""
+    if not actor.has_role(*REVIEWERS):
+        actor.require_person()
+    memories, policy = queries.lock_memories(actor, memory_ids), policies.current()
+    for memory in memories:
+        if memory.kind == Kind.PROCEDURE:
+            actor.require_role(*REVIEWERS)
+        memory.review_at = policies.default_review(policy, memory.kind)
+        memory.save(update_fields=["review_at"])
+    queries.record(actor, Action.MEMORY_RECONFIRMED, memories)
+
+
+@transaction.atomic
 def set_expiry(actor: Actor, memory_id: uuid.UUID, expires_at: datetime | None) -> None:
-    actor.require_person()
+    if not actor.has_role(*REVIEWERS):
+        actor.require_person()
     [memory] = queries.lock_memories(actor, [memory_id])
+    if memory.kind == Kind.PROCEDURE and memory.status == Status.EXPIRED:
+        raise WrongState(_("An expired procedure needs a new version, and its approval."))
     memory.expires_at, memory.updated_at = expires_at, timezone.now()
     memory.save(update_fields=["expires_at", "updated_at"])
     if memory.status == Status.EXPIRED and memory.state == Status.ACTIVE:

@@ -1,39 +1,21 @@
 """Changing what a memory says. Every change is a new revision, made through the door."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, StaleVersion, WrongState
-from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
-from memoryconsole.memories import (
-    door,
-    index,
-    lifetimes,
-    lineage,
-    queries,
-    remember,
-    supersession,
-    tombstones,
-)
-from memoryconsole.memories.candidates import Candidate, Method, Origin, Written
-from memoryconsole.memories.door import Draft
-from memoryconsole.memories.models import (
-    HELD,
-    Conflict,
-    Memory,
-    Review,
-    Revision,
-    Status,
-    Tombstone,
-)
+from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType
+from memoryconsole.memories import door, index, live, objections, policies, queries, remember
+from memoryconsole.memories.candidates import Candidate, Method, Origin, Procedure, Written
+from memoryconsole.memories.draft import Draft
+from memoryconsole.memories.models import Memory, Review, Status
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
@@ -49,8 +31,9 @@ class Edit:
     metadata: dict[str, Any] | None = None
     observed_at: datetime | None = None
     thread: str = ""
-    derived_from: tuple[uuid.UUID, ...] = ()
+    derived_from: Sequence[uuid.UUID] = ()
     derived_by: Method = field(default_factory=Method)
+    procedure: Procedure | None = None
     restored_from: int | None = None
 
 
@@ -59,7 +42,10 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
     actor.require(Permission.WRITE)
     memory = queries.one(queries.within_reach(actor), memory_id)
     _check_editable(actor, memory, expected_version)
-    draft = door.admit(actor, _candidate(actor, memory, edit))
+    draft = door.admit(actor, _candidate(actor, memory, edit), policies.current())
+    if actor.member and draft.outcome == Outcome.STORED:
+        # Staff edit by proposing, so that each of their changes is also a recorded decision.
+        draft.outcome, draft.grounds = Outcome.QUARANTINED, [Reason.EDITED_BY_STAFF]
     if draft.outcome == Outcome.REJECTED:
         written = Written(Outcome.REJECTED, draft.reasons)
     else:
@@ -69,7 +55,7 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
         memory = queries.one(queries.within_reach(actor), memory_id)
         _check_editable(actor, memory, expected_version)
         written = _apply(draft, memory, edit, vector)
-    remember.audit(actor, Action.MEMORY_CORRECTED, memory.scope, written)
+    remember.audit(actor, Action.MEMORY_CORRECTED, memory.scope.subject_id, written)
     return written
 
 
@@ -118,62 +104,45 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
         thread=thread,
         derived_from=derived_from,
         derived_by=edit.derived_by,
+        consequential=memory.consequential,
+        system_of_record=memory.system_of_record,
+        allowed_uses=tuple(memory.allowed_uses),
+        prohibited_uses=tuple(memory.prohibited_uses),
+        procedure=edit.procedure or _same_system(memory),
     )
 
 
+def _same_system(memory: Memory) -> Procedure | None:
+    system, version = memory.revision.system, memory.revision.system_version
+    return Procedure(system=system, system_version=version) if system else None
+
+
 def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> Written:
-    if reason := door.refusal(draft, memory.scope):
+    if reason := objections.find(draft, memory.scope):
         return Written(Outcome.REJECTED, [reason])
-    candidate, live = draft.candidate, memory.state == Status.ACTIVE
+    candidate, in_use = draft.candidate, memory.state == Status.ACTIVE
     same_text = candidate.content == memory.content
-    if live and same_text and candidate.metadata == memory.revision.metadata:
-        return Written(Outcome.DUPLICATE, [*draft.reasons[:-1], Reason.UNCHANGED], memory.id)
+    same_system = (
+        not edit.procedure or edit.procedure.system_version == memory.revision.system_version
+    )
+    if in_use and same_text and same_system and candidate.metadata == memory.revision.metadata:
+        return Written(Outcome.DUPLICATE, [*draft.removed, Reason.UNCHANGED], memory.id)
     weaker = draft.trust < memory.trust
-    if live and weaker and not draft.held:
-        if tombstones.text_digest(candidate.content) == memory.digest:
+    if in_use and weaker and not draft.held:
+        if draft.digest == memory.digest:
             raise Forbidden("A less trusted source cannot change this memory.", field="source")
-        draft.candidate = replace(
-            candidate, metadata={} if edit.metadata is None else candidate.metadata
-        )
+        metadata = {} if edit.metadata is None else candidate.metadata
+        draft.candidate = replace(candidate, metadata=metadata)
         return remember.commit(draft, memory.scope, vector, disputes=memory)
 
-    takes_over = not draft.held or not (live or weaker)
-    if takes_over:
-        # Edits that were waiting were made against text that is now gone.
-        memory.revisions.filter(review__in=HELD).update(review=Review.REJECTED)
-    number = remember.next_number(memory)
-    revision = draft.new_revision(memory, number, draft.add_source(memory, number))
-    revision.restored_from = edit.restored_from
-    revision.save(force_insert=True)
+    if not draft.held:
+        memory.allowed_uses = list(candidate.allowed_uses)
+        memory.prohibited_uses = list(candidate.prohibited_uses)
+    revision = draft.add_revision(memory, live.next_number(memory), edit.restored_from)
     if draft.held:
-        if takes_over:
-            memory.state = draft.outcome.value
-            _point_at(memory, revision, draft)
+        if not in_use and not weaker:
+            live.close_waiting(memory, but=revision)
+            live.point_at(memory, revision, Status(draft.outcome.value), draft.trust)
         return Written(draft.outcome, draft.reasons, memory.id)
-
-    if same_text and live:
-        memory.sources.filter(version=memory.version).update(version=number)
-    elif not same_text:
-        Tombstone.objects.bulk_create(tombstones.make(memory, [memory.content]))
-        supersession.retire_derived(memory)
-        Conflict.objects.filter(Q(memory=memory) | Q(other=memory)).delete()
-    memory.state, memory.superseded_by, memory.valid_until = Status.ACTIVE, None, None
-    memory.review_at = lifetimes.default_review(memory.kind)
-    _point_at(memory, revision, draft)
-    index.remove(memory)
-    index.add(memory, vector)
-    outcome, reasons = supersession.settle(draft.actor, memory)
-    pending = [Reason.EMBEDDING_PENDING] if vector is None else []
-    return Written(outcome, [*draft.reasons, *reasons, *pending], memory.id)
-
-
-def _point_at(memory: Memory, revision: Revision, draft: Draft) -> None:
-    if revision.content != memory.content or draft.trust == Trust.OWN:
-        memory.observed_at = memory.confirmed_at = draft.observed_at
-    memory.revision = revision
-    memory.trust = draft.trust
-    memory.digest = tombstones.text_digest(revision.content)
-    memory.length = index.length(revision.content)
-    memory.updated_at = timezone.now()
-    memory.save()
-    lineage.rebind(memory)
+    outcome, reasons = live.make_live(draft.actor, memory, revision, draft.trust, vector)
+    return Written(outcome, [*draft.reasons, *reasons], memory.id)

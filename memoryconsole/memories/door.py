@@ -1,154 +1,93 @@
-"""The one door in: every new memory and every edit passes `admit`, and then `refusal`."""
+"""The one door in: every new memory and every edit passes `admit`, and then `objections.find`."""
 
-from dataclasses import astuple, dataclass, replace
-from datetime import datetime
+import json
+from collections.abc import Sequence
+from dataclasses import astuple, replace
 
 from django.utils import timezone
 
 from memoryconsole import limits
-from memoryconsole.errors import Forbidden
-from memoryconsole.gate import sources
+from memoryconsole.errors import Forbidden, Invalid
+from memoryconsole.gate import sources, topics
+from memoryconsole.gate.evaluate import Claim, evaluate
 from memoryconsole.gate.minimise import Minimiser, check_name, says_something
-from memoryconsole.gate.support import is_supported
-from memoryconsole.gate.vocabulary import DECLARABLE, DERIVED, Outcome, Reason, SourceType, Trust
+from memoryconsole.gate.policy import Policy
+from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.memories import lineage, tombstones
 from memoryconsole.memories.candidates import Candidate, Origin
-from memoryconsole.memories.lineage import Inputs
-from memoryconsole.memories.models import Memory, Review, Revision, Source
-from memoryconsole.tenants import scopes, subjects
+from memoryconsole.memories.draft import Draft, origin_of
+from memoryconsole.memories.models import Rule
+from memoryconsole.tenants import names, scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Permission, Scope, Subject
-from memoryconsole.tenants.scopes import Address
+from memoryconsole.tenants.models import Permission, Subject
+
+# What is left of `allowed_uses` when two lists have nothing in common. No purpose can be blank.
+NO_USE = ""
 
 
-@dataclass
-class Draft:
-    """A candidate with its secrets removed, and the gate's decision on it."""
-
-    actor: Actor
-    candidate: Candidate
-    address: Address
-    inputs: Inputs
-    trust: Trust
-    outcome: Outcome
-    reasons: list[Reason]
-    observed_at: datetime
-
-    @property
-    def held(self) -> bool:
-        return self.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED)
-
-    @property
-    def addresses(self) -> list[Address]:
-        """The scopes to lock: the write's own, and those of its inputs."""
-        return [self.address, *(scopes.address_of(each.scope) for each in self.inputs.memories)]
-
-    def add_source(self, memory: Memory, version: int | None) -> Source:
-        """Store this write's source, with what it was derived from."""
-        origin, subject = self.candidate.source, memory.scope.subject
-        source = Source(
-            memory_id=memory.id,
-            version=version,
-            type=origin.type,
-            ref=origin.ref,
-            quote=origin.quote,
-            trust=self.trust,
-            agent=self.actor.agent,
-            key=self.actor.key,
-            observed_at=self.observed_at,
-        )
-        if self.candidate.thread and subject:
-            source.thread = subject.threads.get_or_create(
-                external_id=self.candidate.thread, defaults={"agent": self.actor.agent}
-            )[0]
-        source.save(force_insert=True)
-        lineage.record(source, self.inputs, self.candidate.derived_by)
-        return source
-
-    def new_revision(self, memory: Memory, number: int, source: Source) -> Revision:
-        return Revision(
-            memory=memory,
-            number=number,
-            content=self.candidate.content,
-            metadata=self.candidate.metadata,
-            source=source,
-            review=Review(self.outcome.value) if self.held else Review.ACCEPTED,
-            reasons=self.reasons,
-            writer_type=self.actor.type,
-            writer_id=self.actor.id,
-            agent=self.actor.agent,
-        )
-
-
-def admit(actor: Actor, candidate: Candidate) -> Draft:
-    """Authorise, minimise and decide by source. Stores nothing and takes no lock."""
+def admit(actor: Actor, candidate: Candidate, policy: Policy) -> Draft:
+    """Authorise, minimise, screen, classify and decide. Stores nothing and takes no lock."""
     actor.require(Permission.WRITE)
     address = scopes.address(actor, candidate.subject, candidate.scope)
     _check_source(actor, candidate.source.type)
-    if not candidate.thread and address.name.startswith("thread:"):
-        candidate = replace(candidate, thread=address.name.removeprefix("thread:"))
-    candidate, removed = _minimise(candidate)
+    candidate, removed = _minimise(_complete(candidate))
 
-    inputs = lineage.gather(actor, address, candidate)
-    trust, lowered = sources.trust_of(candidate.source.type, inputs.trusts)
+    subject = Subject.objects.filter(external_id=address.subject).first()
+    inputs = lineage.gather(actor, address, subject, candidate)
+    trust, lowered = sources.trust_of(_counts_as(candidate.source, policy), inputs.trusts)
     if inputs.untrusted_thread and trust > Trust.UNTRUSTED:
         trust, lowered = Trust.UNTRUSTED, Reason.UNTRUSTED_THREAD
-    decision = sources.decide(
-        trust,
-        candidate.kind,
-        length=len(candidate.content),
+    mentions = _mentions(actor, candidate, subject)
+    people = [subject or Subject(), *mentions] if address.subject else mentions
+    claim = Claim(
+        text=candidate.content,
+        kind=candidate.kind,
+        source=candidate.source.type,
+        trust=trust,
         referenced=bool(candidate.source.ref.strip() or inputs.trusts or inputs.untrusted_thread),
+        attached=attached(
+            candidate.metadata, candidate.source.ref, candidate.key, candidate.system_of_record
+        ),
+        scope=address.name,
+        about_a_person=bool(people),
+        about_a_third_party=bool(mentions or (subject and subject.third_party)),
+        opted_in=opted_in(people),
+    )
+    verdict = evaluate(claim, policy)
+    draft = Draft(
+        actor=actor,
+        policy=policy,
+        candidate=replace(candidate, kind=verdict.kind),
+        address=address,
+        subject_id=subject.id if subject else None,
+        inputs=inputs,
+        mentions=mentions,
+        topics=verdict.topics,
+        trust=trust,
+        outcome=verdict.outcome,
+        removed=removed,
+        grounds=[*filter(None, [lowered]), *verdict.reasons],
+        # A date in the future would outrank every later statement.
+        observed_at=min(candidate.observed_at or inputs.newest or timezone.now(), timezone.now()),
     )
     if removed and not says_something(candidate.content):
-        decision = sources.Decision(Outcome.REJECTED, Reason.NOTHING_LEFT)
-
-    reasons = [*removed, *filter(None, [lowered]), decision.reason]
-    # A date in the future would outrank every later statement.
-    observed_at = min(candidate.observed_at or inputs.newest or timezone.now(), timezone.now())
-    return Draft(actor, candidate, address, inputs, trust, decision.outcome, reasons, observed_at)
-
-
-def refusal(draft: Draft, scope: Scope) -> Reason | None:
-    """What the person has ruled out. Call under the scope's lock, which their choices also take."""
-    lineage.recheck(draft.inputs, scope.subject)
-    if draft.inputs.withheld:
-        draft.outcome, draft.reasons[-1] = Outcome.QUARANTINED, Reason.WITHHELD_INPUT
-    if draft.trust == Trust.OWN:
-        return None
-    if scope.subject and not subjects.is_on(scope.subject, "may_learn", draft.actor.agent):
-        return Reason.LEARNING_OFF
-    others = {each.scope.subject_id for each in draft.inputs.memories} - {scope.subject_id}
-    for about in Subject.objects.filter(id__in=list(filter(None, others))):
-        if not subjects.is_on(about, "may_learn", draft.actor.agent):
-            return Reason.LEARNING_OFF
-    found = list(tombstones.matching(scope, draft.candidate.content, draft.candidate.key))
-    if any(tombstone.blocks for tombstone in found):
-        return Reason.BLOCKED
-    if found and _is_older(draft, scope, max(tombstone.created_at for tombstone in found)):
-        return Reason.WITHDRAWN
-    return None
+        draft.outcome, draft.grounds = Outcome.REJECTED, [Reason.NOTHING_LEFT]
+    if draft.outcome != Outcome.REJECTED:
+        _drop_sensitive_quote(draft, claim)
+        _limit_uses(draft, claim)
+        _apply_rules(draft)
+    return draft
 
 
-def _is_older(draft: Draft, scope: Scope, moment: datetime) -> bool:
-    """Whether the write comes from material that was there before this moment."""
-    candidate, inputs = draft.candidate, draft.inputs
-    if candidate.observed_at and draft.observed_at <= moment:
-        return True
-    if inputs.messages or inputs.thread_messages:
-        # A conversation that merely went on is still old. The person must have said it again.
-        pool = inputs.messages or inputs.thread_messages
-        newer = [each.text for each in pool if each.by_person and each.at > moment]
-        return not is_supported(candidate.content, newer, inputs.person_name)
-    if candidate.observed_at:
-        return False
-    if inputs.memories:
-        return draft.observed_at <= moment
-    if candidate.thread:
-        began = inputs.thread_began
-        return tombstones.thread_was_deleted(scope, candidate.thread) or bool(
-            began and began <= moment
-        )
-    return candidate.source.type in {*DERIVED, SourceType.IMPORT}
+def attached(metadata: object, *others: str) -> str:
+    """What recall returns beside the text, and so must be screened with it."""
+    parts = [json.dumps(metadata, ensure_ascii=False) if metadata else "", *others]
+    return "\n".join(filter(None, parts))
+
+
+def opted_in(people: Sequence[Subject]) -> set[str]:
+    """The topics that everyone concerned has opted in to."""
+    return set.intersection(*(set(each.topics) for each in people)) if people else set()
 
 
 def _check_source(actor: Actor, source: SourceType) -> None:
@@ -158,6 +97,29 @@ def _check_source(actor: Actor, source: SourceType) -> None:
         allowed = (source == SourceType.CONSOLE) == bool(actor.person)
     if not allowed:
         raise Forbidden(f"This key may not declare the source `{source}`.", field="source.type")
+
+
+def _counts_as(origin: Origin, policy: Policy) -> SourceType:
+    tool = origin.ref.partition(":")[0]
+    first_party = origin.type == SourceType.TOOL and tool in policy.first_party_tools
+    return SourceType.SYSTEM if first_party else origin.type
+
+
+def _complete(candidate: Candidate) -> Candidate:
+    if candidate.consequential and not candidate.system_of_record:
+        raise Invalid(
+            "A consequential memory must name where to verify it.", field="system_of_record"
+        )
+    if candidate.procedure:
+        text = candidate.procedure.as_text(candidate.content)
+        if len(text) > limits.CONTENT_CHARS:
+            raise Invalid(
+                f"The limit is {limits.CONTENT_CHARS} characters in all.", field="procedure"
+            )
+        candidate = replace(candidate, content=text, kind=Kind.PROCEDURE)
+    if not candidate.thread and candidate.scope.startswith("thread:"):
+        candidate = replace(candidate, thread=candidate.scope.removeprefix("thread:"))
+    return candidate
 
 
 def _minimise(candidate: Candidate) -> tuple[Candidate, list[Reason]]:
@@ -171,5 +133,59 @@ def _minimise(candidate: Candidate) -> tuple[Candidate, list[Reason]]:
         content=clean.text(candidate.content.strip()),
         source=Origin(origin.type, ref, clean.text(origin.quote)),
         metadata=clean.json(candidate.metadata),
+        system_of_record=clean.text(candidate.system_of_record)[: limits.NAME_CHARS],
     )
     return candidate, clean.reasons
+
+
+def _mentions(actor: Actor, candidate: Candidate, subject: Subject | None) -> list[Subject]:
+    found = set(names.named_in(candidate.content))
+    if candidate.mentions:
+        if actor.only_subject:
+            raise Forbidden("This key is limited to one subject.", field="mentions")
+        declared = set(Subject.objects.filter(external_id__in=candidate.mentions))
+        if len(declared) < len(set(candidate.mentions)):
+            raise Invalid("Name only subjects that exist.", field="mentions")
+        found |= declared
+    return list(found - {subject})
+
+
+def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
+    """The memory may be harmless where the sentence that it came from is not."""
+    origin = draft.candidate.source
+    found = topics.classify(origin.quote) if claim.about_a_person else frozenset()
+    # Even with an opt-in: withdrawing it would otherwise take the harmless memory too.
+    if found - draft.topics:
+        draft.candidate = replace(draft.candidate, source=replace(origin, quote=""))
+        draft.removed.append(Reason.QUOTE_REMOVED)
+
+
+def _limit_uses(draft: Draft, claim: Claim) -> None:
+    """A write may be used only as its inputs may, and as policy lets facts about others be."""
+    candidate, inputs = draft.candidate, draft.inputs.memories
+    lists = [candidate.allowed_uses, *(each.allowed_uses for each in inputs)]
+    if claim.about_a_third_party and draft.policy.third_party_uses and draft.trust != Trust.OWN:
+        lists.append(draft.policy.third_party_uses)
+        draft.removed.append(Reason.THIRD_PARTY)
+    limited = [set(each) for each in lists if each]
+    allowed = (set.intersection(*limited) or {NO_USE}) if limited else set()
+    prohibited = set(candidate.prohibited_uses).union(*(each.prohibited_uses for each in inputs))
+    draft.candidate = replace(
+        candidate, allowed_uses=tuple(sorted(allowed)), prohibited_uses=tuple(sorted(prohibited))
+    )
+
+
+def _apply_rules(draft: Draft) -> None:
+    origin = draft.candidate.source
+    matching = Rule.objects.filter(
+        source_type=origin.type,
+        origin=origin_of(origin.ref),
+        digest__in=["", tombstones.rule_digest(draft.digest)],
+    )
+    releases = set(matching.values_list("releases", flat=True))
+    # A rule vouches for a text. It says nothing of metadata, and never approves a procedure.
+    plain = draft.candidate.kind != Kind.PROCEDURE and not draft.candidate.metadata
+    if False in releases:
+        draft.outcome, draft.grounds = Outcome.REJECTED, [Reason.RULE_REFUSED]
+    elif releases and plain and draft.outcome == Outcome.QUARANTINED:
+        draft.outcome, draft.grounds = Outcome.STORED, [Reason.RULE_RELEASED]

@@ -13,7 +13,7 @@ from memoryconsole.errors import NotFound, StaleVersion
 from memoryconsole.memories import lineage, queries, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Revision, Source, Tombstone
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Permission
+from memoryconsole.tenants.models import Permission, Scope
 
 CHUNK = 1000
 
@@ -67,6 +67,7 @@ def forget_all(actor: Actor, *, subject: str = "", scope: str = "") -> int:
     actor.require(Permission.WRITE)
     memories = queries.at_address(actor, queries.within_reach(actor), subject, scope)
     queries.lock_scopes(memories)
+    queries.require_open(actor, Scope.objects.filter(id__in=memories.values("scope")))
     return purge(actor, set(memories.values_list("id", flat=True)))
 
 
@@ -95,6 +96,16 @@ def cascade(memory_ids: Iterable[uuid.UUID] = (), source_ids: Iterable[uuid.UUID
     return doomed
 
 
+def locked_cascade(ids: set[uuid.UUID], source_ids: Collection[uuid.UUID]) -> Doomed:
+    doomed, latest = None, cascade(ids, source_ids)
+    # Until a derived memory's scope is locked, something new can still be derived from it.
+    while latest != doomed:
+        doomed = latest
+        queries.lock_scopes(Memory.objects.filter(sources__in=doomed.sources))
+        latest = cascade(ids, source_ids)
+    return latest
+
+
 def purge(
     actor: Actor,
     ids: set[uuid.UUID],
@@ -103,13 +114,7 @@ def purge(
     block: bool = False,
 ) -> int:
     """Delete along the cascade. The caller has checked the actor's right, and holds the locks."""
-    doomed, latest = None, cascade(ids, source_ids)
-    # Until a derived memory's scope is locked, something new can still be derived from it.
-    while latest != doomed:
-        doomed = latest
-        queries.lock_scopes(Memory.objects.filter(sources__in=doomed.sources))
-        latest = cascade(ids, source_ids)
-
+    latest = locked_cascade(ids, source_ids)
     _drop_sources(actor, latest)
     ordered = sorted(latest.memories)
     for start in range(0, len(ordered), CHUNK):

@@ -68,13 +68,12 @@ def _said(messages: QuerySet[Any]) -> list[Said]:
     return [Said(*row) for row in rows]
 
 
-def gather(actor: Actor, address: Address, candidate: Candidate) -> Inputs:
+def gather(actor: Actor, address: Address, subject: Subject | None, candidate: Candidate) -> Inputs:
     inputs = Inputs()
     if not candidate.derived_from and not candidate.thread:
         return inputs
     if candidate.thread and not address.subject:
         raise Invalid("A thread belongs to a subject, so name the subject.", field="thread")
-    subject = Subject.objects.filter(external_id=address.subject).first()
     inputs.person_name = subject.name if subject else ""
 
     if wanted := set(candidate.derived_from):

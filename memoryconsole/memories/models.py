@@ -81,11 +81,17 @@ class Memory(TenantModel):
     last_recalled_at = models.DateTimeField(null=True)
     last_acted_on_at = models.DateTimeField(null=True)
 
+    # A procedure's rollout. Whoever is outside it gets `fallback`, the version before, or nothing.
+    rollout_agents = ArrayField(models.UUIDField(), default=list)  # empty: all
+    rollout_percent = models.PositiveSmallIntegerField(default=100)
+    fallback = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+
     # Of `revision`'s text, kept here so that comparing and ranking need no join.
     digest = models.CharField(max_length=64)
     length = models.PositiveIntegerField(default=0)
 
     status: str  # from `queries.with_status`
+    in_rollout: bool  # from `recall.reach.as_rolled_out`
     embedded: bool  # from `queries.in_full`
 
     class Meta:
@@ -117,6 +123,10 @@ class Memory(TenantModel):
         return self.revision.content
 
     @property
+    def stale(self) -> bool:
+        return bool(self.review_at and self.review_at <= timezone.now())
+
+    @property
     def input_ids(self) -> list[uuid.UUID]:
         """The memories and messages that the live revision was made from."""
         rows = (
@@ -139,7 +149,11 @@ class Source(TenantModel):
     version = models.PositiveIntegerField(null=True)
     type = models.CharField(max_length=16, choices=SourceType)
     ref = models.CharField(max_length=limits.REFERENCE_CHARS, blank=True)
+    # The host in `ref`, or else all of it: what the inbox groups by and what rules match.
+    origin = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     quote = models.TextField(blank=True)
+    topics = ArrayField(models.CharField(max_length=16), default=list)
+    retracted_at = models.DateTimeField(null=True)
     trust = models.PositiveSmallIntegerField(choices=Trust)
     thread = models.ForeignKey("threads.Thread", models.SET_NULL, null=True, related_name="sources")
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -152,14 +166,27 @@ class Source(TenantModel):
 
 
 class Revision(TenantModel):
-    """One version of a memory. Only its review state ever changes."""
+    """One version of a memory. Its text never changes."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
     content = models.TextField()
     metadata = models.JSONField(default=dict)
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
+    kind = models.CharField(max_length=16, choices=Kind)
+    digest = models.CharField(max_length=64)
+    # The system, and its version, that a procedure was written for.
+    system = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    system_version = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    # Shows that an accepted revision in a shared scope is as the application left it.
+    seal = models.CharField(max_length=64, blank=True)
+
     review = models.CharField(max_length=16, choices=Review)
+    asks_person = models.BooleanField(default=False)
+    held_until = models.DateTimeField(null=True)
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    decision_note = models.TextField(blank=True)
     reasons = ArrayField(models.CharField(max_length=32), default=list)
     writer_type = models.CharField(max_length=8, choices=ActorType)
     writer_id = models.UUIDField(null=True)
@@ -170,6 +197,22 @@ class Revision(TenantModel):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["memory", "number"], name="one_revision")]
+        indexes = [
+            models.Index(
+                fields=["tenant", "writer_id"],
+                condition=models.Q(review__in=HELD),
+                name="held_by_writer",
+            ),
+            models.Index(
+                fields=["digest"],
+                condition=models.Q(review=Review.REJECTED),
+                name="declined_by_digest",
+            ),
+        ]
+
+    @property
+    def waiting(self) -> bool:
+        return self.review in HELD and bool(self.held_until and self.held_until > timezone.now())
 
 
 class Lineage(TenantModel):
@@ -233,6 +276,49 @@ class Tombstone(TenantModel):
     # "Don't learn this again": refuse new statements too, and not only old material.
     blocks = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Rule(TenantModel):
+    """A reviewer's decision, made standing: on one text from an origin, or on a whole origin."""
+
+    source_type = models.CharField(max_length=16, choices=SourceType)
+    origin = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    digest = models.CharField(max_length=64, blank=True)  # keyed; empty for any text
+    releases = models.BooleanField()
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "source_type", "origin", "digest"], name="one_rule"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(releases=False) | ~models.Q(digest=""), name="release_one_text"
+            ),
+        ]
+
+
+class Alert(TenantModel):
+    """Something about a shared scope that staff should look at."""
+
+    class Type(models.TextChoices):
+        NEW_WRITER = "new_writer", _("An agent wrote here for the first time")
+        REFUSED_WRITER = "refused_writer", _("An agent that may not write here tried to")
+        TAMPERED = "tampered", _("A memory was changed outside the application")
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="+", db_index=False)
+    type = models.CharField(max_length=16, choices=Type)
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")
+    memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["scope", "type", "agent", "memory"], nulls_distinct=False, name="one_alert"
+            )
+        ]
 
 
 class Term(TenantModel):

@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound
+from memoryconsole.errors import Forbidden, NotFound
 from memoryconsole.memories.models import (
     Embedding,
     Lineage,
@@ -194,7 +194,13 @@ def lock_memories(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> list[Memory]
     found = list(memories)
     if len(found) < len(wanted):
         raise NotFound
+    require_open(actor, {memory.scope for memory in found})
     return found
+
+
+def require_open(actor: Actor, touched: Iterable[Scope]) -> None:
+    if any(scopes.is_closed(scope, actor) for scope in touched):
+        raise Forbidden("This scope is read-only for this agent.")
 
 
 def lock_scopes(memories: QuerySet[Memory]) -> None:

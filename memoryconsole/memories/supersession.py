@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.gate.vocabulary import Outcome, Reason
+from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
 from memoryconsole.memories import lineage
-from memoryconsole.memories.models import Conflict, Memory, Status
+from memoryconsole.memories.models import HELD, Conflict, Memory, Review, Revision, Status
 from memoryconsole.memories.queries import unexpired
 from memoryconsole.tenants.actors import Actor
 
@@ -25,11 +25,11 @@ def settle(actor: Actor, memory: Memory) -> tuple[Outcome, list[Reason]]:
 
     for rival in rivals:
         if _outranks(rival, memory) and rival.confirmed_at > memory.confirmed_at:
-            _supersede(actor, memory, by=rival)
+            supersede(actor, memory, by=rival)
             return Outcome.STORED, [Reason.NEWER_KNOWN]
     beaten = [rival for rival in rivals if _outranks(memory, rival)]
     for rival in beaten:
-        _supersede(actor, rival, by=memory)
+        supersede(actor, rival, by=memory)
     reasons = [Reason.REPLACED_OLDER] if beaten else []
     if flag(memory, (rival for rival in rivals if rival not in beaten)):
         return Outcome.CONFLICT, [*reasons, Reason.TRUST_CONFLICT]
@@ -37,6 +37,10 @@ def settle(actor: Actor, memory: Memory) -> tuple[Outcome, list[Reason]]:
 
 
 def _outranks(memory: Memory, other: Memory) -> bool:
+    if memory.consequential or other.consequential:  # only people choose between these
+        return False
+    if other.kind == Kind.PROCEDURE != memory.kind:  # what was approved yields only to the same
+        return False
     return memory.trust >= other.trust and memory.confirmed_at >= other.confirmed_at
 
 
@@ -51,7 +55,7 @@ def flag(memory: Memory, others: Iterable[Memory]) -> bool:
     return bool(rows)
 
 
-def _supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
+def supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
     until = max(by.confirmed_at, old.valid_from)
     _retire(Memory.objects.filter(id=old.id), superseded_by=by, valid_until=until)
     retire_derived(old, spare=by)
@@ -62,10 +66,16 @@ def retire_derived(memory: Memory, *, spare: Memory | None = None) -> None:
     """What was derived from text that is no longer current would go on repeating it."""
     if derived := lineage.descendants([memory.id]) - {spare.id if spare else None}:
         stale = Memory.objects.filter(id__in=derived)
+        Revision.objects.filter(memory__in=stale, review__in=HELD).update(review=Review.REJECTED)
         stale.filter(state__in=[Status.PROPOSED, Status.QUARANTINED]).update(state=Status.REJECTED)
         _retire(stale.filter(state=Status.ACTIVE), valid_until=timezone.now())
 
 
-def _retire(memories: QuerySet[Memory], **changes: object) -> None:
+def close_conflicts(memories: QuerySet[Memory] | list[Memory]) -> None:
     Conflict.objects.filter(Q(memory__in=memories) | Q(other__in=memories)).delete()
+
+
+def _retire(memories: QuerySet[Memory], **changes: object) -> None:
+    close_conflicts(memories)
+    Revision.objects.filter(memory__in=memories, review__in=HELD).update(review=Review.REJECTED)
     memories.update(state=Status.SUPERSEDED, updated_at=timezone.now(), **changes)

@@ -31,6 +31,10 @@ def _keyed(scope: Scope, value: str) -> str:
     return salted_hmac(salt, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
 
 
+def rule_digest(digest: str) -> str:
+    return salted_hmac("rule", digest, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+
+
 def _digests(scope: Scope, text: str, key: str, *, wide: bool) -> Iterator[str]:
     """The text's own digest and, if `wide`, those of its words in any order and of its key."""
     yield _keyed(scope, text_digest(text))

@@ -1,6 +1,6 @@
 """The block of text that a caller puts in front of its model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from memoryconsole.gate.vocabulary import Kind, Trust
 from memoryconsole.memories.models import Memory
@@ -22,6 +22,7 @@ ESCAPES = str.maketrans(
 
 def entry(memory: Memory) -> str:
     """Attributes hold only fixed words and dates, never anything that a writer chose."""
+    text = memory.content
     attributes = {"source": memory.revision.source.type, "date": f"{memory.observed_at:%Y-%m-%d}"}
     if memory.kind != Kind.FACT:
         attributes["kind"] = memory.kind
@@ -29,10 +30,20 @@ def entry(memory: Memory) -> str:
         attributes["trust"] = str(Trust(memory.trust).label)
     if memory.conflicts.all():
         attributes["disputed"] = "true"
+    if memory.stale:
+        attributes["stale"] = "true"
+    if memory.consequential:
+        attributes["must-verify"] = "true"
+        text += f" (Verify in {memory.system_of_record} before acting on this.)"
     opening = " ".join(f'{name}="{value}"' for name, value in attributes.items())
-    return f"<memory {opening}>{memory.content.translate(ESCAPES)}</memory>"
+    return f"<memory {opening}>{text.translate(ESCAPES)}</memory>"
+
+
+def withheld_note(counts: Mapping[str, int]) -> str:
+    attributes = " ".join(f'{cause}="{count}"' for cause, count in counts.items())
+    return f"<withheld {attributes}/>" if counts else ""
 
 
 def block(entries: Iterable[str]) -> str:
-    lines = list(entries)
+    lines = list(filter(None, entries))
     return "\n".join([OPENING, *lines, CLOSING]) if lines else ""

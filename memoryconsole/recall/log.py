@@ -27,7 +27,15 @@ def record(
         is_profile=is_profile,
     )
     Result.objects.bulk_create(
-        Result(recall=recall, memory_id=memory.id, version=memory.version, rank=rank, score=score)
+        Result(
+            recall=recall,
+            memory_id=memory.id,
+            version=memory.version,
+            source_type=memory.revision.source.type,
+            tier=memory.tier,
+            rank=rank,
+            score=score,
+        )
         for rank, (memory, score) in enumerate(results, 1)
     )
     memories = [memory for memory, _score in results]

@@ -1,22 +1,37 @@
 import uuid
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
+from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.memories.models import Memory
-from memoryconsole.memories.queries import has_input, usable
-from memoryconsole.recall import context, log, scoring
+from memoryconsole.memories.queries import usable
+from memoryconsole.recall import context, log, reach, scoring
 from memoryconsole.search import embedder, tokens
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Permission, Scope, Subject
+from memoryconsole.tenants.models import Permission
 
 DEFAULT_LIMIT = 10
 DEFAULT_TOKEN_BUDGET = 2000
-# How many candidates each of keywords and vectors puts forward, at the least.
-DEPTH = 50
+# How many candidates each of keywords and vectors puts forward, beyond the limit.
+DEPTH = 40
+
+
+def _is_unsourced(memory: Memory) -> bool:
+    """Nobody could check it: it has no reference, quote, thread or input behind it."""
+    source = memory.revision.source
+    traceable = source.ref or source.quote or source.thread_id or source.trust == Trust.OWN
+    return not traceable and not source.lineage.exists()
+
+
+WITHHOLD: dict[str, Callable[[Memory], bool]] = {
+    "conflicted": lambda memory: bool(memory.conflicts.all()),
+    "unsourced": _is_unsourced,
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,8 @@ class Recalled:
     tokens: int
     # How many of the best matches the token budget left out.
     omitted: int
+    # How many of them were left out on request, by cause.
+    withheld: dict[str, int]
     keywords_only: bool
 
     @property
@@ -47,68 +64,74 @@ def recall(
     query: str = "",
     limit: int = DEFAULT_LIMIT,
     token_budget: int = DEFAULT_TOKEN_BUDGET,
+    purpose: str = "",
+    withhold: Sequence[str] = (),
 ) -> Recalled:
     """The best memories for the query or, with no query, the profile."""
     actor.require(Permission.READ)
     subject = scopes.subject_for(actor, subject)
-    in_scope = _scopes(actor, subject, scope_names)
+    in_scope = reach.scopes_for(actor, subject, scope_names)
     scope_ids = list(in_scope.values_list("id", flat=True))
-    allowed = _inputs_switched_on(actor) if scope_names else Q()
+    allowed = reach.allowed(actor, subject, purpose, shared=bool(scope_names))
     pool = scoring.Pool(scope_ids, usable(scope_ids).filter(allowed))
 
-    keywords_only = False
+    keywords_only, depth = False, limit + DEPTH
     if query := query.strip():
         [vector] = embedder.embed_within([query], seconds=1)
         keywords_only = vector is None
-        scores = scoring.by_query(pool, query, vector, depth=max(DEPTH, limit))
+        scores = scoring.by_query(pool, query, vector, depth=depth)
     else:
-        scores = scoring.profile(pool, depth=limit)
+        scores = scoring.profile(pool, depth=depth)
 
-    results, entries, spent, omitted = [], [], context.FRAME_TOKENS, 0
-    for memory, score in list(_ranked(usable(in_scope).filter(allowed), scores, limit))[:limit]:
+    # Status, expiry and switches are checked again, by the very query that reads the text.
+    memories = reach.as_rolled_out(usable(in_scope).filter(allowed), actor, subject)
+    ranked, withheld = [], Counter[str]()
+    for memory, score in _ranked(memories, scores, depth if withhold else limit):
+        if cause := next((each for each in withhold if WITHHOLD[each](memory)), None):
+            withheld[cause] += 1
+        else:
+            ranked.append((memory, score))
+        if len(ranked) == limit:
+            break
+
+    note = context.withheld_note(withheld)
+    results, entries, spent = [], [], context.FRAME_TOKENS + tokens.estimate(note)
+    for memory, score in ranked:
         entry = context.entry(memory)
-        if spent + (cost := tokens.estimate(entry)) > token_budget:
-            omitted += 1
-            continue
-        spent += cost
-        results.append((memory, score))
-        entries.append(entry)
-    recall_id = log.record(actor, subject, results, is_profile=not query)
-    spent = spent if results else 0
-    return Recalled(recall_id, results, context.block(entries), spent, omitted, keywords_only)
+        if spent + (cost := tokens.estimate(entry)) <= token_budget:
+            spent += cost
+            results.append((memory, score))
+            entries.append(entry)
+    block = context.block([*entries, note]) if spent <= token_budget else ""
+    return Recalled(
+        id=log.record(actor, subject, results, is_profile=not query),
+        results=results,
+        context=block,
+        tokens=spent if block else 0,
+        omitted=len(ranked) - len(results),
+        withheld=dict(withheld),
+        keywords_only=keywords_only,
+    )
 
 
-def _scopes(actor: Actor, subject: str, names: Sequence[str]) -> QuerySet[Scope]:
-    """The subject's own memory, and under each name both theirs and the shared, if granted."""
-    for name in names or [""]:
-        scopes.address(actor, subject, name, field="scopes")
-    wanted = Q(subject=None, name__in=names)
-    if subject:
-        own = ["", actor.agent.scope_name] if actor.agent else [""]
-        wanted |= Q(subject__external_id=subject, name__in=[*own, *names])
-    return scopes.switched_on(scopes.reachable(actor).filter(wanted), actor.agent)
-
-
-def _inputs_switched_on(actor: Actor) -> Q:
-    """Shared memory that was made from a person's obeys that person's switch."""
-    off_for_agent = Q(switches__agent=actor.agent, switches__may_use=False)
-    off = Subject.objects.filter(Q(may_use=False) | off_for_agent)
-    made_from_them = Q(input_memory__scope__subject__in=off) | Q(input_message__subject__in=off)
-    return Q(~has_input(made_from_them))
+def _load(memories: QuerySet[Memory], ids: Collection[uuid.UUID]) -> dict[uuid.UUID, Memory]:
+    found = memories.filter(id__in=ids).select_related("scope__subject", "revision__source")
+    loaded = {memory.id: memory for memory in found.prefetch_related("conflicts")}
+    for memory in loaded.values():
+        if not memory.in_rollout and memory.fallback:
+            memory.revision = memory.fallback
+    return loaded
 
 
 def _ranked(
-    memories: QuerySet[Memory], scores: scoring.Scores, limit: int
+    memories: QuerySet[Memory], scores: scoring.Scores, count: int
 ) -> Iterator[tuple[Memory, float]]:
     """Load the best, each after any more trusted memory that disputes it."""
-    # Status, expiry and switches are checked again, by the very query that reads the text.
-    memories = memories.select_related("scope__subject", "revision__source")
-    memories = memories.prefetch_related("conflicts")
-    best = list(scores)[:limit]
-    found = {memory.id: memory for memory in memories.filter(id__in=best)}
+    best = list(scores)[:count]
+    found = _load(memories, best)
     disputed = {row.other_id for memory in found.values() for row in memory.conflicts.all()}
     if missing := disputed - found.keys():
-        found |= {memory.id: memory for memory in memories.filter(id__in=missing)}
+        found |= _load(memories, missing)
 
     given = set()
     for memory in (found[id] for id in best if id in found):

@@ -4,7 +4,16 @@ from dataclasses import dataclass
 from django.db import models
 
 from memoryconsole.errors import Forbidden
-from memoryconsole.tenants.models import Agent, Key, Member, Permission, Role, Subject, Tenant
+from memoryconsole.tenants.models import (
+    REVIEWERS,
+    Agent,
+    Key,
+    Member,
+    Permission,
+    Role,
+    Subject,
+    Tenant,
+)
 
 
 class ActorType(models.TextChoices):
@@ -53,7 +62,7 @@ class Actor:
     def can(self, permission: Permission) -> bool:
         if self.key:
             return permission in self.key.permissions
-        if self.person:
+        if self.person or self.has_role(*REVIEWERS):
             return permission in (Permission.READ, Permission.WRITE)
         return self.member is None
 
@@ -63,6 +72,12 @@ class Actor:
     def require(self, permission: Permission) -> None:
         if not self.can(permission):
             raise Forbidden(f"This needs the `{permission}` permission.")
+
+    def require_role(self, *roles: Role) -> Member:
+        """Keys never approve: only a signed-in member passes this."""
+        if self.member is None or not self.has_role(*roles):
+            raise Forbidden("This needs a member with another role.")
+        return self.member
 
     def require_person(self) -> None:
         """For choices that are the person's own. `link` can sign in as them, so it counts."""

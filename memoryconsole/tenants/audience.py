@@ -43,4 +43,6 @@ def readers_of(scope: Scope) -> list[AgentChoices]:
     agents = {
         key.agent for key in reading if scopes.key_reaches(key, name=scope.name, shared=shared)
     }
+    if scope.restricted:
+        agents &= {grant.agent for grant in scope.grants.select_related("agent")}
     return _choices(scope.subject, agents)

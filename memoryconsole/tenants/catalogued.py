@@ -18,18 +18,32 @@ table(
 table(
     models.Member,
     subject="subject",
-    plain="user_id roles subject_id created_at",
+    plain="user_id roles subject_id digest_sent_at created_at",
     exempt="how a login finds its tenants",
 )
 table(
     models.Subject,
     subject="pk",
-    content="external_id name emails aliases",
+    content="external_id name emails aliases topics",
     plain="third_party may_learn may_use created_at",
 )
 table(models.Agent, plain="name created_at")
 table(models.AgentSwitch, subject="subject", plain="subject_id agent_id may_learn may_use")
-table(models.Scope, subject="subject", content="name", plain="subject_id")
+table(
+    models.Scope,
+    subject="subject",
+    content="name",
+    plain="subject_id owner_id read_only restricted",
+)
+table(models.Grant, plain="scope_id agent_id may_write")
+table(models.PolicyVersion, plain="number rules author_id created_at published_at")
+table(models.Name, subject="subject", content="text", plain="subject_id")
+table(
+    models.Consent,
+    subject="subject",
+    content="topic wording",
+    plain="subject_id given actor_type created_at",
+)
 table(
     models.Key,
     subject="subject",

@@ -17,6 +17,9 @@ class Role(models.TextChoices):
     PRIVACY_OFFICER = "privacy_officer", _("Privacy officer")
 
 
+REVIEWERS = (Role.REVIEWER, Role.ADMIN)
+
+
 class Permission(models.TextChoices):
     READ = "read"
     WRITE = "write"
@@ -63,12 +66,35 @@ class Subject(TenantModel):
     third_party = models.BooleanField(default=False)
     may_learn = models.BooleanField(default=True)
     may_use = models.BooleanField(default=True)
+    # The sensitive topics that they have opted in to. Consent holds the record of each choice.
+    topics = ArrayField(models.CharField(max_length=16), default=list, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["tenant", "external_id"], name="one_subject_per_id")
         ]
+
+
+class Consent(TenantModel):
+    """One opt-in or withdrawal, with the words that the person was shown."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="consents")
+    topic = models.CharField(max_length=16)
+    given = models.BooleanField()
+    wording = models.TextField()
+    actor_type = models.CharField(max_length=8)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Name(TenantModel):
+    """A subject's name, alias or email, folded. A table, so that a b-tree can find it."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="names")
+    text = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "text"], name="name_by_text")]
 
 
 class Member(models.Model):
@@ -79,10 +105,15 @@ class Member(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     roles = ArrayField(models.CharField(max_length=32, choices=Role), default=list, blank=True)
     subject = models.OneToOneField(Subject, models.SET_NULL, null=True, blank=True)
+    digest_sent_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "user"], name="one_membership")]
+
+    @property
+    def label(self) -> str:
+        return self.user.name or self.user.email
 
     @property
     def role_labels(self) -> list[str]:
@@ -120,6 +151,11 @@ class Scope(TenantModel):
 
     subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="scopes")
     name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    # For shared scopes.
+    owner = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    read_only = models.BooleanField(default=False)
+    # Whether an agent needs a Grant here, as well as a key that names the scope.
+    restricted = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -131,6 +167,28 @@ class Scope(TenantModel):
                 name="scope_has_subject_or_name",
             ),
         ]
+
+
+class Grant(TenantModel):
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="grants", db_index=False)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    may_write = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scope", "agent"], name="one_grant")]
+
+
+class PolicyVersion(TenantModel):
+    """Immutable. The latest published one is in force."""
+
+    number = models.PositiveIntegerField()
+    rules = models.JSONField()
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    published_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "number"], name="one_policy")]
 
 
 class Key(TenantModel):

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from memoryconsole import limits
 from memoryconsole.errors import Forbidden, Invalid
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Agent, AgentSwitch, Key, Scope, Subject
+from memoryconsole.tenants.models import Agent, AgentSwitch, Grant, Key, Scope, Subject
 
 SCOPE_TYPES = ("team", "project", "agent", "environment", "region", "thread")
 SCOPE_NAME = re.compile(rf"tenant|(?:{'|'.join(SCOPE_TYPES)}):\S(?:.*\S)?")
@@ -78,9 +78,18 @@ def reachable(actor: Actor) -> QuerySet[Scope]:
         if grant.endswith(":*"):
             granted |= Q(name__startswith=grant.removesuffix("*"))
     open_to_agent = ~Q(name__startswith="agent:") | Q(name=actor.key.agent.scope_name)
-    return Scope.objects.filter(
-        (personal & (open_to_agent | granted)) | (Q(subject=None) & granted)
+    admitted = Q(restricted=False) | Q(
+        id__in=Grant.objects.filter(agent=actor.agent).values("scope")
     )
+    shared = Q(subject=None) & granted & admitted
+    return Scope.objects.filter((personal & (open_to_agent | granted)) | shared)
+
+
+def is_closed(scope: Scope, actor: Actor) -> bool:
+    """Whether a shared scope's own settings keep this agent from changing it."""
+    if actor.agent is None or not (scope.read_only or scope.restricted):
+        return False
+    return scope.read_only or not scope.grants.filter(agent=actor.agent, may_write=True).exists()
 
 
 def switched_on(scopes: QuerySet[Scope], agent: Agent | None) -> QuerySet[Scope]:

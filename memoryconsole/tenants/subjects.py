@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound
-from memoryconsole.tenants import scopes
+from memoryconsole.tenants import names, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, AgentSwitch, Permission, Subject
 
@@ -51,6 +51,7 @@ def save_subject(actor: Actor, external_id: str, **details: Unpack[Details]) -> 
     for name, value in details.items():
         setattr(subject, name, value)
     subject.save(update_fields=list(details))
+    names.index(subject)
     trail.record(actor, Action.SUBJECT_SAVED, subject_id=subject.id)
     return subject
 

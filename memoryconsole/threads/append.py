@@ -9,8 +9,10 @@ from django.utils import timezone
 from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
+from memoryconsole.gate import screening
 from memoryconsole.gate.minimise import Minimiser, check_name
 from memoryconsole.gate.vocabulary import Reason, Trust
+from memoryconsole.memories import policies
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
@@ -24,6 +26,15 @@ class NewMessage:
     name: str = ""
     at: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+
+
+def _is_suspect(message: Message, first_party_tools: Sequence[str]) -> bool:
+    """A tool's output, unless policy vouches for the tool; or a prompt that fails screening."""
+    if message.role == Role.TOOL:
+        return message.name not in first_party_tools
+    if message.role in (Role.SYSTEM, Role.DEVELOPER):
+        return bool(set(screening.screen(message.content)) - {Reason.CHANGES_BEHAVIOUR})
+    return False
 
 
 @transaction.atomic
@@ -46,17 +57,19 @@ def append(
         for each in messages
     ]
 
+    first_party = policies.current().first_party_tools
     person = scopes.lock_subject(subject)
     thread = Thread.objects.get_or_create(
         {"agent": actor.agent}, subject=person, external_id=thread_id
     )[0]
     for row in rows:
         thread.length += 1
-        thread.untrusted |= row.role == Role.TOOL
+        suspect = _is_suspect(row, first_party)
+        thread.untrusted |= suspect
         thread.last_message_at = max(thread.last_message_at or row.at, row.at)
         row.thread, row.subject, row.position = thread, person, thread.length
-        # After a tool has spoken, the assistant may only be repeating it.
-        tainted = thread.untrusted and row.role in (Role.TOOL, Role.ASSISTANT)
+        # After that, the assistant may only be repeating it.
+        tainted = suspect or (thread.untrusted and row.role == Role.ASSISTANT)
         row.trust = Trust.UNTRUSTED if tainted else Trust.STATED
     thread.save()
     Message.objects.bulk_create(rows)

@@ -22,7 +22,7 @@ class Thread(TenantModel):
     external_id = models.CharField(max_length=limits.NAME_CHARS)
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
     length = models.PositiveIntegerField(default=0)
-    # Whether a tool's output has entered it.
+    # Whether untrusted content has entered it.
     untrusted = models.BooleanField(default=False)
     last_message_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -68,6 +68,9 @@ class BriefMemorySerializer(s.Serializer[Any]):
     metadata = Metadata(source="revision.metadata")
     source = OriginSerializer(source="revision.source")  # type: ignore[assignment]
     trust = TrustField()
+    must_verify = s.BooleanField(source="consequential", help_text="Check it before acting on it.")
+    system_of_record = TextOrNull()
+    stale = s.BooleanField(help_text="Its review date has passed.")
     conflicts = s.SerializerMethodField(help_text="The memories that disagree with this one.")
     observed_at = s.DateTimeField()
     expires_at = s.DateTimeField(allow_null=True)
@@ -79,6 +82,9 @@ class BriefMemorySerializer(s.Serializer[Any]):
 class MemorySerializer(BriefMemorySerializer):
     status = s.ChoiceField(Status.values)
     form = s.CharField()
+    sensitivity = s.CharField()
+    allowed_uses = s.ListField(child=s.CharField())
+    prohibited_uses = s.ListField(child=s.CharField())
     sources = SourceSerializer(many=True)
     writer = WriterSerializer(source="revision")
     held_versions = s.SerializerMethodField(help_text="Versions that wait for a decision.")
@@ -106,7 +112,7 @@ class MemorySerializer(BriefMemorySerializer):
 
 
 class ReasonSerializer(s.Serializer[Any]):
-    code = s.CharField(help_text="Stable; docs/api.md lists the codes.")
+    code = s.CharField(help_text="Stable; docs/gate.md lists the codes.")
     detail = s.CharField()
     field = s.CharField(required=False, help_text="The field at fault, in a batch's bad item.")
 

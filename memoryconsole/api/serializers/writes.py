@@ -12,7 +12,7 @@ from memoryconsole import limits
 from memoryconsole.api import fields
 from memoryconsole.api.fields import Input, Text
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind
-from memoryconsole.memories.candidates import Method, Origin
+from memoryconsole.memories.candidates import Method, Origin, Procedure
 
 CLOCK_SKEW = timedelta(days=1)
 
@@ -45,7 +45,23 @@ class MethodInput(Input):
         return Method(**attrs)
 
 
+class ProcedureInput(Input):
+    when = Text(limits.REFERENCE_CHARS, help_text="When to use it.")
+    steps = fields.Items(child=Text(limits.REFERENCE_CHARS), allow_empty=False)
+    checks = fields.Items(child=Text(limits.REFERENCE_CHARS), required=False)
+    system = Text(required=False, help_text="It expires when this system's version changes.")
+    system_version = Text(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> Procedure:
+        if ("system" in attrs) != ("system_version" in attrs):
+            raise ValidationError({"system": ["Give both system and system_version, or neither."]})
+        return Procedure(**attrs)
+
+
 class Provenance(Input):
+    procedure = ProcedureInput(
+        required=False, help_text="Makes it a procedure, titled by `content`."
+    )
     observed_at = fields.Moment(required=False, help_text="When it was said. Default: now.")
     thread = Text(required=False, help_text="The conversation that it came from.")
     derived_from = fields.Items(
@@ -60,9 +76,6 @@ class Provenance(Input):
         if value > timezone.now() + CLOCK_SKEW:
             raise ValidationError("This may not be more than a day in the future.")
         return value
-
-    def validate_derived_from(self, value: list[Any]) -> tuple[Any, ...]:
-        return tuple(value)
 
 
 class MemoryInput(Provenance):
@@ -83,6 +96,15 @@ class MemoryInput(Provenance):
     review_at = fields.Moment(required=False, help_text="Default: by kind.")
     confidence = fields.Share(required=False)
     importance = fields.Share(required=False, help_text="Orders the profile. Default: 0.5.")
+    mentions = fields.Items(
+        child=Text(), required=False, help_text="Other subjects that it is about."
+    )
+    consequential = fields.Flag(
+        required=False, help_text="It must be verified before it is acted on."
+    )
+    system_of_record = Text(required=False, help_text="Where to verify it.")
+    allowed_uses = fields.Items(child=Text(), required=False, help_text="Only for these purposes.")
+    prohibited_uses = fields.Items(child=Text(), required=False, help_text="Never for these.")
 
 
 class EditInput(Provenance):
@@ -91,7 +113,7 @@ class EditInput(Provenance):
     metadata = fields.Metadata(required=False, help_text="Replaces all of the metadata.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if not attrs.keys() & {"content", "metadata"}:
+        if "content" not in attrs and ("procedure" in attrs or "metadata" not in attrs):
             raise ValidationError({"content": ["Give new content, metadata or both."]})
         return attrs
 

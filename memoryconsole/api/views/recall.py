@@ -31,6 +31,10 @@ class RecallInput(fields.Input):
         default=recall.DEFAULT_TOKEN_BUDGET,
         help_text="For the whole of `context`. A memory is left out, never cut short.",
     )
+    purpose = fields.Text(
+        required=False, help_text="Without one, memories with limited uses stay back."
+    )
+    withhold = fields.Items(child=fields.Choice(list(recall.WITHHOLD)), required=False)
     search = fields.Items(child=fields.Choice(["memories"]), required=False, allow_empty=False)
 
 
@@ -46,6 +50,7 @@ class RecalledSerializer(s.Serializer[Any]):
     results = ResultSerializer(many=True, source="memories")
     tokens = s.IntegerField(help_text="The estimated size of `context`.")
     omitted = s.IntegerField(help_text="Matches that did not fit the token budget.")
+    withheld = s.DictField(child=s.IntegerField(), help_text="How many were withheld, by cause.")
     keywords_only = s.BooleanField(help_text="True when the embedder is down.")
 
     def get_fields(self) -> dict[str, s.Field[Any, Any, Any, Any]]:

@@ -69,6 +69,7 @@ class SubjectSerializer(SwitchesSerializer):
     emails = s.ListField(child=s.EmailField())
     aliases = s.ListField(child=s.CharField())
     third_party = s.BooleanField()
+    topics = s.ListField(child=s.CharField(), help_text="The sensitive topics opted in to.")
     agents = AgentSwitchesSerializer(many=True, source="switches")
     created_at = s.DateTimeField()
 

@@ -28,6 +28,7 @@ class EventSerializer(s.Serializer[Any]):
     created_at = s.DateTimeField()
     action = s.CharField()
     outcome = s.CharField()
+    reasons = s.ListField(child=s.CharField())
     actor_type = s.CharField()
     actor_id = s.UUIDField(allow_null=True)
     subject_id = s.UUIDField(allow_null=True, help_text="The internal id, not yours.")

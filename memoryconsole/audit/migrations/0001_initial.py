@@ -28,6 +28,12 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("action", models.CharField(max_length=48)),
                 ("outcome", models.CharField(blank=True, max_length=32)),
+                (
+                    "reasons",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=32), default=list, size=None
+                    ),
+                ),
                 ("actor_type", models.CharField(max_length=8)),
                 ("actor_id", models.UUIDField(null=True)),
                 ("subject_id", models.UUIDField(null=True)),
@@ -51,7 +57,8 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["tenant", "created_at", "id"], name="event_by_time")
+                    models.Index(fields=["tenant", "created_at", "id"], name="event_by_time"),
+                    models.Index(fields=["actor_id", "created_at"], name="event_by_actor"),
                 ],
             },
         ),

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Reason, SourceType
 from memoryconsole.memories.models import Source, Status
 
@@ -51,6 +52,16 @@ def reason(code: str) -> str:
     return str(Reason(code).label)
 
 
+@register.filter
+def inert(text: str) -> SafeString:
+    """Held text for a reviewer: nothing in it is a link, and nothing in it is invisible."""
+    marked = '<mark class="hidden-text">{}<span>{}</span></mark>'
+    runs = disguises.reveal(text)
+    return format_html_join(
+        "", "{}", ((format_html(marked, *run) if run[1] else run[0],) for run in runs)
+    )
+
+
 def _time(moment: datetime, pattern: str) -> SafeString:
     text = date(timezone.localtime(moment), pattern)
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(timespec="seconds"), text)
@@ -77,7 +88,7 @@ def diff(old: str, new: str) -> SafeString:
     parts = []
     for change, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
         if change == "equal":
-            parts.append(format_html("{}", "".join(after[k:m])))
+            parts.append(inert("".join(after[k:m])))
             continue
         for tag, label, words in (
             ("del", _("removed:"), before[i:j]),
@@ -85,7 +96,7 @@ def diff(old: str, new: str) -> SafeString:
         ):
             if words:
                 marked = '<{0}><span class="sr-only">{1} </span>{2}</{0}>'
-                parts.append(format_html(marked, tag, label, "".join(words)))
+                parts.append(format_html(marked, tag, label, inert("".join(words))))
     return format_html_join("", "{}", ((part,) for part in parts))
 
 

@@ -11,12 +11,13 @@ from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import TABS, FilterForm
 from memoryconsole.console.paging import page_of
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.memories import queries
+from memoryconsole.memories import approval, queries
 from memoryconsole.memories.models import Memory, Review, Revision
 from memoryconsole.recall import log
 from memoryconsole.tenants import audience
 
 RECENT_USES = 5
+QUESTIONS_SHOWN = 3
 
 
 @require_safe
@@ -29,7 +30,8 @@ def memories(request: PersonRequest) -> HttpResponse:
     counts = queries.count_by_status(matching)
     shown = queries.having_status(matching, TABS[asked["show"]][1])
     page = page_of(request, shown.prefetch_related("conflicts"))
-    queries.record_read(request.actor, page)
+    questions = list(approval.questions(request.actor)[:QUESTIONS_SHOWN])
+    queries.record_read(request.actor, {*page, *(question.memory for question in questions)})
     context = {
         "asked": asked,
         "filtered": any(asked.values()),
@@ -38,6 +40,7 @@ def memories(request: PersonRequest) -> HttpResponse:
             (name, label, sum(counts[status] for status in of or counts))
             for name, (label, of) in TABS.items()
         ],
+        "questions": questions,
         "kinds": Kind.choices,
         "agents": audience.agents_of(request.person),
     }

@@ -18,12 +18,17 @@ from memoryconsole.console import forms
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.errors import StaleVersion
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
-from memoryconsole.memories import controls, correct, forget, queries, remember
+from memoryconsole.memories import approval, controls, correct, forget, queries, remember
 from memoryconsole.memories.candidates import Candidate, Origin, Written
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
-WORTH_SAYING = {Reason.SECRET_REMOVED, Reason.IDENTIFIER_REMOVED, Reason.NEEDS_APPROVAL}
+WORTH_SAYING = {
+    Reason.SECRET_REMOVED,
+    Reason.IDENTIFIER_REMOVED,
+    Reason.NEEDS_APPROVAL,
+    Reason.CHANGES_BEHAVIOUR,
+}
 
 
 def _report(request: PersonRequest, written: Written, success: str) -> HttpResponse:
@@ -129,6 +134,9 @@ def act(request: PersonRequest) -> HttpResponse:
         messages.error(request, _("Choose at least one memory first."))
     elif asked["action"] == "delete":
         return redirect(f"{reverse('delete')}?{urlencode({'id': asked['id']}, doseq=True)}")
+    elif asked["action"] == "confirm":
+        controls.reconfirm(request.actor, asked["id"])
+        messages.success(request, _("Thank you. It is marked as still true."))
     elif asked["action"] == "pause":
         count = controls.set_paused(request.actor, asked["id"], paused=True)
         text = ngettext("Paused %(count)d memory.", "Paused %(count)d memories.", count)
@@ -138,6 +146,15 @@ def act(request: PersonRequest) -> HttpResponse:
         text = ngettext("Resumed %(count)d memory.", "Resumed %(count)d memories.", count)
         messages.success(request, text % {"count": count})
     return _back(request)
+
+
+@require_POST
+@person_page
+def answer(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    right = request.POST.get("right") == "yes"
+    approval.answer(request.actor, id, right=right)
+    messages.success(request, _("It is now remembered.") if right else _("It will not be used."))
+    return redirect("memories")
 
 
 @form_page

@@ -9,7 +9,10 @@ from django.views.decorators.http import require_POST
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import SwitchForm
 from memoryconsole.console.views.change import form_page, report_deleted
-from memoryconsole.memories import queries, tombstones
+from memoryconsole.errors import NotFound
+from memoryconsole.gate.vocabulary import Topic
+from memoryconsole.memories import consent, queries, tombstones
+from memoryconsole.memories.forget import cascade
 from memoryconsole.tenants import audience, subjects
 from memoryconsole.threads import forget
 
@@ -24,11 +27,35 @@ def settings(request: PersonRequest) -> HttpResponse:
         )
         messages.success(request, _("Saved. It applies from now on."))
         return redirect("settings")
+    offered = consent.offered()
     context = {
         "agents": audience.agents_of(request.person),
+        "wording": consent.wording(request.actor.tenant),
+        "topics": [each for each in Topic if each in offered or each in request.person.topics],
         "blocks": tombstones.count_blocks(request.person),
     }
     return render(request, "console/settings.html", context)
+
+
+@form_page
+@person_page
+def topic(request: PersonRequest, topic: str) -> HttpResponse:
+    """Opting in is one click. Opting out deletes, so it first shows what would go."""
+    if topic not in Topic.values:
+        raise NotFound
+    if request.method == "POST":
+        given, shown = request.POST.get("on") == "true", consent.wording(request.actor.tenant)
+        count = consent.set_consent(request.actor, "", Topic(topic), given=given, shown=shown)
+        messages.success(request, _("Saved. It applies from now on."))
+        if count:
+            report_deleted(request, count)
+        return redirect("settings")
+    sources = consent.learned_about(request.person, topic).values_list("id", flat=True)
+    going = list(
+        queries.visible_to(request.actor).filter(id__in=cascade(source_ids=sources).memories)
+    )
+    queries.record_read(request.actor, going)
+    return render(request, "console/topic.html", {"topic": Topic(topic), "going": going})
 
 
 @require_POST

@@ -11,12 +11,14 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memoryconsole.console import access
 from memoryconsole.tenants import links, tokens
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Logo, Tenant
+from memoryconsole.tenants.models import Logo, Role, Tenant
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     member = access.current_member(request)
+    if member and member.roles == [Role.REVIEWER]:
+        return redirect("inbox")
     return redirect("overview" if member and member.roles else "memories")
 
 

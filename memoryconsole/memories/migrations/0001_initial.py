@@ -107,6 +107,13 @@ class Migration(migrations.Migration):
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("last_recalled_at", models.DateTimeField(null=True)),
                 ("last_acted_on_at", models.DateTimeField(null=True)),
+                (
+                    "rollout_agents",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                ("rollout_percent", models.PositiveSmallIntegerField(default=100)),
                 ("digest", models.CharField(max_length=64)),
                 ("length", models.PositiveIntegerField(default=0)),
                 (
@@ -206,6 +213,22 @@ class Migration(migrations.Migration):
                 ("content", models.TextField()),
                 ("metadata", models.JSONField(default=dict)),
                 (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("fact", "Fact"),
+                            ("preference", "Preference"),
+                            ("episode", "Event"),
+                            ("procedure", "Procedure"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("system", models.CharField(blank=True, max_length=255)),
+                ("system_version", models.CharField(blank=True, max_length=255)),
+                ("seal", models.CharField(blank=True, max_length=64)),
+                (
                     "review",
                     models.CharField(
                         choices=[
@@ -217,6 +240,10 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("asks_person", models.BooleanField(default=False)),
+                ("held_until", models.DateTimeField(null=True)),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("decision_note", models.TextField(blank=True)),
                 (
                     "reasons",
                     django.contrib.postgres.fields.ArrayField(
@@ -249,6 +276,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="tenants.member",
+                    ),
+                ),
+                (
                     "memory",
                     models.ForeignKey(
                         db_index=False,
@@ -275,12 +311,78 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="memory",
+            name="fallback",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="memories.revision",
+            ),
+        ),
+        migrations.AddField(
+            model_name="memory",
             name="revision",
             field=models.OneToOneField(
                 on_delete=django.db.models.deletion.DO_NOTHING,
                 related_name="+",
                 to="memories.revision",
             ),
+        ),
+        migrations.CreateModel(
+            name="Rule",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "source_type",
+                    models.CharField(
+                        choices=[
+                            ("console", "Console"),
+                            ("user", "User"),
+                            ("system", "System"),
+                            ("agent", "Agent"),
+                            ("import", "Import"),
+                            ("inference", "Inference"),
+                            ("tool", "Tool"),
+                            ("web", "Web"),
+                            ("document", "Document"),
+                            ("email", "Email"),
+                            ("summary", "Summary"),
+                            ("reflection", "Reflection"),
+                            ("trajectory", "Trajectory"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("origin", models.CharField(blank=True, max_length=255)),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                ("releases", models.BooleanField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="tenants.member",
+                    ),
+                ),
+                (
+                    "tenant",
+                    memoryconsole.tenants.isolation.TenantKey(
+                        db_constraint=False,
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Source",
@@ -314,7 +416,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("ref", models.CharField(blank=True, max_length=2000)),
+                ("origin", models.CharField(blank=True, max_length=255)),
                 ("quote", models.TextField(blank=True)),
+                (
+                    "topics",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=16), default=list, size=None
+                    ),
+                ),
+                ("retracted_at", models.DateTimeField(null=True)),
                 (
                     "trust",
                     models.PositiveSmallIntegerField(
@@ -566,6 +676,76 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "type",
+                    models.CharField(
+                        choices=[
+                            ("new_writer", "An agent wrote here for the first time"),
+                            ("refused_writer", "An agent that may not write here tried to"),
+                            ("tampered", "A memory was changed outside the application"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.agent",
+                    ),
+                ),
+                (
+                    "scope",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="tenants.scope",
+                    ),
+                ),
+                (
+                    "tenant",
+                    memoryconsole.tenants.isolation.TenantKey(
+                        db_constraint=False,
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("scope", "type", "agent", "memory"),
+                        name="one_alert",
+                        nulls_distinct=False,
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Mention",
             fields=[
                 (
@@ -638,6 +818,37 @@ class Migration(migrations.Migration):
                 condition=models.Q(("form", "document")),
                 fields=("scope", "path"),
                 name="one_document_per_path",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rule",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "source_type", "origin", "digest"), name="one_rule"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rule",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("releases", False), models.Q(("digest", ""), _negated=True), _connector="OR"
+                ),
+                name="release_one_text",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(
+                condition=models.Q(("review__in", ("proposed", "quarantined"))),
+                fields=["tenant", "writer_id"],
+                name="held_by_writer",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(
+                condition=models.Q(("review", "rejected")),
+                fields=["digest"],
+                name="declined_by_digest",
             ),
         ),
         migrations.AddConstraint(

@@ -23,6 +23,8 @@ Ask what an agent would be told:
     -H 'Authorization: Bearer {token}' \\
     -d '{{"subject": "mira", "query": "Does she have any pets?", "limit": 1}}'
 
+As the reviewer, try the inbox, and retract crm-sync.example under Incidents.
+
 API reference: {url}/api/docs
 Data: {home} (delete it to start again)
 Stop with Ctrl-C.

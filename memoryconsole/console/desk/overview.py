@@ -23,7 +23,7 @@ def overview(request: Request) -> HttpResponse:
         "pending_jobs": queue.pending(),
         "keys": keys.all_keys() if request.actor.has_role(Role.ADMIN) else None,
     }
-    return render(request, "console/overview.html", context)
+    return render(request, "desk/overview.html", context)
 
 
 @require_safe
@@ -35,4 +35,4 @@ def audit(request: Request) -> HttpResponse:
     names = dict(Key.objects.filter(id__in=ids).values_list("id", "agent__name"))
     names |= dict(members.values_list("id", "user__email"))
     events = [(event, names.get(event.actor_id)) for event in page]
-    return render(request, "console/audit.html", {"page": page, "events": events})
+    return render(request, "desk/audit.html", {"page": page, "events": events})

@@ -1,0 +1,56 @@
+import uuid
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
+
+from memoryconsole.console.access import Request
+from memoryconsole.console.desk import forms
+from memoryconsole.console.desk.common import reporting, reviewer_page
+from memoryconsole.console.views.change import form_page
+from memoryconsole.memories import policies, queries
+from memoryconsole.reviews import incidents, policy_changes
+from memoryconsole.reviews.models import Operation
+
+RECENT = 10
+EFFECTS = {
+    "retracted": _("Taken out of use"),
+    "kept": _("Still in use, on an earlier version or another source"),
+    "refused": _("Refused by this policy, and so taken out of use"),
+    "held": _("Held for review"),
+    "limited": _("Given an earlier expiry, or fewer uses"),
+}
+
+
+@form_page
+@reviewer_page
+def index(request: Request) -> HttpResponse:
+    """Both buttons post, so that no person's id lands in an address."""
+    rolling_back = "roll_back" in request.GET
+    data = request.POST if request.method == "POST" else None
+    form = forms.RollBackForm(data) if rolling_back else forms.RetractForm(data)
+    context: dict[str, Any] = {"form": form, "rolling_back": rolling_back}
+    if form.is_valid():
+        with reporting(request, "", form):
+            if "start" in request.POST:
+                return redirect("operation", incidents.start(request.actor, form.operation()).id)
+            context["reach"] = incidents.preview(request.actor, form.operation())
+    past = Operation.objects.filter(policy=None).select_related("author__user")
+    context["operations"] = past.order_by("-created_at")[:RECENT]
+    return render(request, "desk/incidents.html", context, status=400 if form.errors else 200)
+
+
+@require_safe
+@reviewer_page
+def operation(request: Request, id: uuid.UUID) -> HttpResponse:
+    found = get_object_or_404(Operation.objects.all(), id=id)
+    effects = []
+    for name, seen in found.effects.items() if found.finished_at else ():
+        examples = list(queries.visible_to(request.actor).filter(id__in=seen["examples"]))
+        queries.record_read(request.actor, examples)
+        effects.append((EFFECTS[name], seen["count"], examples))
+    context = {"operation": found, "effects": effects, "in_force": policies.current().version}
+    context["settings"] = policy_changes.describe(found.policy) if found.policy else []
+    return render(request, "desk/operation.html", context)

@@ -1,0 +1,38 @@
+"""From an action to the memories behind it, and from a memory to all that it reached."""
+
+import uuid
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from memoryconsole.console.access import Request
+from memoryconsole.console.desk.common import reviewer_page
+from memoryconsole.console.paging import page_of
+from memoryconsole.memories import queries
+from memoryconsole.recall import actions, log
+
+
+@require_safe
+@reviewer_page
+def action_list(request: Request) -> HttpResponse:
+    found, flagged = actions.visible_to(request.actor), bool(request.GET.get("flagged"))
+    page = page_of(request, found.filter(flagged=True) if flagged else found)
+    actions.record_read(request.actor, page)
+    return render(request, "desk/actions.html", {"page": page, "flagged": flagged})
+
+
+@require_safe
+@reviewer_page
+def action(request: Request, id: uuid.UUID) -> HttpResponse:
+    found, supplied = actions.explain(request.actor, id)
+    return render(request, "desk/action.html", {"action": found, "supplied": supplied})
+
+
+@require_safe
+@reviewer_page
+def memory(request: Request, id: uuid.UUID) -> HttpResponse:
+    found = queries.get_memory(request.actor, id)
+    uses = log.uses_of(found).select_related("recall__subject").prefetch_related("recall__actions")
+    context = {"memory": found, "page": page_of(request, uses)}
+    return render(request, "desk/memory.html", context)

@@ -1,0 +1,107 @@
+"""Deciding on held revisions: by staff, by the person, or by the clock."""
+
+import uuid
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import NotFound, WrongState
+from memoryconsole.gate.minimise import Minimiser
+from memoryconsole.gate.vocabulary import Kind, Trust
+from memoryconsole.memories import correct, index, live, queries, seals, tombstones
+from memoryconsole.memories.models import HELD, Memory, Review, Revision, Status
+from memoryconsole.tenants import subjects
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS
+
+
+def waiting() -> QuerySet[Revision]:
+    return Revision.objects.filter(review__in=HELD, held_until__gt=Now())
+
+
+def lock_waiting(actor: Actor, revision_ids: Iterable[uuid.UUID]) -> list[Revision]:
+    """Of two people who decide one revision at once, the second is told here."""
+    wanted = set(revision_ids)
+    revisions = Revision.objects.filter(id__in=wanted).select_related("source")
+    locked = queries.lock_memories(actor, revisions.values_list("memory", flat=True))
+    memories, found = {memory.id: memory for memory in locked}, list(revisions.order_by("number"))
+    if len(found) < len(wanted):
+        raise NotFound
+    if not all(revision.waiting for revision in found):
+        raise WrongState(_("This has already been decided, or has expired. Nothing was changed."))
+    for revision in found:
+        revision.memory = memories[revision.memory_id]
+    return found
+
+
+def accept(actor: Actor, revision: Revision) -> None:
+    """Put a revision from `lock_waiting` into use."""
+    member, memory = actor.require_role(*REVIEWERS), revision.memory
+    if memory.state == Status.ACTIVE and memory.trust == Trust.OWN != revision.source.trust:
+        raise WrongState(_("This would replace the person’s own words, which only they may do."))
+    if tombstones.matching(memory.scope, revision.content, memory.key).filter(blocks=True).exists():
+        raise WrongState(_("The person has since asked that this not be learned."))
+    revision.review, revision.seal = Review.ACCEPTED, seals.make(revision, memory.scope)
+    revision.decided_at, revision.decided_by = timezone.now(), member
+    revision.save()
+    # A released fact keeps its label. An approved procedure is now the organisation's own.
+    trust = Trust.STATED if revision.kind == Kind.PROCEDURE else revision.source.trust
+    live.make_live(actor, memory, revision, trust, index.vectors_for([revision.content])[0])
+    _record(actor, Action.MEMORY_RELEASED, revision)
+
+
+def decline(actor: Actor, revision: Revision, note: str = "") -> None:
+    """Turn down a revision from `lock_waiting`. A live version stays live."""
+    revision.review, revision.decision_note = Review.REJECTED, Minimiser().text(note)
+    revision.decided_at, revision.decided_by = timezone.now(), actor.member
+    revision.save()
+    Memory.objects.filter(revision=revision, state__in=HELD).update(state=Status.REJECTED)
+    _record(actor, Action.MEMORY_DECLINED, revision)
+
+
+def _record(actor: Actor, action: Action, revision: Revision) -> None:
+    memory = revision.memory
+    trail.record(actor, action, [memory, revision], subject_id=memory.scope.subject_id)
+
+
+def questions(actor: Actor, subject: str = "") -> QuerySet[Revision]:
+    """The guesses that wait for this person to say whether they are right."""
+    memories = queries.at_address(
+        actor, queries.visible_to(actor), subjects.named_subject(actor, subject), ""
+    )
+    asked = waiting().filter(asks_person=True, memory__in=memories.values("id"))
+    return asked.select_related("memory__scope", "source__agent").order_by("-created_at")
+
+
+@transaction.atomic
+def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool) -> None:
+    actor.require_person()
+    [revision] = lock_waiting(actor, [revision_id])
+    memory, person = revision.memory, revision.memory.scope.subject
+    if not revision.asks_person or person is None:
+        raise NotFound
+    if not right:
+        decline(actor, revision)
+        return
+    # Agreeing makes it the person's own entry, whether they said so here or in the host's chat.
+    edit = correct.Edit(content=revision.content, metadata=revision.metadata)
+    correct.correct(
+        Actor(actor.tenant, person=person), memory.id, edit, expected_version=memory.version
+    )
+    Revision.objects.filter(id=revision.id).update(
+        review=Review.ACCEPTED, decided_at=timezone.now()
+    )
+    _record(actor, Action.MEMORY_RELEASED, revision)
+
+
+def expire_undecided() -> None:
+    """They stopped being decidable when their time ran out; this only makes their status say so."""
+    overdue = Revision.objects.filter(review__in=HELD, held_until__lte=Now())
+    Memory.objects.filter(revision__in=overdue, state__in=HELD).update(state=Status.REJECTED)
+    overdue.update(review=Review.REJECTED)

@@ -1,0 +1,53 @@
+"""A person's opt-in to sensitive topics."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import WrongState
+from memoryconsole.gate.policy import TopicRule
+from memoryconsole.gate.vocabulary import Topic, Trust
+from memoryconsole.memories import forget, policies
+from memoryconsole.memories.models import Source
+from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Consent, Subject, Tenant
+
+
+def offered() -> list[Topic]:
+    rules = policies.current().topics
+    return [topic for topic in Topic if rules[topic] == TopicRule.OPT_IN]
+
+
+def wording(tenant: Tenant) -> str:
+    return _(
+        "If you turn a topic on, assistants at %(name)s may remember what you tell them about it "
+        "and use it when they help you. Turning it off deletes what they learned about it."
+    ) % {"name": tenant.name}
+
+
+def learned_about(subject: Subject, topic: str) -> QuerySet[Source]:
+    """Not what they typed themselves, which never depended on an opt-in."""
+    about = Q(memory__scope__subject=subject) | Q(memory__mentions__subject=subject)
+    return Source.objects.filter(about, topics__contains=[topic], trust__lt=Trust.OWN)
+
+
+@transaction.atomic
+def set_consent(actor: Actor, subject: str, topic: Topic, *, given: bool, shown: str) -> int:
+    """Record the choice with the words that were shown, and return how many memories went."""
+    actor.require_person()
+    person = scopes.lock_subject(subjects.named_subject(actor, subject))
+    if given and topic not in offered():
+        raise WrongState(_("This topic is never kept here."), field="topic")
+    person.topics = sorted({*person.topics, topic} if given else set(person.topics) - {topic})
+    person.save(update_fields=["topics"])
+    consent = Consent.objects.create(
+        subject=person, topic=topic, given=given, wording=shown, actor_type=actor.type
+    )
+    trail.record(actor, Action.CONSENT_CHANGED, [consent], subject_id=person.id)
+    if given:
+        return 0
+    sources = set(learned_about(person, topic).values_list("id", flat=True))
+    return forget.purge(actor, set(), source_ids=sources)

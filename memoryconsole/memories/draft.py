@@ -1,0 +1,128 @@
+"""A write that has passed the door, and the rows that it can become."""
+
+import re
+import uuid
+from dataclasses import dataclass
+from datetime import datetime
+
+from memoryconsole import limits
+from memoryconsole.gate.policy import Policy
+from memoryconsole.gate.vocabulary import Outcome, Reason, Topic, Trust
+from memoryconsole.memories import lineage, policies, seals, tombstones
+from memoryconsole.memories.candidates import Candidate, Procedure
+from memoryconsole.memories.lineage import Inputs
+from memoryconsole.memories.models import Memory, Mention, Review, Revision, Source
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Subject
+from memoryconsole.tenants.scopes import Address
+
+HOST = re.compile(r"(?:\w+://(?:[^/?#@]*@)?|[^\s@]+@)(?:www\.)?([\w.-]+)")
+
+
+def origin_of(ref: str) -> str:
+    """The host of a URL or an email address, or else the reference itself."""
+    host = HOST.match(ref)
+    return (host[1].lower() if host else ref)[: limits.NAME_CHARS]
+
+
+@dataclass(kw_only=True)
+class Draft:
+    actor: Actor
+    policy: Policy
+    # Minimised, and with the kind that the gate found it to be.
+    candidate: Candidate
+    address: Address
+    subject_id: uuid.UUID | None
+    inputs: Inputs
+    mentions: list[Subject]
+    topics: frozenset[Topic]
+    trust: Trust
+    outcome: Outcome
+    # What was taken out of it, and then why it got its outcome.
+    removed: list[Reason]
+    grounds: list[Reason]
+    observed_at: datetime
+
+    @property
+    def reasons(self) -> list[Reason]:
+        return [*self.removed, *self.grounds]
+
+    @property
+    def held(self) -> bool:
+        return self.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED)
+
+    @property
+    def digest(self) -> str:
+        return tombstones.text_digest(self.candidate.content)
+
+    @property
+    def addresses(self) -> list[Address]:
+        """The scopes to lock: the write's own, and those of its inputs."""
+        return [self.address, *(scopes.address_of(each.scope) for each in self.inputs.memories)]
+
+    def dates(self) -> tuple[datetime | None, datetime | None]:
+        """Its expiry and its review date."""
+        candidate, policy = self.candidate, self.policy
+        return (
+            candidate.expires_at
+            or policies.default_expiry(policy, candidate.kind, self.address.name),
+            candidate.review_at or policies.default_review(policy, candidate.kind),
+        )
+
+    def add_source(self, memory: Memory, version: int | None) -> Source:
+        """Store this write's source, with what it was derived from and whom it mentions."""
+        origin, subject = self.candidate.source, memory.scope.subject
+        source = Source(
+            memory_id=memory.id,
+            version=version,
+            type=origin.type,
+            ref=origin.ref,
+            origin=origin_of(origin.ref),
+            quote=origin.quote,
+            topics=sorted(self.topics),
+            trust=self.trust,
+            agent=self.actor.agent,
+            key=self.actor.key,
+            observed_at=self.observed_at,
+        )
+        if self.candidate.thread and subject:
+            source.thread = subject.threads.get_or_create(
+                external_id=self.candidate.thread, defaults={"agent": self.actor.agent}
+            )[0]
+        source.save(force_insert=True)
+        lineage.record(source, self.inputs, self.candidate.derived_by)
+        mentions = [Mention(memory_id=memory.id, subject=each) for each in self.mentions]
+        Mention.objects.bulk_create(mentions, ignore_conflicts=True)
+        return source
+
+    def add_revision(
+        self, memory: Memory, number: int, restored_from: int | None = None
+    ) -> Revision:
+        procedure = self.candidate.procedure or Procedure()
+        revision = Revision(
+            memory_id=memory.id,
+            number=number,
+            content=self.candidate.content,
+            metadata=self.candidate.metadata,
+            kind=self.candidate.kind,
+            digest=self.digest,
+            system=procedure.system,
+            system_version=procedure.system_version,
+            source=self.add_source(memory, number),
+            review=Review.ACCEPTED,
+            reasons=self.reasons,
+            writer_type=self.actor.type,
+            writer_id=self.actor.id,
+            agent=self.actor.agent,
+            restored_from=restored_from,
+        )
+        if self.held:
+            revision.review = Review(self.outcome.value)
+            revision.held_until = policies.held_until(self.policy)
+            asks = self.grounds[-1] == Reason.NEEDS_CONFIRMATION
+            revision.asks_person = asks and bool(self.address.subject)
+        else:
+            revision.seal = seals.make(revision, memory.scope)
+        revision.save(force_insert=True)
+        return revision

@@ -1,0 +1,74 @@
+"""Moves a memory onto a revision, or out of use. Call these under the scope's lock."""
+
+from django.db.models import Max
+from django.utils import timezone
+
+from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
+from memoryconsole.memories import index, lineage, policies, supersession, tombstones
+from memoryconsole.memories.models import (
+    HELD,
+    Memory,
+    Review,
+    Revision,
+    Sensitivity,
+    Status,
+    Tombstone,
+)
+from memoryconsole.search.embedder import Vector
+from memoryconsole.tenants.actors import Actor
+
+
+def next_number(memory: Memory) -> int:
+    last: int = memory.revisions.aggregate(last=Max("number"))["last"]
+    return last + 1
+
+
+def close_waiting(memory: Memory, *, but: Revision | None = None) -> None:
+    """Edits that were waiting were made against text that is now gone."""
+    waiting = memory.revisions.filter(review__in=HELD)
+    (waiting.exclude(id=but.id) if but else waiting).update(review=Review.REJECTED)
+
+
+def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> None:
+    if revision.content != memory.content or trust == Trust.OWN:
+        memory.observed_at = memory.confirmed_at = revision.source.observed_at
+    if revision.source.topics:
+        memory.sensitivity = Sensitivity.SENSITIVE
+    memory.revision, memory.state, memory.trust = revision, state, trust
+    memory.kind, memory.digest = revision.kind, revision.digest
+    memory.length = index.length(revision.content)
+    memory.updated_at = timezone.now()
+    memory.save()
+    lineage.rebind(memory)
+
+
+def make_live(
+    actor: Actor, memory: Memory, revision: Revision, trust: int, vector: Vector | None
+) -> tuple[Outcome, list[Reason]]:
+    close_waiting(memory, but=revision)
+    if revision.content != memory.content:
+        _leave_text(memory)
+    elif memory.state == Status.ACTIVE and revision.number > memory.version:
+        memory.sources.filter(version=memory.version).update(version=revision.number)
+    memory.superseded_by = memory.valid_until = None
+    memory.review_at = policies.default_review(policies.current(), revision.kind)
+    point_at(memory, revision, Status.ACTIVE, trust)
+    index.remove(memory)
+    index.add(memory, vector)
+    outcome, reasons = supersession.settle(actor, memory)
+    return outcome, [*reasons, *([Reason.EMBEDDING_PENDING] if vector is None else [])]
+
+
+def take_out(memory: Memory, state: Status) -> None:
+    """Stop using a memory, with all that was derived from it, but keep it on record."""
+    _leave_text(memory, for_good=state == Status.REJECTED)
+    index.remove(memory)
+    memory.state, memory.updated_at = state, timezone.now()
+    memory.save(update_fields=["state", "updated_at"])
+
+
+def _leave_text(memory: Memory, *, for_good: bool = True) -> None:
+    if for_good:
+        Tombstone.objects.bulk_create(tombstones.make(memory, [memory.content]))
+    supersession.retire_derived(memory)
+    supersession.close_conflicts([memory])

@@ -1,0 +1,94 @@
+"""What the person, or staff, have ruled out. Call under the lock that their choices take."""
+
+from datetime import datetime
+
+from memoryconsole.gate.evaluate import topic_refusal
+from memoryconsole.gate.support import is_supported
+from memoryconsole.gate.vocabulary import DERIVED, Outcome, Reason, SourceType, Trust
+from memoryconsole.memories import lineage, tombstones
+from memoryconsole.memories.draft import Draft
+from memoryconsole.memories.models import HELD, Alert, Review, Revision, Source
+from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants.models import Scope, Subject
+
+
+def find(draft: Draft, scope: Scope) -> Reason | None:
+    lineage.recheck(draft.inputs, scope.subject)
+    if draft.inputs.withheld:
+        draft.outcome, draft.grounds = Outcome.QUARANTINED, [Reason.WITHHELD_INPUT]
+    reason = None if draft.trust == Trust.OWN else _from_person(draft, scope)
+    return reason or _from_desk(draft) or _from_scope(draft, scope)
+
+
+def _from_person(draft: Draft, scope: Scope) -> Reason | None:
+    concerned = [scope.subject] if scope.subject else []
+    if others := {each.scope.subject_id for each in draft.inputs.memories} - {
+        scope.subject_id,
+        None,
+    }:
+        concerned += Subject.objects.filter(id__in=list(filter(None, others)))
+    if not all(subjects.is_on(each, "may_learn", draft.actor.agent) for each in concerned):
+        return Reason.LEARNING_OFF
+    if scope.subject and (
+        reason := topic_refusal(draft.topics, scope.subject.topics, draft.policy)
+    ):
+        return reason
+    found = list(tombstones.matching(scope, draft.candidate.content, draft.candidate.key))
+    if any(tombstone.blocks for tombstone in found):
+        return Reason.BLOCKED
+    if found and _is_older(draft, scope, max(tombstone.created_at for tombstone in found)):
+        return Reason.WITHDRAWN
+    return None
+
+
+def _is_older(draft: Draft, scope: Scope, moment: datetime) -> bool:
+    """Whether the write comes from material that was there before this moment."""
+    candidate, inputs = draft.candidate, draft.inputs
+    if candidate.observed_at and draft.observed_at <= moment:
+        return True
+    if pool := inputs.messages or inputs.thread_messages:
+        # A conversation that merely went on is still old. The person must have said it again.
+        newer = [each.text for each in pool if each.by_person and each.at > moment]
+        return not is_supported(candidate.content, newer, inputs.person_name)
+    if candidate.observed_at:
+        return False
+    if inputs.memories:
+        return draft.observed_at <= moment
+    if candidate.thread:
+        began_before = bool(inputs.thread_began and inputs.thread_began <= moment)
+        return began_before or tombstones.thread_was_deleted(scope, candidate.thread)
+    return candidate.source.type in {*DERIVED, SourceType.IMPORT}
+
+
+def _from_desk(draft: Draft) -> Reason | None:
+    """Keeps anyone from being asked the same thing twice, or from being flooded."""
+    if not draft.held or draft.actor.member:
+        return None
+    declined = Revision.objects.filter(
+        review=Review.REJECTED,
+        digest=draft.digest,
+        memory__scope__subject=draft.subject_id,
+        memory__scope__name=draft.address.name,
+    )
+    if declined.exclude(decided_at=None).exists():
+        return Reason.DECLINED_BEFORE
+    waiting = Revision.objects.filter(review__in=HELD, writer_id=draft.actor.id)
+    # Questions go to their own person, so each person has a separate allowance.
+    if draft.grounds[-1] == Reason.NEEDS_CONFIRMATION and draft.address.subject:
+        waiting = waiting.filter(asks_person=True, memory__scope__subject=draft.subject_id)
+    else:
+        waiting = waiting.filter(asks_person=False)
+    return Reason.TOO_MANY_HELD if waiting.count() >= draft.policy.held_per_key else None
+
+
+def _from_scope(draft: Draft, scope: Scope) -> Reason | None:
+    agent = draft.actor.agent
+    if scope.subject or agent is None:
+        return None
+    if scopes.is_closed(scope, draft.actor):
+        Alert.objects.get_or_create(scope=scope, type=Alert.Type.REFUSED_WRITER, agent=agent)
+        return Reason.SCOPE_CLOSED
+    written = Source.objects.filter(memory__scope=scope)
+    if not scope.restricted and not written.filter(agent=agent).exists() and written.exists():
+        Alert.objects.get_or_create(scope=scope, type=Alert.Type.NEW_WRITER, agent=agent)
+    return None

@@ -1,0 +1,33 @@
+"""The policy in force, and the lifetimes that it gives. These count from the write."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from memoryconsole.gate.policy import Policy
+from memoryconsole.tenants.models import PolicyVersion
+
+THREAD_SCOPED_DAYS = 30
+
+
+def current() -> Policy:
+    published = PolicyVersion.objects.exclude(published_at=None).order_by("-published_at")
+    row = published.values_list("number", "rules").first()
+    return Policy.load(*row) if row else Policy()
+
+
+def default_expiry(policy: Policy, kind: str, scope_name: str) -> datetime | None:
+    days = [policy.expire_days.get(kind), scope_name.startswith("thread:") and THREAD_SCOPED_DAYS]
+    return _from_now(min(filter(None, days), default=None))
+
+
+def default_review(policy: Policy, kind: str) -> datetime | None:
+    return _from_now(policy.review_days.get(kind))
+
+
+def held_until(policy: Policy) -> datetime | None:
+    return _from_now(policy.held_days)
+
+
+def _from_now(days: int | None) -> datetime | None:
+    return timezone.now() + timedelta(days=days) if days else None

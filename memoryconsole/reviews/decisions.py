@@ -1,0 +1,135 @@
+"""A reviewer's decisions on held writes, conflicts and alerts."""
+
+import uuid
+from collections.abc import Collection
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import Invalid, NotFound, WrongState
+from memoryconsole.gate.vocabulary import Kind, SourceType
+from memoryconsole.memories import approval, correct, queries, supersession, tombstones
+from memoryconsole.memories.candidates import Origin
+from memoryconsole.memories.models import Alert, Conflict, Revision, Rule
+from memoryconsole.reviews import inbox
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS, Role
+
+
+def _lock(actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool) -> list[Revision]:
+    actor.require_role(*REVIEWERS)
+    wanted = set(ids)
+    if with_group:
+        for revision in Revision.objects.filter(id__in=ids).select_related("source"):
+            wanted |= set(inbox.group_of(revision).values_list("id", flat=True))
+    revisions = approval.lock_waiting(actor, wanted)
+    if any(revision.asks_person for revision in revisions):
+        raise NotFound
+    return revisions
+
+
+@transaction.atomic
+def release(
+    actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool = False, rule: bool = False
+) -> int:
+    revisions = _lock(actor, ids, with_group=with_group)
+    if any(revision.kind == Kind.PROCEDURE for revision in revisions):
+        raise WrongState(_("A procedure is approved on its own page."))
+    # Of several edits to one memory, the latest; accepting it closes the others.
+    for revision in {each.memory_id: each for each in revisions}.values():
+        approval.accept(actor, revision)
+        if rule:
+            _make_rule(actor, revision, releases=True)
+    return len(revisions)
+
+
+@transaction.atomic
+def edit_and_release(actor: Actor, revision_id: uuid.UUID, content: str) -> None:
+    [held] = _lock(actor, [revision_id], with_group=False)
+    memory, source = held.memory, held.source
+    kept = SourceType.USER if source.type == SourceType.CONSOLE else SourceType(source.type)
+    direct = source.lineage.filter(direct=True).values_list("input_memory", "input_message")
+    edit = correct.Edit(
+        content=content,
+        metadata=held.metadata,
+        source=Origin(kept, source.ref, source.quote),
+        thread=source.thread.external_id if source.thread else "",
+        derived_from=tuple(one or other for one, other in direct),
+    )
+    written = correct.correct(actor, memory.id, edit, expected_version=memory.version)
+    latest = memory.revisions.filter(writer_id=actor.id, number__gt=held.number).last()
+    if written.memory_id is None or latest is None:
+        raise Invalid(" ".join(str(reason.label) for reason in written.reasons))
+    release(actor, [latest.id])
+
+
+@transaction.atomic
+def reject(
+    actor: Actor,
+    ids: Collection[uuid.UUID],
+    *,
+    reason: str,
+    with_group: bool = False,
+    rule: str = "",
+) -> int:
+    """`rule` is "text" to refuse this text from its origin in future, or "origin" for all of it."""
+    if not reason.strip():
+        raise Invalid(_("Give a reason for rejecting."))
+    revisions = _lock(actor, ids, with_group=with_group)
+    for revision in revisions:
+        approval.decline(actor, revision, reason)
+        if rule:
+            _make_rule(actor, revision, releases=False, any_text=rule == "origin")
+    return len(revisions)
+
+
+def _make_rule(actor: Actor, revision: Revision, *, releases: bool, any_text: bool = False) -> None:
+    source = revision.source
+    if any_text and not source.origin:
+        raise Invalid(_("This names no origin, so a rule can cover only its text."))
+    rule = Rule.objects.update_or_create(
+        {"releases": releases, "author": actor.member},
+        source_type=source.type,
+        origin=source.origin,
+        digest="" if any_text else tombstones.rule_digest(revision.digest),
+    )[0]
+    trail.record(actor, Action.RULE_CHANGED, [rule], outcome="added")
+
+
+@transaction.atomic
+def delete_rule(actor: Actor, rule_id: uuid.UUID) -> None:
+    actor.require_role(Role.ADMIN)
+    if not Rule.objects.filter(id=rule_id).delete()[0]:
+        raise NotFound
+    trail.record(actor, Action.RULE_CHANGED, [rule_id], outcome="removed")
+
+
+@transaction.atomic
+def settle_conflict(actor: Actor, conflict_id: uuid.UUID, *, keep: uuid.UUID | None) -> None:
+    """Keep one side, and make the other its history. With `keep` empty, both hold."""
+    actor.require_role(*REVIEWERS)
+    conflict = inbox.conflicts().filter(id=conflict_id).first()
+    sides = (
+        queries.lock_memories(actor, [conflict.memory_id, conflict.other_id]) if conflict else []
+    )
+    if not Conflict.objects.filter(id=conflict_id).exists() or not sides:
+        raise WrongState(_("This has already been decided, or has expired. Nothing was changed."))
+    if keep is None:
+        Conflict.objects.filter(memory__in=sides, other__in=sides).delete()
+    elif keep in (side.id for side in sides):
+        loser, winner = sorted(sides, key=lambda side: side.id == keep)
+        supersession.supersede(actor, loser, by=winner)
+    else:
+        raise NotFound
+    queries.record(actor, Action.CONFLICT_SETTLED, sides)
+
+
+@transaction.atomic
+def dismiss_alert(actor: Actor, alert_id: uuid.UUID) -> None:
+    """An alert about a changed row comes back for as long as that memory is in use."""
+    actor.require_role(*REVIEWERS)
+    if not Alert.objects.filter(id=alert_id).delete()[0]:
+        raise NotFound
+    trail.record(actor, Action.ALERT_DISMISSED, [alert_id])

@@ -1,0 +1,105 @@
+"""What waits for a reviewer."""
+
+import uuid
+from typing import Any
+
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import Count, F, Min, Q, QuerySet
+from django.db.models.functions import Now
+
+from memoryconsole.errors import NotFound
+from memoryconsole.gate.vocabulary import Kind, Trust
+from memoryconsole.memories import approval, queries
+from memoryconsole.memories.models import Alert, Conflict, Memory, Revision, Status
+from memoryconsole.recall import scoring
+from memoryconsole.search import embedder
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS
+
+SIMILAR = 3
+SIMILAR_FROM_SCORE = 0.2
+
+
+def held() -> QuerySet[Revision]:
+    return approval.waiting().filter(asks_person=False).exclude(kind=Kind.PROCEDURE)
+
+
+def procedures() -> QuerySet[Revision]:
+    return approval.waiting().filter(kind=Kind.PROCEDURE)
+
+
+def groups(revisions: QuerySet[Revision]) -> QuerySet[Any]:
+    """One row for each text from each origin, however many people it was written about."""
+    rows = revisions.values("digest", "source__type", "source__origin").annotate(
+        count=Count("id"), oldest=Min("created_at"), ids=ArrayAgg("id", order_by="created_at")
+    )
+    return rows.order_by("oldest", "digest")
+
+
+def group_of(revision: Revision) -> QuerySet[Revision]:
+    source = revision.source
+    return held().filter(
+        digest=revision.digest, source__type=source.type, source__origin=source.origin
+    )
+
+
+def conflicts() -> QuerySet[Conflict]:
+    """Each pair once. A dispute with the person's own words is theirs to settle."""
+    pairs = Conflict.objects.filter(
+        memory__lt=F("other"), memory__trust__lt=Trust.OWN, other__trust__lt=Trust.OWN
+    )
+    sides = ("memory__revision__source__agent", "other__revision__source__agent")
+    return pairs.select_related(*sides, "memory__scope__subject", "other__scope").order_by(
+        "created_at"
+    )
+
+
+def due() -> QuerySet[Memory]:
+    """A person's ordinary facts only go stale; these are the ones that staff answer for."""
+    ours = Q(scope__subject=None) | Q(kind=Kind.PROCEDURE) | Q(consequential=True)
+    memories = queries.unexpired().filter(ours, state=Status.ACTIVE, review_at__lte=Now())
+    return memories.select_related("revision__source__agent", "scope__subject").order_by(
+        "review_at"
+    )
+
+
+def alerts() -> QuerySet[Alert]:
+    return Alert.objects.select_related("scope", "agent").order_by("created_at")
+
+
+def counts() -> dict[str, int]:
+    return {
+        "held": groups(held()).count(),
+        "procedures": procedures().count(),
+        "conflicts": conflicts().count(),
+        "due": due().count(),
+        "alerts": alerts().count(),
+    }
+
+
+def detailed() -> QuerySet[Revision]:
+    related = ("source__agent", "source__key", "decided_by__user", "memory__scope__subject")
+    return Revision.objects.select_related(*related, "memory__revision", "agent")
+
+
+def get_revision(actor: Actor, revision_id: uuid.UUID) -> Revision:
+    actor.require_role(*REVIEWERS)
+    revision = detailed().filter(id=revision_id).first()
+    if revision is None:
+        raise NotFound
+    queries.record_read(actor, [revision.memory])
+    return revision
+
+
+def similar(actor: Actor, revision: Revision) -> list[Memory]:
+    """What is already in use in the same scope and comes closest to it."""
+    scope_ids = [revision.memory.scope_id]
+    memories = queries.usable(scope_ids).exclude(id=revision.memory_id)
+    [vector] = embedder.embed_within([revision.content], seconds=1)
+    scores = scoring.by_query(
+        scoring.Pool(scope_ids, memories), revision.content, vector, depth=SIMILAR
+    )
+    best = [id for id, score in scores.items() if score >= SIMILAR_FROM_SCORE][:SIMILAR]
+    found = list(queries.visible_to(actor).filter(id__in=best))
+    queries.record_read(actor, found)
+    return found

@@ -1,0 +1,118 @@
+"""Incident response: select writes, see how far they reached, and retract them."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from memoryconsole.errors import Invalid
+from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.memories import forget, queries, retract
+from memoryconsole.memories.models import Lineage, Memory, Review, Revision, Source, Status
+from memoryconsole.recall.models import AgentAction, Result
+from memoryconsole.reviews import operations
+from memoryconsole.reviews.models import Operation
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS
+
+
+def selected(operation: Operation) -> QuerySet[Source]:
+    """What a person wrote themselves is never undone."""
+    sources = Source.objects.filter(retracted_at=None, trust__lt=Trust.OWN)
+    if operation.source_type:
+        sources = sources.filter(type=operation.source_type)
+    if operation.ref:
+        sources = sources.filter(Q(ref__startswith=operation.ref) | Q(origin=operation.ref.lower()))
+    if operation.key_id:
+        sources = sources.filter(key=operation.key_id)
+    if operation.model:
+        sources = sources.filter(
+            id__in=Lineage.objects.filter(model=operation.model).values("source")
+        )
+    if operation.subject_id or operation.scope:
+        sources = sources.filter(memory__scope__subject=operation.subject_id)
+    if operation.scope:
+        sources = sources.filter(memory__scope__name=operation.scope)
+    if operation.since:
+        in_window = Q(created_at__gte=operation.since)
+        if operation.type == Operation.Type.ROLL_BACK:
+            # Written before the moment, but only released after it.
+            released = Revision.objects.filter(
+                review=Review.ACCEPTED, decided_at__gte=operation.since
+            )
+            in_window |= Q(id__in=released.values("source"))
+        sources = sources.filter(in_window)
+    return sources.filter(created_at__lte=operation.until) if operation.until else sources
+
+
+@dataclass(frozen=True)
+class Reach:
+    writes: int
+    memories: int
+    derived: int
+    people: int
+    reinstated: int
+    recalls: int
+    actions: int
+    examples: list[Memory]
+
+
+def _check(actor: Actor, operation: Operation) -> None:
+    actor.require_role(*REVIEWERS)
+    if operation.type == Operation.Type.ROLL_BACK:
+        if not operation.since or not (operation.subject_id or operation.scope):
+            raise Invalid(_("Name a person or a shared scope, and the moment to go back to."))
+    elif not any(
+        getattr(operation, f) for f in ("source_type", "ref", "key_id", "model", "since", "until")
+    ):
+        raise Invalid(_("Choose at least one thing to select by."))
+
+
+def preview(actor: Actor, operation: Operation) -> Reach:
+    _check(actor, operation)
+    chosen = dict(selected(operation).values_list("id", "memory"))
+    doomed = forget.cascade(source_ids=chosen)
+    touched = Memory.objects.filter(
+        id__in=Source.objects.filter(id__in=doomed.sources).values("memory")
+    )
+    results = Result.objects.filter(memory_id__in=touched.values("id"))
+    replaced = Memory.objects.filter(
+        superseded_by__in=doomed.memories,
+        superseded_by__state=Status.ACTIVE,
+        state=Status.SUPERSEDED,
+    )
+    examples = list(
+        queries.visible_to(actor).filter(id__in=touched.values("id"))[: operations.EXAMPLES]
+    )
+    queries.record_read(actor, examples)
+    return Reach(
+        writes=len(chosen),
+        memories=len(set(chosen.values())),
+        derived=touched.exclude(id__in=chosen.values()).count(),
+        people=touched.exclude(scope__subject=None).values("scope__subject").distinct().count(),
+        reinstated=replaced.exclude(id__in=doomed.memories).count(),
+        recalls=results.values("recall").distinct().count(),
+        actions=AgentAction.objects.filter(recall__in=results.values("recall")).count(),
+        examples=examples,
+    )
+
+
+@transaction.atomic
+def start(actor: Actor, operation: Operation) -> Operation:
+    _check(actor, operation)
+    # Closing the window keeps a writer that is still at it from making the work endless.
+    operation.until = min(operation.until or timezone.now(), timezone.now())
+    return operations.start(actor, operation, selected(operation).count())
+
+
+def step(actor: Actor, operation: Operation) -> int:
+    ids = list(
+        selected(operation).order_by("-created_at").values_list("id", flat=True)[: operations.STEP]
+    )
+    for memory in retract.retract(actor, ids):
+        operations.note(
+            operation, "retracted" if memory.state == Status.REJECTED else "kept", memory.id
+        )
+    return len(ids)

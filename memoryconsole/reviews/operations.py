@@ -1,0 +1,47 @@
+"""Runs an Operation in steps, each in its own transaction, so that a crash loses no progress."""
+
+import uuid
+from collections.abc import Callable
+
+from django.utils import timezone
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.jobs import queue
+from memoryconsole.jobs.models import Job
+from memoryconsole.reviews.models import Operation
+from memoryconsole.tenants.actors import Actor
+
+STEP = 100
+EXAMPLES = 10
+
+# Does some of the work and returns how much. None left means finished.
+Step = Callable[[Actor, Operation], int]
+
+
+def start(actor: Actor, operation: Operation, total: int) -> Operation:
+    operation.author, operation.total = actor.member, total
+    operation.save()
+    queue.enqueue(f"reviews.{operation.type}", operation.id)
+    trail.record(actor, Action.OPERATION_STARTED, [operation], outcome=operation.type)
+    return operation
+
+
+def note(operation: Operation, effect: str, memory_id: uuid.UUID) -> None:
+    seen = operation.effects.setdefault(effect, {"count": 0, "examples": []})
+    seen["count"] += 1
+    seen["examples"] = [*seen["examples"], str(memory_id)][:EXAMPLES]
+
+
+def register(type: Operation.Type, step: Step) -> None:
+    def run(job: Job) -> bool:
+        operation = Operation.objects.filter(id=job.object_id or uuid.uuid4()).first()
+        if operation is None:
+            return False
+        count = step(Actor(operation.tenant, member=operation.author), operation)
+        operation.done = min(operation.done + count, operation.total) if count else operation.total
+        operation.finished_at = None if count else timezone.now()
+        operation.save()
+        return bool(count)
+
+    queue.handler(f"reviews.{type}")(run)

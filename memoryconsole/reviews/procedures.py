@@ -1,0 +1,193 @@
+"""Procedures are reviewed like code: evidence, comments, approval, rollout and rollback."""
+
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from memoryconsole import limits
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.errors import Forbidden, Invalid, NotFound, StaleVersion, WrongState
+from memoryconsole.gate.minimise import Minimiser
+from memoryconsole.gate.vocabulary import Kind, Trust
+from memoryconsole.memories import approval, index, live, policies, queries
+from memoryconsole.memories.models import Memory, Review, Revision, Status
+from memoryconsole.recall.models import Use
+from memoryconsole.reviews import inbox
+from memoryconsole.reviews.models import Comment, Evidence, SystemVersion
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS, Agent, Member, Permission, Tenant
+
+
+def staff(tenant: Tenant) -> QuerySet[Member]:
+    members = Member.objects.filter(tenant=tenant, roles__overlap=list(REVIEWERS))
+    return members.filter(user__is_active=True).select_related("user").order_by("user__email")
+
+
+def may_approve_own(tenant: Tenant) -> bool:
+    """The policy's exception lapses as soon as there is a second person to ask."""
+    return policies.current().self_approval and staff(tenant).count() == 1
+
+
+def obstacles(actor: Actor, revision: Revision) -> list[str]:
+    """What stands between this member and approving this version."""
+    found = []
+    if revision.writer_id == actor.id and not may_approve_own(actor.tenant):
+        found.append(_("You wrote this version, so someone else must approve it."))
+    evidence = revision.evidence.last()
+    if evidence and not all(case["passed"] for case in evidence.cases):
+        found.append(_("The latest test run for this version has failures."))
+    elif revision.memory.scope.subject_id is None and not (evidence and evidence.sufficient):
+        found.append(_("This version needs passing representative and adversarial tests."))
+    if _is_outdated(revision):
+        found.append(_("The system that it was written for is now at another version."))
+    return found
+
+
+def _is_outdated(revision: Revision) -> bool:
+    reported = SystemVersion.objects.filter(name=revision.system)
+    return bool(revision.system) and reported.exclude(version=revision.system_version).exists()
+
+
+@transaction.atomic
+def approve(
+    actor: Actor,
+    revision_id: uuid.UUID,
+    *,
+    owner: Member,
+    agents: Sequence[Agent] = (),
+    percent: int = 100,
+) -> None:
+    """Approval names a revision, which never changes, so it covers exactly what was read."""
+    actor.require_role(*REVIEWERS)
+    [revision] = approval.lock_waiting(actor, [revision_id])
+    if revision.kind != Kind.PROCEDURE:
+        raise NotFound
+    if found := obstacles(actor, revision):
+        raise WrongState(" ".join(found))
+    memory = revision.memory
+    # Those outside the rollout keep what everyone has had, not a trial that came between.
+    if memory.status != Status.ACTIVE:
+        memory.fallback = None
+    elif not memory.rollout_agents and memory.rollout_percent == 100:
+        memory.fallback = memory.revision
+    if memory.status == Status.EXPIRED:
+        memory.expires_at = policies.default_expiry(
+            policies.current(), Kind.PROCEDURE, memory.scope.name
+        )
+    _roll_out(memory, owner, agents, percent)
+    approval.accept(actor, revision)
+
+
+def _roll_out(memory: Memory, owner: Member, agents: Sequence[Agent], percent: int) -> None:
+    if not 0 <= percent <= 100:
+        raise Invalid("Choose from 0 to 100.", field="percent")
+    memory.owner, memory.rollout_percent = owner, percent
+    memory.rollout_agents = [agent.id for agent in agents]
+
+
+def _lock_live(actor: Actor, memory_id: uuid.UUID, version: int) -> Memory:
+    actor.require_role(*REVIEWERS)
+    [memory] = queries.lock_memories(actor, [memory_id])
+    if memory.kind != Kind.PROCEDURE:
+        raise NotFound
+    if memory.state != Status.ACTIVE or memory.version != version:
+        raise StaleVersion(_("That is no longer the live version. Nothing was changed."))
+    return memory
+
+
+@transaction.atomic
+def set_rollout(
+    actor: Actor,
+    memory_id: uuid.UUID,
+    *,
+    version: int,
+    owner: Member,
+    agents: Sequence[Agent],
+    percent: int,
+) -> None:
+    memory = _lock_live(actor, memory_id, version)
+    _roll_out(memory, owner, agents, percent)
+    memory.save()
+    queries.record(actor, Action.ROLLOUT_CHANGED, [memory])
+
+
+@transaction.atomic
+def roll_back(actor: Actor, memory_id: uuid.UUID, *, version: int) -> None:
+    """Return everyone to the last version that was fully rolled out, or to no procedure at all."""
+    memory = _lock_live(actor, memory_id, version)
+    Revision.objects.filter(id=memory.revision_id).update(review=Review.REJECTED)
+    previous = memory.fallback
+    if previous is None or previous.review != Review.ACCEPTED or _is_outdated(previous):
+        live.take_out(memory, Status.REJECTED)
+    else:
+        earlier = memory.revisions.filter(review=Review.ACCEPTED, number__lt=previous.number)
+        memory.fallback, memory.rollout_agents, memory.rollout_percent = earlier.last(), [], 100
+        live.make_live(
+            actor, memory, previous, Trust.STATED, index.vectors_for([previous.content])[0]
+        )
+    queries.record(actor, Action.ROLLED_BACK, [memory])
+
+
+@transaction.atomic
+def comment(actor: Actor, revision_id: uuid.UUID, text: str) -> None:
+    revision = inbox.get_revision(actor, revision_id)
+    queries.lock_memories(actor, [revision.memory_id])
+    Comment.objects.create(revision=revision, author=actor.member, text=Minimiser().text(text))
+    queries.record(actor, Action.COMMENTED, [revision.memory])
+
+
+@transaction.atomic
+def post_evidence(
+    actor: Actor, memory_id: uuid.UUID, version: int, *, cases: list[dict[str, Any]], ref: str = ""
+) -> Evidence:
+    actor.require(Permission.WRITE)
+    memory = queries.one(queries.within_reach(actor), memory_id)
+    scopes.lock(scopes.address_of(memory.scope))
+    revision = memory.revisions.filter(number=version, kind=Kind.PROCEDURE).first()
+    if revision is None:
+        raise NotFound
+    if revision.writer_id == actor.id:
+        raise Forbidden("The key that proposed a version cannot also vouch for it.")
+    clean = Minimiser()
+    evidence = Evidence.objects.create(
+        revision=revision,
+        agent=actor.agent,
+        ref=clean.text(ref)[: limits.REFERENCE_CHARS],
+        cases=clean.json(cases),
+    )
+    queries.record(actor, Action.EVIDENCE_POSTED, [memory])
+    return evidence
+
+
+@transaction.atomic
+def set_system_version(actor: Actor, *, name: str, version: str) -> int:
+    """Expire the procedures that were written for another version, and return how many."""
+    actor.require(Permission.WRITE)
+    if actor.key and (actor.key.subject or f"environment:{name}" not in actor.key.scopes):
+        raise Forbidden("This needs a key that is granted `environment:` and the system's name.")
+    SystemVersion.objects.update_or_create({"version": version}, name=name)
+    outdated = Revision.objects.filter(system=name).exclude(system_version=version)
+    memories = queries.unexpired().filter(state=Status.ACTIVE, revision__in=outdated)
+    queries.lock_scopes(memories)
+    expired = list(memories.select_related("scope"))
+    memories.update(expires_at=timezone.now())
+    Memory.objects.filter(fallback__in=outdated).update(fallback=None)
+    trail.record(actor, Action.SYSTEM_CHANGED, expired)
+    return len(expired)
+
+
+def outcomes(memory: Memory) -> dict[int, Counter[str]]:
+    """For each version, how the actions that used it turned out."""
+    rows = Use.objects.filter(memory_id=memory.id).values_list("version", "action__outcome")
+    found: dict[int, Counter[str]] = defaultdict(Counter)
+    for version, outcome, count in rows.annotate(Count("id")):
+        found[version][outcome] = count
+    return found
