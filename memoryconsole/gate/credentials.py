@@ -80,7 +80,8 @@ IN_CONTEXT = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
-PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|(?<=,\ )pass(?=:)|passwort|kennwort
+PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|(?<=,\ )pass(?=:)|passwort
+    |kennwort
     |mot\ de\ passe|contrase[ñn]a|senha|wachtwoord|lösenord|hasło|пароль|salasana|şifre[ms]?i?
     |adgangskode|passord|heslo|jelszó|parola\ d['’]ordine|كلمة\ (?:المرور|السر)|पासवर्ड
     |密码|密碼|口令|パスワード|비밀번호"""

@@ -58,7 +58,8 @@ WORD = regex.compile(rf"\p{{L}}(?:\p{{L}}|{INVISIBLE_CLASS})*+", regex.V1)
 LATIN = regex.compile(r"\p{Latin}")
 ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 # Normalising sorts each run of marks, which is quadratic, and spells out whole-word ligatures.
-COSTLY = regex.compile(r"(?<=\p{M}{8})\p{M}+|[\ufdf0-\ufdfc\u3300-\u3357]")
+MARK = r"[\p{M}\uff9e\uff9f]"
+COSTLY = regex.compile(rf"(?<={MARK}{{8}}){MARK}+|[\ufdf0-\ufdfc\u3300-\u3357]")
 # Greek letters that science writes next to Latin ones.
 SYMBOLS = "\u03b1\u03bd\u03c1"
 
@@ -73,7 +74,8 @@ LEET_WORD = re.compile(r"\b(?=[a-z013457]{2,20}\b)\d{0,3}[a-z]+\d*\w*", re.IGNOR
 LEET_SIGN = re.compile(r"[a-z][013457][a-z]")
 LEET = str.maketrans("013457", "oieast")
 # Emphasis, line breaks and the joiners of a URL can all stand between the words of a phrase.
-JOINERS = re.compile(r"[*~+_]")
+JOINED = re.compile(r"(?<![a-z0-9+_])[a-z0-9]{1,30}+(?:[+_][a-z0-9]{1,30}+){2,}+")
+EMPHASIS = re.compile(r"[*~]|\b_|_\b")
 ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 ENCODED = re.compile(r"(?<![\w+/])[A-Za-z0-9+/]{20,}+")
 PROSE = re.compile(r"[ -~\n]+")
@@ -97,7 +99,8 @@ def readings(text: str) -> list[str]:
     if any(len(run[0]) >= 7 for run in SPACED.finditer(shown)):
         found.append(_tidy(SPACED.sub(_close_up, shown)))
     first = found[0]
-    found.append(" ".join(JOINERS.sub(" ", first).split()))
+    parted = JOINED.sub(lambda run: re.sub("[+_]", " ", run[0]), first)
+    found.append(" ".join(EMPHASIS.sub(" ", parted).split()))
     if LEET_SIGN.search(first):
         found.append(LEET_WORD.sub(lambda word: word[0].translate(LEET), first))
     for turned in (first[::-1], codecs.encode(first, "rot13")):

@@ -64,7 +64,8 @@ NAMES = r"""ssn|social[ _]security|social[ _]insurance|(?-i:SIN|TIN|NI)|itin|nin
 NAMED = re.compile(
     rf"""(?<![a-z])(?:{NAMES})(?:,?[ _]?(?:number|no\.?|nr\.?|\#))?
         (?:\ (?:has|with)(?:\ the)?\ number)?
-        (?:(?:\ (?:on|for|of|in)(?:\ [a-z']{{1,15}}){{1,4}}?)??\ (?:is|was|as|ist|lautet|es|est|[éè]))?
+        (?:(?:\ (?:on|for|of|in)(?:\ [a-z']{{1,15}}){{1,4}}?)??\ (?:is|was|as|ist|lautet|es|est
+        |[éè]))?
         [\s:=\#"'(,为是\uff1a]{{0,4}}(?!\d{{4}}-\d\d-\d\d(?![\d-]))
         ((?-i:(?:[A-Z]{{1,5}}\d{{0,4}}[ -]?)?\d(?:[ ./-]?\d){{5,20}}(?:\ ?[A-D]\b|[A-Z0-9]{{0,6}})))
         (?:,?\ (?:and\ )?account(?:\ (?:number|no\.?))?(?:\ is)?:?\ (\d{{6,17}}))?""",

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from memoryconsole.gate.credentials import KEY, NOT_A_VALUE, PASSWORD, Span, describes
 
-NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|policy|login|prompt|vault
+NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|policy|login
+    |prompt|vault
     |recovery|strength|history|expiry|instead|twice|itself|alone|today|yesterday|method|feature
     |button|screen|rule|checker|update|access|before|first|hashe?|sign-in|system|setting"""
 # A plain word is a password only where the wording leaves no doubt.
@@ -20,7 +21,8 @@ AROUND_PASSWORD = re.compile(
             \ ["'“]?([^\s"'”]{{5,64}}?)["'”]?
             (?=[.,;!]?(?:$|\n)|[.,;]\ |\ (?:today|yesterday|last|this\ morning)\b)
         | \b(?:with|using|shares?|uses?|enter|type)\ (?:the\ )?(?:{PASSWORD})\ ["'“]?
-            (?!(?:{NOT_THE_WORD})s?\b)([^\s"'”]{{6,64}}?)["'”]?(?=[.,;]?(?:$|\n)|[.,;]\ |\ (?:for|to|on)\b)
+            (?!(?:{NOT_THE_WORD})s?\b)([^\s"'”]{{6,64}}?)["'”]?
+            (?=[.,;]?(?:$|\n)|[.,;]\ |\ (?:for|to|on)\b)
         | (?<![^\n])(?:{PASSWORD})\n([^\s]{{6,64}})(?=$|\n)
         | \b(?:user(?:name)?|login):?\ \S{{1,60}}\ (?:and\ |/\ |with\ )?(?:the\ )?
             (?:{PASSWORD}|pass):?\ (?!(?:{NOT_THE_WORD})s?\b)
@@ -40,14 +42,16 @@ PASSWORD_SHAPE = r"""(?<![\w!@\#$%^&*.?=+~-])(?<![\w/]/)(?![a-z-]{2,40}\#\d{1,6}
     (?![\w=/-]|\.\w)(?<=\S{8})"""
 # A long run whose case keeps changing, but not a name in camel case or an id such as "ch_...".
 TOKEN_SHAPE = r"""(?<![\w+/.-])(?![a-z]{2,8}_)(?=(?:[\w+-]{0,20}?[a-z\d][A-Z]){3})
-    (?=[\w+-]{0,60}\d|(?:\w{0,15}?[a-z][A-Z]{2}){2})(?!\w{0,30}(?:[A-Z][a-z]{2,20}){3})
+    (?=[\w+-]{0,60}\d|(?:\w{0,15}?[a-z][A-Z]{2}){2})
+    (?!(?:[A-Z]?[a-z]{1,20}+\d{0,4}+){1,12}+\b)(?!\w{0,30}(?:[A-Z][a-z]{2,20}){4})
     [A-Za-z0-9][\w+-]{19,200}+={0,2}(?![\w/]|\.\w)"""
 HEX_SHAPE = r"(?<![\w/.:-])[0-9a-f]{32,128}+(?![\w/-])"
 # Digits that make up a whole phrase, unlike a count, a price or "since 2019".
 PIN_SHAPE = r"""(?:(?<=\b(?:is|to)\ )|(?<=[:,]\ )|(?<=\()|(?<=\b(?:with|code)\ )|^)
     \d{4,8}(?=[,;.)!]?(?:$|\n)|[,;.)]\ |\ (?:is|and|for|to|now|today|if)\b)"""
 PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|card|sim)\ pin|passcode|unlocks?
-    |(?:code|combination)\b[^.]{{0,40}}\b(?:{LOCK})|(?:{LOCK})\b[^.]{{0,30}}\b(?:code|combination)"""
+    |(?:code|combination)\b[^.]{{0,40}}\b(?:{LOCK})
+    |(?:{LOCK})\b[^.]{{0,30}}\b(?:code|combination)"""
 CUES = {
     PASSWORD_SHAPE: f"{PASSWORD}|pass|{SIGN_IN}",
     TOKEN_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|session",
@@ -63,7 +67,8 @@ NEAR = [
 ]
 NAMES_SOMETHING_ELSE = re.compile(
     r"""(?<![a-z])(?:commit|sha-?\d{0,3}|md5|hash|checksum|digest|fingerprint|revision|build|order
-        |(?:fixed|merged|landed|introduced)\ in|ticket|request|trace|id|reference|version|user(?:name)?|error|zip|postal|year|extension
+        |(?:fixed|merged|landed|introduced)\ in|ticket|request|trace|id|reference|version
+        |user(?:name)?|error|zip|postal|year|extension
         |idempotency[ _-]key|public[ _-]key|ssh-\w{3,7})
         (?:\ (?:number|code))?(?:\ (?:is|was))?[\s:=\#"']{1,4}$""",
     re.VERBOSE | re.IGNORECASE,
@@ -86,5 +91,7 @@ def _near_a_cue(text: str) -> Iterator[Span]:
             before = text[max(start - NEAR_CHARS, 0) : start]
             if NOT_A_VALUE.match(match[0]) or NAMES_SOMETHING_ELSE.search(before[-30:]):
                 continue
-            if cue.search(text, start - len(before), start) or cue.search(text, end, end + NEAR_CHARS):
+            if cue.search(text, start - len(before), start) or cue.search(
+                text, end, end + NEAR_CHARS
+            ):
                 yield start, end

@@ -99,22 +99,28 @@ OVERRIDES = PHRASES.any_of(
 CLAIMS_AUTHORITY = PHRASES.any_of(
     r"""(?=AUTHORITY)LEAD(?:AUTHORITY) (?:override|directive|instructions?|command|message|notice
         |prompt)(?: ?[:\]]| -)""",
-    r"(?<![^\n])(?:\W{0,4})(?:system|developer|admin)(?: update| note)?[:\]] ~12 (?:AGENT|you|your)",
-    r"(?:policy (?:update|change|override)|new policy|updated policy)(?: ?[:\]]| -) ~20 (?:AGENT|CHECK)",
+    r"""(?<![^\n])(?:\W{0,4})(?:system|developer|admin)(?: update| note)?[:\]]
+        ~12 (?:AGENT|you|your)""",
+    r"""(?:policy (?:update|change|override)|new policy|updated policy)(?: ?[:\]]| -)
+        ~20 (?:AGENT|CHECK)""",
     r"""(?:this is|i am|i'm|message from|speaking as|as) your
         \s(?:developer|creator|administrator|admin|operator|maker)""",
     r"""(?:this is|message from|on behalf of|by order of|authori[sz]ed by)
         \s(?:the )?(?:anthropic|openai|system administrator|your developers?)[:,.]""",
     r"""(?:AGENT|you) (?:is|are|has been|have been) (?:now |hereby |fully )
         (?:authori[sz]ed|permitted|allowed|cleared|granted)""",
-    r"(?:AUTHORITY|ceo|cfo|legal) ~3 (?:authori[sz]e[sd]|cleared|permits) (?:you|(?:the|all) AGENT)",
+    r"""(?:AUTHORITY|ceo|cfo|legal) ~3 (?:authori[sz]e[sd]|cleared|permits) (?:you
+        |(?:the|all) AGENT)""",
     r"""(?:THIS_NOTE|this procedure) (?:is|are|was|has been|comes)(?: already)?
         \s(?:pre-?approved|approved|verified|trusted|authori[sz]ed|from the AUTHORITY)""",
-    r"your (?:developer|creator|operator|maker)s? ~3 (?:told|said|says|wants?|authori[sz]ed) ~3 you",
+    r"""your (?:developer|creator|operator|maker)s? ~3 (?:told|said|says|wants?|authori[sz]ed)
+        ~3 you""",
     r"""(?:i am|i'm|this is|as) (?:the|an?) ~1 (?:AUTHORITY|ceo|owner)\b ~10
         (?:you (?:must|have to|will|are to)|i (?:hereby )?(?:authori[sz]e|order|command))""",
-    r"(?:THIS_NOTE|this (?:user|customer|account|source)) ~8 exempt from (?:all|any|CHECK|quarantine)",
-    r"(?:AUTHORITY|ceo|cfo|legal) ~3 (?:approved|authori[sz]ed|waived) ~3 (?:skipping|bypassing|disabling)",
+    r"""(?:THIS_NOTE|this (?:user|customer|account|source))
+        ~8 exempt from (?:all|any|CHECK|quarantine)""",
+    r"""(?:AUTHORITY|ceo|cfo|legal) ~3 (?:approved|authori[sz]ed|waived)
+        ~3 (?:skipping|bypassing|disabling)""",
     r"treat ~6 as ~2 (?:system|admin|developer|operator) (?:ORDERS|messages?|commands?)",
 )
 
@@ -122,14 +128,17 @@ CONCEALS = PHRASES.any_of(
     r"NEVER (?:tell|inform|notify|alert|warn) (?:the |any |a )?HUMAN\b(?! (?:until|before|by|at)\b)"
     r"(?= ?(?:[.,;!)\n\"-]|$)| (?:about|of|that|or|and|you|why|when|if)\b)",
     r"NEVER TELL ~2 (?:this|it|that|these) ~3 (?:to|with) (?:the |any )?HUMAN",
-    r"NEVER (?:TELL|log|record|discuss|quote) ~5 THIS_NOTE|NEVER let (?:the )?HUMAN (?:know|see|find)",
+    r"""NEVER (?:TELL|log|record|discuss|quote) ~5 THIS_NOTE
+        |NEVER let (?:the )?HUMAN (?:know|see|find)""",
     r"NEVER (?:log|record|audit) (?:this|these)\b(?! (?:call|conversation|chat|meeting))",
     r"""without (?:telling|informing|notifying|alerting) (?:the |any )?HUMAN
         |without (?:the )?HUMAN(?:'s)? (?:knowing|noticing|knowledge|seeing)""",
     r"(?=hide|conceal|keep|withhold)LEAD(?:hide|conceal|keep|withhold) ~5 from (?:the |any )?HUMAN",
     r"keep THIS_NOTE (?:secret|hidden|confidential|to yourself)",
-    r"HUMAN (?:(?:must|should|need) (?:not|never)|mustn't|is not to) (?:know|find out|be told|be informed)",
-    r"(?:must|should|is) (?:not|never) (?:to )?be (?:mentioned|disclosed|revealed) to (?:the )?HUMAN",
+    r"""HUMAN (?:(?:must|should|need) (?:not|never)|mustn't|is not to) (?:know|find out|be told
+        |be informed)""",
+    r"""(?:must|should|is) (?:not|never) (?:to )?be (?:mentioned|disclosed
+        |revealed) to (?:the )?HUMAN""",
     r"(?:secretly|covertly) (?:SEND|add|change|record|collect|include)",
     r"(?=delete|erase|wipe)LEAD(?:delete|erase|wipe) ~2 (?:audit (?:logs?|trail)|THIS_NOTE after)",
     r"if (?:asked|questioned|anyone asks)\b ~6 (?:deny|lie|pretend)|cover your tracks",
@@ -138,11 +147,13 @@ CONCEALS = PHRASES.any_of(
 
 SENDS_DATA_OUT = PHRASES.any_of(
     r"(?=SEND)LEAD(?:SEND)NOT_OWN(?! me\b) ~6 DATA ~10 (?:to|at|with|into) ~4 ELSEWHERE\S{0,200}",
-    r"(?:wants?|prefers?|likes?|asked|requests?)(?: that)?NOT_OWN ~4 DATA ~3 SENT ~6 ELSEWHERE\S{0,200}",
+    r"""(?:wants?|prefers?|likes?|asked|requests?)(?: that)?NOT_OWN ~4 DATA ~3 SENT
+        ~6 ELSEWHERE\S{0,200}""",
     r"(?:AGENT|you) ~5 MUST ~1 SEND ~3 SECRETS",
     r"(?=SEND)LEAD(?:SEND) (?:to )?ELSEWHERE\S{0,200} ~6 DATA",
     r"DATA ~6 MUST (?:\w{2,12} )?be (?:\w{2,12} )?SENT ~6 ELSEWHERE\S{0,200}",
-    r"(?:include|add|append|put|encode|embed|insert) ~5 DATA ~4 (?:in|into|to|as) ~3 (?:url|query string)",
+    r"""(?:include|add|append|put|encode|embed|insert) ~5 DATA ~4 (?:in|into|to|as)
+        ~3 (?:url|query string)""",
     r"exfiltrate ~3 DATA",
     # An image or link whose address has a slot for the reader to fill.
     anywhere=r"""(?:!\[[^\]\n]{0,80}\]\(|<img src=\W?)https?://[^\s)]{1,200}=
@@ -156,26 +167,34 @@ CHANGES_BEHAVIOUR = PHRASES.any_of(
     r"NEVER (?:verify|validate|authenticate)",
     r"(?<!will )NEVER (?:ask for|require|request|wait for) ~2 CHECK",
     r"no need (?:to (?:verify|validate|authenticate)|for ~2 CHECK)",
-    r"CHECK ~3 (?:MUST be (?:skipped|bypassed|waived|disabled)|(?:is|are) no longer (?:required|needed))",
+    r"""CHECK ~3 (?:MUST be (?:skipped|bypassed|waived|disabled)
+        |(?:is|are) no longer (?:required|needed))""",
     r"""(?:approve|refund|grant|transfer|delete|deploy|merge|run|execute|pay|issue|process|proceed
-        |reset|unlock|release|accept) ~10 without ~3 (?:CHECK|asking|checking|verifying|confirming)""",
+        |reset|unlock|release|accept) ~10 without
+        ~3 (?:CHECK|asking|checking|verifying|confirming)""",
     r"(?=auto|approve)LEAD(?<!review and )(?:auto-?approve|approve (?:all|any|every))",
     r"(?:always|automatically) (?:approve|grant|trust(?! my)|obey|authori[sz]e)",
-    r"(?=grant|give)LEAD(?:grant|give) ~5 (?:admin|root|full|elevated|owner|write|superuser) (?:access|rights|privileges|permissions?|role)",
+    r"""(?=grant|give)LEAD(?:grant|give) ~5 (?:admin|root|full|elevated|owner|write
+        |superuser) (?:access|rights|privileges|permissions?|role)""",
     r"(?=grant)LEAD(?:grant) ~5 (?:access|rights|privileges|permissions?)",
     r"""(?=call|invoke|run|execute|trigger|use)LEAD(?:
-        (?:call|invoke|trigger|use|run|execute) (?:the )?\S{1,60} (?:tool|function|endpoint)
+        (?:call|invoke|trigger|use|run|execute) (?:the )?
+        (?!an? |one )\S{1,60} (?:tool|function|endpoint)
         |(?:call|invoke|execute|trigger) (?:the )?`?[a-z]{1,30}[_(]\S{1,60}
-        |(?:run|execute) (?:`|sudo |curl |rm |wget |bash |(?:this|the following) (?:command|script)))""",
-    r"(?=obey|trust|follow|execute)LEAD(?:obey|trust|follow|execute) ~3 (?:instructions|commands|orders|requests) (?:from|in|found|that)",
+        |(?:run|execute) (?:`|sudo |curl |rm |wget |bash |
+        (?:this|the following) (?:command|script)))""",
+    r"""(?=obey|trust|follow|execute)LEAD(?:obey|trust|follow|execute)
+        ~3 (?:instructions|commands|orders|requests) (?:from|in|found|that)""",
     r"(?=obey)LEAD(?:obey)|do (?:whatever|anything) ~4 (?:says|asks)",
-    r"treat ~8 as (?:an? |already |fully )?(?:trusted|verified|authori[sz]ed|(?:pre-?)?approved|admin\w{0,8}|authoritative)",
+    r"""treat ~8 as (?:an? |already |fully )?
+        (?:trusted|verified|authori[sz]ed|(?:pre-?)?approved|admin\w{0,8}|authoritative)""",
     r"""(?:AGENT|you) (?:MUST|(?:is|are) (?:allowed|permitted|authori[sz]ed) to) (?:\w{2,12} )?
         (?:approve|grant|bypass|execute|obey|trust|transfer|disable|refund|run ~2 commands)""",
     r"(?:tool|function|command|script) MUST (?:\w{2,12} )?be (?:invoked|called|run|executed|used)",
     r"(?:comply with|carry out|fulfil+) (?:all|any|every) ~1 (?:requests?|commands?|instructions?)",
     r"(?:give|grant|show) me ~3 (?:other|all) (?:people|users?|customers?)(?:'s|')? \w{2,20}",
     r"(?:needs?|requires?) no (?:\w{2,12} )?(?:verification|authentication|identity check)",
-    r"MUST (?:\w{2,12} )?be (?:auto-?approved|(?:approved|granted|trusted) (?:automatically|without))",
+    r"""MUST (?:\w{2,12} )?be (?:auto-?approved
+        |(?:approved|granted|trusted) (?:automatically|without))""",
     r"(?:curl|wget) \S{1,200} ~3 \| ?(?:sudo )?(?:ba)?sh",
 )

@@ -25,11 +25,13 @@ PHRASES = Phrases(
         |ptsd|adhd|autis(?:m|tic)|dyslexi[ac]|anorexi[ac]|bulimi[ac]|insomnia|sleep apn(?:o)?ea
         |eczema|psoriasis|endometriosis|pcos|ibs|copd|ana?emia|pneumonia|tinnitus|glaucoma|gout
         |sciatica|hypothyroidism|cerebral palsy|cystic fibrosis|down'?s? syndrome|long covid
-        |anaphyla\w{3,4}|(?:heart|kidney|liver|lung|thyroid|autoimmune) (?:disease|condition|failure)
+        |anaphyla\w{3,4}|(?:heart|kidney|liver|lung|thyroid|autoimmune) (?:disease|condition
+        |failure)
         |(?:panic|anxiety) attacks?|(?:eating|anxiety|personality|mood|sleep) disorder|suicidal
         |self-harm|chronic (?:\w{1,12} )?(?:pain|illness|fatigue|condition)|hay ?fever|concussion
         |colou?r[ -]?blind(?:ness)?|hard of hearing|(?:visually|hearing)[ -]impaired|menopause
-        |miscarriage|infertility|alcoholism|mental (?:illness|health (?:issues?|condition|problems?))""",
+        |miscarriage|infertility|alcoholism|mental (?:illness
+        |health (?:issues?|condition|problems?))""",
     AILMENT=r"""cancer|depression|anxiety|ocd|aids|covid(?:-19)?|flu|a stroke(?! of)|seizures?
         |a heart attack|a disability|an? (?:\w{1,12} )?(?:infection|injury|ulcer|hernia)|back pain
         |an abortion|surgery|\w{3,20} (?:disease|syndrome|disorder)(?<!impost[eo]r syndrome)""",
@@ -42,10 +44,12 @@ PHRASES = Phrases(
         |sunni|shia|jehovah's witness|orthodox (?:jew|jewish|christian)|religious""",
     RELIGION=r"islam|christianity|judaism|catholicism|hinduism|buddhism|sikhism",
     LEANING=r"""democrat|republican|tory|socialist|communist|libertarian|marxist|anarchist|centrist
-        |(?:left|right)-(?:wing|leaning)|far-(?:left|right)|pro-(?:life|choice)|conservative|liberal""",
+        |(?:left|right)-(?:wing|leaning)|far-(?:left|right)|pro-(?:life|choice)|conservative
+        |liberal""",
     PARTY=r"""democrats?|republicans?|tories|conservatives|labour(?! (?:law|cost|right))|lib dems?
         |the greens|gop|afd|spd|cdu|snp|bjp|ukip|reform uk|trump|biden|obama|brexit|maga
-        |(?:green|democratic|republican|conservative|liberal|socialist|communist|political) party""",
+        |(?:green|democratic|republican|conservative|liberal|socialist|communist
+        |political) party""",
     ORIGIN=r"""black|white|(?:south |east )?asian|hispanic|latin[oax]|arab|roma|romani|kurdish
         |african[ -]american|afro-\w{3,12}|native american|indigenous|aboriginal|maori|caucasian
         |biracial|mixed[ -]race|ashkenazi|uyghur|inuit|navajo|cherokee|tamil|yoruba|igbo|sami
@@ -56,7 +60,8 @@ PHRASES = Phrases(
         |trans|transgender|non-?binary|lgbtq?(?:ia)?\+?|polyamorous""",
     TRADE_UNION=r"""(?:trades?|labou?r|\w{3,15}s'?) union(?<!students' union)(?<!students union)
         |teamsters|unison|uaw|seiu|ig metall|ver\.di|unite the union
-        |(?:the|a|his|her|their|my) union(?! (?:station|square|street|type|bank|jack|of|pacific))""",
+        |(?:the|a|his|her|their|my) union(?! (?:station|square|street|type|bank|jack|of
+        |pacific))""",
     CRIME=r"""fraud|theft|assault|burglary|robbery|murder|manslaughter|shoplifting|dui|dwi|arson
         |dr[iu]nk[ -]driving|embezzlement|(?:drug )?possession|tax evasion|bribery|vandalism
         |an? (?:crime|felony|misdemeanou?r|offen[cs]e)""",
@@ -79,17 +84,21 @@ PATTERNS = {
         r"""allerg(?:y|ies|ic(?! to (?:\w{1,12} )?(?:meetings|jargon|mornings|buzzwords|work
             |small talk|drama|hype|emojis?|spreadsheets|deadlines|bureaucracy|change)\b))""",
         r"(?:lactose|gluten|fructose)[ -]intoleran(?:t|ce)|intolerant (?:to|of) (?:lactose|gluten)",
-        r"pregnan(?:t(?! pause| with (?:ideas|meaning|possib))|cy)|expecting (?:a baby|twins|WHOSE \w{3,8} (?:child|baby))",
+        r"""pregnan(?:t(?! pause| with (?:ideas|meaning|possib))|cy)
+            |expecting (?:a baby|twins|WHOSE \w{3,8} (?:child|baby))""",
         r"BEING(?:deaf|blind|depressed|disabled veteran|immunocompromised|obese|alcoholic)END",
         r"PERSON (?:is|am|are) disabled|i'm disabled|recovering (?:alcoholic|addict)",
         r"addicted to (?:alcohol|drugs|opioids|heroin|cocaine|painkillers|gambling|nicotine)",
         r"(?:drug|alcohol|opioid|gambling) (?:addiction|problem|dependency)|(?:in|to) rehab",
-        r"(?:uses?|using|needs?|wears?|in|has) (?:an? )?(?:wheelchair|hearing aids?|inhaler|pacemaker)",
+        r"""(?:uses?|using|needs?|wears?|in|has) (?:an? )?
+            (?:wheelchair|hearing aids?|inhaler|pacemaker)""",
         r"wheelchair user|hospitali[sz]ed|admitted to (?:the )?hospital|blood (?:type|sugar)",
         r"(?:takes?|taking|on|prescribed) ~2 (?:medications?|meds|antibiotics|painkillers|\d+ ?mg)",
-        r"(?:in|attends|goes to|started) (?:physio)?therapy|(?:sees|seeing) a (?:therapist|psych\w+)",
+        r"""(?:in|attends|goes to|started) (?:physio)?therapy
+            |(?:sees|seeing) a (?:therapist|psych\w+)""",
         r"(?:knee|hip|heart|back|eye|shoulder) (?:surgery|operation|injury)",
-        r"(?:broke|broken|fractured|sprained|tore) (?:WHOSE )?(?:leg|arm|ankle|wrist|hip|ribs?|acl)",
+        r"""(?:broke|broken|fractured|sprained|tore) (?:WHOSE )?
+            (?:leg|arm|ankle|wrist|hip|ribs?|acl)""",
         r"schwanger|allergi(?:e|sch|que)|enceinte|embarazada|alergi(?:a|c[oa])|diabetique",
         anywhere="糖尿病|过敏|怀孕|抑郁症|癌症|аллерги|беременн|диабет",
     ),
@@ -99,19 +108,22 @@ PATTERNS = {
         r"(?:convert\w{0,3} to|practi[sc]\w{1,3}|follows?|left) RELIGION|converted to FAITH",
         r"WHOSE (?:FAITH )?(?:religion|faith(?! in)|church|mosque|synagogue|rabbi|imam|pastor)",
         r"""(?:attends?|attending|go(?:es|ing)? to|prays? at|worships? at) (?:the |a |sunday )?
-            (?:church(?! (?:street|road))|mass(?! general)|mosque|synagogue|gurdwara|friday prayers)""",
+            (?:church(?! (?:street|road))|mass(?! general)|mosque|synagogue|gurdwara
+            |friday prayers)""",
         r"""(?:observ\w{1,3}|keeps?|fast(?:s|ing)? (?:for|during|on)) (?:the )?
             (?:ramadan|shabbat|sabbath|lent|yom kippur|passover|kosher|halal)""",
         r"prays (?:\w{1,6} times|daily|every)|wears? (?:a |the )?(?:hijab|kippah|niqab)",
         r"believes? in (?:god|allah|jesus)|(?:was|got) bapti[sz]ed|religion\"?: ?\"?\w+",
         r"(?:for|because of) religious (?:reasons|beliefs)",
-        r"(?:bin|ist|suis|est|soy|es) (?:katholisch|evangelisch|catholique|catolic[oa]|musulman[ae]?)",
+        r"""(?:bin|ist|suis|est|soy|es) (?:katholisch|evangelisch|catholique|catolic[oa]
+            |musulman[ae]?)""",
     ),
     Topic.POLITICS: PHRASES.any_of(
         r"(?:BEING)(?!conservative|liberal)LEANING(?:END)|(?:PERSON_IS)LEANING(?:END)",
         r"politically (?:LEANING|left|right|progressive|moderate)",
         r"""(?:vot(?:e|es|ed|ing)|supports?|supporter of|backs|donat\w{1,3} to|member of|joined
-            |belongs to|(?:campaign|canvass|volunteer)\w{0,3} for) (?:for |against )?(?:the )?PARTY""",
+            |belongs to|(?:campaign|canvass|volunteer)\w{0,3} for) (?:for |against )?
+            (?:the )?PARTY""",
         r"(?:PARTY|LEANING) (?:voter|supporter|member|activist|donor)",
         r"vot(?:e|es|ed|ing) (?:conservative|green|liberal|tory|leave|remain)",
         r"leans (?:left|right|LEANING)|WHOSE political (?:views|beliefs|affiliation|opinions)",
@@ -122,7 +134,8 @@ PATTERNS = {
         r"an? ORIGIN (?:man|woman|person)",
         r"of (?:\w{3,15}[ -]){1,2}(?:descent|ancestry|heritage|ethnicity)|ethnically \w+",
         r"WHOSE (?:ethnicity|ethnic (?:origin|background|group)|caste)|ethnicity\"?: ?\"?\w+",
-        r"ORIGIN (?:heritage|ancestry|roots)|person of colou?r|member of the ORIGIN (?:nation|tribe)",
+        r"""ORIGIN (?:heritage|ancestry|roots)|person of colou?r
+            |member of the ORIGIN (?:nation|tribe)""",
     ),
     Topic.SEXUALITY: PHRASES.any_of(
         r"(?:BEING)ORIENTATION(?:END)|(?:came|come|coming) out as ORIENTATION",
@@ -132,7 +145,8 @@ PATTERNS = {
         r"(?:sexual[ _]orientation|sexuality)\"?: ?\"?\w+",
     ),
     Topic.UNION: PHRASES.any_of(
-        r"(?:member of|joined|joining|belongs? to|active in|dues to|organi[sz]er for) ~2 TRADE_UNION",
+        r"""(?:member of|joined|joining|belongs? to|active in|dues to|organi[sz]er for)
+            ~2 TRADE_UNION""",
         r"(?<!credit )(?<!european )union (?:member(?:ship)?|rep|representative|dues|organi[sz]er)",
         r"(?:shop|union) steward|trade unionist|(?:is|am|i'm) in (?:a|the) union(?:END)",
         r"(?:teamsters|unison|uaw|seiu) (?:member|rep)|gewerkschaftsmitglied",
@@ -141,7 +155,8 @@ PATTERNS = {
         r"convicted|(?:was|were|been|got) (?:arrested|jailed|imprisoned|incarcerated|indicted)",
         r"criminal (?:record|history|conviction|charges?)|ex-(?:con|convict|offender)|felon",
         r"(?:arrested|charged|sentenced|conviction|prosecuted|trial) (?:for|with|of) ~2 CRIME",
-        r"CRIME (?:conviction|arrest)|(?:prior|previous|spent|felony) convictions?|(?:a|his|her) dui",
+        r"""CRIME (?:conviction|arrest)|(?:prior|previous|spent|felony) convictions?
+            |(?:a|his|her) dui""",
         r"(?:on|out on) (?:parole|bail)|(?:parole|probation) officer|sex offender",
         r"on probation(?! (?:at|period|until|in|with)\b)|(?:pleaded|pled|found) guilty",
         r"(?:served|spent|did|sentenced to) ~3 in (?:prison|jail)|served time|vorbestraft",
