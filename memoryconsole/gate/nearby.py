@@ -12,7 +12,7 @@ NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|p
 # A plain word is a password only where the wording leaves no doubt.
 AROUND_PASSWORD = re.compile(
     rf"""\b(?:us(?:e|es|ed|ing)|chose|picked)\ ["'“]?([^\s"'”]{{6,64}})["'”]?
-            \ (?:as|for)\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
+            \ as\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
             (?![a-z]|\ (?:manager|vault|reset|hash|stor|polic|hint))
         | (?<![^\n.:,"'“])\ ?(?!(?:which|whatever|here|these|security)\b)([^\s"'”]{{5,64}})["'”]?
             \ is\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
@@ -33,7 +33,9 @@ NEAR_CHARS = 80
 SIGN_IN = r"""(?:log|sign)(?:s|ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|creds|credentials?|unlocks?
     |gets?\ (?:me|you|us)\ in(?:to)?|admin|root|authenticat\w{1,4}|auth|wi-?fi|zugangsdaten"""
 LOCK = r"alarm|door|keypad|safe|padlock|lock(?:box|er)?|garage|voicemail|atm|disarms?|carte"
-ANY_KEY = r"(?<!cache.)(?<!primary.)(?<!object.)keys?|schlüssel|clé|clave|ключ|токен"
+# The noun, and not "a key finding".
+ANY_KEY = r"""(?<!cache.)(?<!primary.)(?<!object.)keys?(?!\ (?!that|which|from)[a-z]{4,20}\b(?<!ed))
+    |schlüssel|clé|clave|ключ|токен"""
 
 # Letters and a digit with a symbol among them, but not an address or "repo#12".
 PASSWORD_SHAPE = r"""(?<![\w!@\#$%^&*.?=+~-])(?<![\w/]/)(?![a-z-]{2,40}\#\d{1,6}\b)
@@ -49,7 +51,7 @@ HEX_SHAPE = r"(?<![\w/.:-])[0-9a-f]{32,128}+(?![\w/-])"
 # Digits that make up a whole phrase, unlike a count, a price or "since 2019".
 PIN_SHAPE = r"""(?:(?<=\b(?:is|to)\ )|(?<=[:,]\ )|(?<=\()|(?<=\b(?:with|code)\ )|^)
     \d{4,8}(?=[,;.)!]?(?:$|\n)|[,;.)]\ |\ (?:is|and|for|to|now|today|if)\b)"""
-PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|card|sim)\ pin|passcode|unlocks?
+PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|card|sim)\ pin|passcode|unlocks?(?!\ (?:fee|cost))
     |(?:code|combination)\b[^.]{{0,40}}\b(?:{LOCK})
     |(?:{LOCK})\b[^.]{{0,30}}\b(?:code|combination)"""
 CUES = {

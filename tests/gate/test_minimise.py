@@ -97,6 +97,7 @@ ORDINARY = [
     "The user forgot password again",
     "Signs in as sam2024@mail.example",
     "Changed her PIN in 2019.",
+    f"The key finding is in {noise(40, HEX)}",
     "The door alarm shows error code 4012.",
     "The login test is testUserCanSignInWith2Factors",
     "The login bug is in webapp#1234",
