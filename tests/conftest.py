@@ -1,5 +1,6 @@
 """Tests run as the restricted role and really commit, as the product does."""
 
+import gc
 import os
 import shutil
 
@@ -15,6 +16,7 @@ from memoryconsole.catalogue.registry import tables
 from memoryconsole.embedded import database, services
 from memoryconsole.search import embedder
 from memoryconsole.tenants.setup import create_tenant
+from tests.desk import Desk
 from tests.support import Agent, Person
 
 hypothesis.register_profile(
@@ -36,6 +38,7 @@ def django_db_setup(django_db_blocker):
         embedder.fetch()
         broker.start()
         broker.wait_until_ready()
+        gc.freeze()  # or the collector keeps walking all that was imported
         yield
         broker.stop()
 
@@ -76,6 +79,16 @@ def host(tenant):
 @pytest.fixture
 def mira(host):
     return Person(host, "mira")
+
+
+@pytest.fixture
+def admin(tenant):
+    return Desk(tenant, "admin")
+
+
+@pytest.fixture
+def reviewer(tenant):
+    return Desk(tenant, "reviewer")
 
 
 @pytest.fixture

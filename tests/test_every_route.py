@@ -3,23 +3,28 @@
 import re
 
 import pytest
-from django.db import connections
+from django.db import transaction
 from django.urls import URLResolver, get_resolver
 
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.console.desk.forms import INBOX_TABS
+from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Role
 from memoryconsole.tenants.setup import create_tenant
+from tests.desk import PASSING, revision_id
 from tests.support import Agent, Person, Staff, Visitor, as_owner, item
 
 EVERYTHING = "read,write,link,privacy"
 # These show nothing of a tenant's, or have tests of their own in console/test_signin.py.
 PUBLIC = re.compile(r"readyz|api/docs|api/openapi\.json|account/.*|link/.*|logo/.*|")
 MIRA = {"subject": "mira"}
+ROLLOUT = {"owner": "{member}", "percent": 50}
+MISSING = "00000000-0000-0000-0000-000000000000"
 
 # Route, method, body or query. {names} stand for the victim's objects.
 API = [
     ("memories", "GET", MIRA),
-    ("memories", "POST", item("Keeps zzsecret bees")),
+    ("memories", "POST", item("Keeps bees")),
     ("memories", "POST", item("Summary", "summary", subject="tom", derived_from=["{memory}"])),
     ("memories", "DELETE", MIRA),
     ("memories/batch", "POST", {"items": [item("Replaced", key="hobby")]}),
@@ -37,6 +42,15 @@ API = [
     ("subjects/mira", "PATCH", {"aliases": ["Changed"]}),
     ("switches", "POST", MIRA | {"may_use": False}),
     ("console-links", "POST", MIRA),
+    ("memories/{procedure}/revisions/2/evidence", "POST", {"cases": PASSING}),
+    ("dry-runs", "POST", item("Keeps bees", key="hobby")),
+    ("consents", "POST", MIRA | {"topic": "health", "given": True, "wording": "May we?"}),
+    ("questions", "GET", MIRA),
+    ("questions/{question}/answer", "POST", {"right": True}),
+    ("notices", "GET", MIRA),
+    ("actions", "POST", {"recall": "{recall}", "name": "book"}),
+    ("systems", "POST", {"name": "crm", "version": "9"}),
+    ("policy", "GET", {}),
     ("status", "GET", {}),
     ("audit", "GET", MIRA),
 ]
@@ -60,11 +74,42 @@ PAGES = [
     ("/me/settings", "GET", {}),
     ("/me/settings", "POST", {"switch": "may_use", "agent": "App"}),
     ("/me/settings/blocks", "POST", {}),
+    ("/me/questions/{question}", "POST", {"right": "yes"}),
+    ("/me/topics/health", "GET", {}),
+    ("/me/topics/health", "POST", {"on": "true"}),
     ("/me/delete-all", "POST", {}),
 ]
 STAFF_PAGES = [
     ("/staff", "GET", {}),
     ("/staff/audit", "GET", {}),
+    *(("/staff/inbox", "GET", {"tab": tab}) for tab in INBOX_TABS),
+    ("/staff/inbox/decide", "POST", {"id": "{held}", "action": "release"}),
+    ("/staff/inbox/{held}", "GET", {}),
+    ("/staff/inbox/{held}", "POST", {"content": "Edited"}),
+    ("/staff/conflicts/{conflict}", "POST", {}),
+    ("/staff/alerts/{alert}/dismiss", "POST", {}),
+    ("/staff/procedures", "GET", {}),
+    ("/staff/procedures/new", "GET", {}),
+    ("/staff/procedures/{procedure}", "GET", {}),
+    ("/staff/procedures/{procedure}/propose", "POST", {"content": "Changed", "version": 1}),
+    ("/staff/procedures/{procedure}/rollout", "POST", ROLLOUT | {"version": 1}),
+    ("/staff/procedures/{procedure}/roll-back", "POST", {"version": 1}),
+    ("/staff/versions/{version}/approve", "POST", ROLLOUT),
+    ("/staff/versions/{version}/reject", "POST", {"text": "No"}),
+    ("/staff/versions/{version}/comment", "POST", {"text": "Why?"}),
+    ("/staff/actions", "GET", {}),
+    ("/staff/actions/{action}", "GET", {}),
+    ("/staff/memories/{memory}", "GET", {}),
+    ("/staff/incidents", "POST", {"source_type": "user", "start": ""}),
+    ("/staff/operations/{operation}", "GET", {}),
+    ("/staff/policy", "GET", {}),
+    ("/staff/policy/try", "GET", {}),
+    ("/staff/policy/{policy}/publish", "POST", {"apply": ""}),
+    ("/staff/rules/{rule}/delete", "POST", {}),
+    ("/staff/agents/{agent}", "GET", {}),
+    ("/staff/scopes", "GET", {}),
+    ("/staff/scopes/new", "GET", {}),
+    ("/staff/scopes/{scope}", "POST", {"read_only": "on"}),
 ]
 
 
@@ -80,7 +125,7 @@ def test_no_route_is_left_out_of_the_walk():
     walked = set()
     for path, method, _data in [*API, *PAGES, *STAFF_PAGES]:
         path = path if path.startswith("/") else f"/api/v1/{path}"
-        filled = re.sub(r"{\w+}", "00000000-0000-0000-0000-000000000000", path)
+        filled = re.sub(r"{\w+}", MISSING, path)
         walked.add((get_resolver().resolve(filled).route, method))
     for route, view in routes():
         if cls := getattr(view, "cls", None):
@@ -90,16 +135,47 @@ def test_no_route_is_left_out_of_the_walk():
 
 
 @pytest.fixture
-def victim(host, mira):
+def victim(tenant, agent, host, mira, admin):
     """Mira's data in every table, and the ids that point at it."""
     host.ok("PATCH", "subjects/mira", {"name": "zzsecret"})
     host.say("t", ("user", "I keep zzsecret bees"))
     mira.forget(host.remember("Blocked"), block="on")
     memory = host.remember("Keeps zzsecret wasps", key="hobby")
     host.edit(memory, "Keeps zzsecret bees")
-    [(thread, subject)] = as_owner("SELECT id, subject_id FROM threads_thread")
-    ids = {"memory": memory["id"], "recall": host.ask("bees")["id"]}
-    return ids | {"thread": str(thread), "subject": str(subject)}
+    host.remember("Keeps zzsecret hens", {"type": "web", "ref": "r"}, key="hobby")
+    question = host.remember("May be zzsecret", "inference")
+    held, refused = (host.remember(f"zzsecret {n}", "web", kind="preference") for n in (1, 2))
+    admin.decide(refused, "reject", reason="No", rule="text")
+    procedure = agent.remember("Greet zzsecret", kind="procedure")
+    admin.approve(procedure)
+    agent.edit(procedure, "Greet zzsecret warmly")
+    for writer in (agent, host):
+        writer.remember(f"zzsecret {writer.name}", subject=None, scope="team:support")
+    admin.draft_policy()
+    recall = host.ask("bees")["id"]
+    ids = {
+        "memory": memory["id"],
+        "procedure": procedure["id"],
+        "recall": recall,
+        "action": host.ok("POST", "actions", {"recall": recall, "name": "zzsecret"})["id"],
+        "question": revision_id(question),
+        "held": revision_id(held),
+        "version": revision_id(procedure, 2),
+        "member": admin.member.id,
+        "agent": agent.key.agent_id,
+    }
+    for name, rows in {
+        "thread": "threads_thread",
+        "subject": "tenants_subject",
+        "conflict": "memories_conflict WHERE memory_id < other_id",
+        "alert": "memories_alert",
+        "rule": "memories_rule",
+        "operation": "reviews_operation",
+        "policy": "tenants_policyversion",
+        "scope": "tenants_scope WHERE subject_id IS NULL",
+    }.items():
+        [(ids[name],)] = as_owner(f"SELECT id FROM {rows}")
+    return {name: str(id) for name, id in ids.items()}
 
 
 def snapshot(tenant, subject_id):
@@ -129,62 +205,66 @@ def call(caller, request, ids):
     return caller.send(method, path, data, headers={"If-Match": '"2"'})
 
 
-def assert_gets_nothing(outsiders, request, tenant, victim):
+def assert_get_nothing(outsiders, requests, tenant, victim):
     before = snapshot(tenant, victim["subject"])
     assert before["memories_revision"]
-    missing = dict.fromkeys(victim, "00000000-0000-0000-0000-000000000000")
-    for outsider in outsiders:
-        response = call(outsider, request, victim)
-        assert response.status_code < 500
-        # Another tenant may get its own words back, under its own "mira".
-        secrets = [victim["subject"][:8], victim["thread"], victim["recall"]]
-        secrets += [] if "zzsecret" in str(request) else ["zzsecret"]
-        secrets += [] if "{memory}" in str(request) else [victim["memory"]]
-        assert not [secret for secret in secrets if secret in response.text]
-        if re.search(r"{(memory|thread|recall)}", str(request)):
-            assert response.status_code == call(outsider, request, missing).status_code
+    for request in requests:
+        named = re.findall(r"{(\w+)}", str(request))
+        secrets = ["zzsecret", *(id[:8] for name, id in victim.items() if name not in named)]
+        for outsider in outsiders:
+            response = call(outsider, request, victim)
+            assert response.status_code < 500, request
+            assert not [secret for secret in secrets if secret in response.text], request
+            if named:
+                absent = call(outsider, request, dict.fromkeys(victim, MISSING))
+                assert response.status_code == absent.status_code, request
     assert snapshot(tenant, victim["subject"]) == before
-    connections["owner"].close()
 
 
-def name(request):
-    return f"{request[1]} {request[0]}"
+def as_the_owner(caller, request, tenant, victim):
+    """Shows that the request is a real one, and then undoes it."""
+    with tenant_scope(tenant.id):
+        response = call(caller, request, victim)
+        transaction.set_rollback(True)
+    return response
 
 
-@pytest.mark.parametrize("request_", API, ids=name)
-def test_api(request_, tenant, host, victim):
+def assert_pages_work(caller, requests, tenant, victim):
+    for request in requests:
+        response = as_the_owner(caller, request, tenant, victim)
+        assert response.status_code == (200 if request[1] == "GET" else 302), request
+        assert "sign-in" not in response.get("Location", "")
+
+
+def test_api(tenant, host, victim):
+    grants = ["team:*", "agent:*", "environment:crm"]
     outsiders = [
-        Agent(create_tenant("other"), "App", can=EVERYTHING, scopes=["team:*", "agent:*"]),
-        Agent(tenant, "App", can=EVERYTHING, subject="tom", scopes=["team:*", "agent:*"]),
+        Agent(create_tenant("other"), "App", can=EVERYTHING, scopes=grants),
+        Agent(tenant, "App", can=EVERYTHING, subject="tom", scopes=grants),
     ]
-    assert_gets_nothing(outsiders, request_, tenant, victim)
-    owners = fill(list(request_), victim)
-    if "derived_from" in owners[2]:
-        owners[2]["subject"] = "mira"
-    assert call(host, owners, {}).status_code < 300
+    assert_get_nothing(outsiders, API, tenant, victim)
+    for path, method, data in API:
+        owner = Agent(tenant, "Deploy", scopes=grants) if path == "systems" else host
+        request = (path, method, data | MIRA if "derived_from" in data else data)
+        assert as_the_owner(owner, request, tenant, victim).status_code < 300, request
 
 
-@pytest.mark.parametrize("request_", PAGES, ids=name)
-def test_persons_pages(request_, tenant, host, mira, victim):
-    outsiders = [
-        Person(Agent(create_tenant("other"), "App", can=EVERYTHING), "mira"),
-        Person(host, "tom"),
-        Staff(tenant, *Role.values),
-        Visitor(),
-    ]
-    assert_gets_nothing(outsiders, request_, tenant, victim)
-    response = call(mira, request_, victim)
-    assert response.status_code == (200 if request_[1] == "GET" else 302)
-    assert "sign-in" not in response.get("Location", "")
+def test_persons_pages(tenant, host, mira, admin, victim):
+    elsewhere = Person(Agent(create_tenant("other"), "App", can=EVERYTHING), "mira")
+    assert_get_nothing([elsewhere, Person(host, "tom"), admin, Visitor()], PAGES, tenant, victim)
+    assert_pages_work(mira, PAGES, tenant, victim)
 
 
-@pytest.mark.parametrize("request_", STAFF_PAGES, ids=name)
-def test_staff_pages(request_, tenant, host, mira, victim):
+def test_staff_pages(tenant, mira, admin, victim):
     people = [mira, Staff(tenant, subject="tom"), Visitor()]
     other_staff = Staff(create_tenant("other"), *Role.values)
-    assert_gets_nothing([other_staff, *people], request_, tenant, victim)
-    for person in people:
-        response = call(person, request_, victim)
-        assert response.status_code == 403 or "sign-in" in response["Location"]
-    response = call(Staff(tenant, *Role.values), request_, victim)
-    assert response.status_code == (200 if request_[1] == "GET" else 302)
+    assert_get_nothing([other_staff], STAFF_PAGES, tenant, victim)
+    officer, reviewer = Staff(tenant, "privacy_officer"), Staff(tenant, "reviewer")
+    for request in STAFF_PAGES:
+        refused = people + ([] if request[0] in ("/staff", "/staff/audit") else [officer])
+        if re.match("/staff/(audit|policy|rules|agents|scopes)", request[0]):
+            refused.append(reviewer)
+        for caller in refused:
+            response = call(caller, request, victim)
+            assert response.status_code == 403 or "sign-in" in response["Location"], request
+    assert_pages_work(admin, STAFF_PAGES, tenant, victim)

@@ -36,11 +36,13 @@ class Input(serializers.Serializer[Any]):
 
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:
+        return cls().check(data)
+
+    def check(self, data: Any) -> dict[str, Any]:
+        """One instance can check many bodies, which spares a batch from rebuilding its fields."""
         if not isinstance(data, Mapping):
             raise ValidationError({"body": ["Expected a JSON object."]})
-        serializer = cls(data=data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        return dict(self.run_validation(data))
 
 
 class Text(serializers.CharField):

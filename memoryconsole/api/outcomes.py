@@ -38,6 +38,9 @@ def explain(reasons: Iterable[Reason]) -> list[dict[str, str]]:
 
 def keep(written: Written) -> Kept:
     reasons = explain(written.reasons)
+    for reason in reasons:
+        if reason["code"] in (Reason.TOPIC_REFUSED, Reason.TOPIC_NEEDS_OPT_IN) and written.topics:
+            reason["detail"] += f" ({', '.join(sorted(written.topics))})"
     if problem := written.problem:
         reasons.append({"code": problem.code, "detail": str(problem), "field": problem.field})
     memory_id = str(written.memory_id) if written.memory_id else None

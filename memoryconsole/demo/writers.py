@@ -37,8 +37,12 @@ class Writer:
         return written.memory_id
 
 
-def agent(system: Actor, name: str, can: str = "read,write") -> Actor:
+def agent(system: Actor, name: str, can: str = "read,write", subject: str = "") -> Actor:
     key, _token = keys.create_key(
-        system, agent_name=name, permissions=can.split(","), scope_names=["team:support"]
+        system,
+        agent_name=name,
+        permissions=can.split(","),
+        subject=subject,
+        scope_names=["team:support"],
     )
     return Actor(system.tenant, key=key)

@@ -41,11 +41,21 @@ def topic_refusal(
     return Reason.TOPIC_NEEDS_OPT_IN if set(found) - set(opted_in) else None
 
 
+def screen_attached(claim: Claim) -> list[Reason]:
+    if not claim.attached:
+        return []
+    flags = screening.screen(claim.attached)
+    # A field's name, such as "note", reads as a command; so only sentences are held to that test.
+    prose = "\n".join(line for line in claim.attached.splitlines() if len(line.split()) > 2)
+    if prose and claim.trust == Trust.UNTRUSTED:
+        flags += screening.screen(prose, untrusted=True)
+    return list(dict.fromkeys(flags))
+
+
 def evaluate(claim: Claim, policy: Policy) -> Verdict:
     untrusted, own = claim.trust == Trust.UNTRUSTED, claim.trust == Trust.OWN
     flags = screening.screen(claim.text, untrusted=untrusted)
-    if claim.attached:
-        flags += [flag for flag in screening.screen(claim.attached) if flag not in flags]
+    flags += [flag for flag in screen_attached(claim) if flag not in flags]
     alarms = [flag for flag in flags if flag != Reason.CHANGES_BEHAVIOUR]
 
     kind, notes = claim.kind, []

@@ -19,7 +19,7 @@ class SourceRule(models.TextChoices):
 
 class TopicRule(models.TextChoices):
     REFUSE = "refuse", _("Never keep")
-    OPT_IN = "opt_in", _("Keep if the person opts in")
+    OPT_IN = "opt_in", _("With an opt-in")
 
 
 def _default_topics() -> dict[str, str]:

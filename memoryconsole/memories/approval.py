@@ -13,8 +13,17 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.gate.vocabulary import Kind, Trust
-from memoryconsole.memories import correct, index, live, queries, seals, tombstones
+from memoryconsole.gate.vocabulary import Kind, Outcome, Trust
+from memoryconsole.memories import (
+    correct,
+    index,
+    live,
+    policies,
+    queries,
+    seals,
+    standing,
+    supersession,
+)
 from memoryconsole.memories.models import HELD, Memory, Review, Revision, Status
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
@@ -43,10 +52,19 @@ def lock_waiting(actor: Actor, revision_ids: Iterable[uuid.UUID]) -> list[Revisi
 def accept(actor: Actor, revision: Revision) -> None:
     """Put a revision from `lock_waiting` into use."""
     member, memory = actor.require_role(*REVIEWERS), revision.memory
-    if memory.state == Status.ACTIVE and memory.trust == Trust.OWN != revision.source.trust:
-        raise WrongState(_("This would replace the person’s own words, which only they may do."))
-    if tombstones.matching(memory.scope, revision.content, memory.key).filter(blocks=True).exists():
-        raise WrongState(_("The person has since asked that this not be learned."))
+    if obstacle := _obstacle(memory, revision):
+        raise WrongState(obstacle)
+    if (
+        revision.source.trust == Trust.INFERRED
+        and revision.kind != Kind.PROCEDURE
+        and memory.scope.subject
+    ):
+        # Staff can say that a guess is harmless. Only the person can say that it is right.
+        revision.review, revision.asks_person = Review.PROPOSED, True
+        revision.save(update_fields=["review", "asks_person"])
+        Memory.objects.filter(revision=revision, state__in=HELD).update(state=Status.PROPOSED)
+        _record(actor, Action.MEMORY_RELEASED, revision)
+        return
     revision.review, revision.seal = Review.ACCEPTED, seals.make(revision, memory.scope)
     revision.decided_at, revision.decided_by = timezone.now(), member
     revision.save()
@@ -56,12 +74,28 @@ def accept(actor: Actor, revision: Revision) -> None:
     _record(actor, Action.MEMORY_RELEASED, revision)
 
 
+def _obstacle(memory: Memory, revision: Revision) -> str:
+    """Things may have changed while it waited."""
+    person, own = memory.scope.subject, revision.source.trust == Trust.OWN
+    if memory.state == Status.ACTIVE and memory.trust == Trust.OWN and not own:
+        return _("This would replace the person’s own words, which only they may do.")
+    learning = own or person is None or subjects.is_on(person, "may_learn", revision.agent)
+    if not learning or standing.is_blocked(memory, revision):
+        return _("The person has since asked that this not be learned.")
+    if standing.verdict(memory, revision, policies.current()).outcome == Outcome.REJECTED:
+        return _("The policy now refuses this.")
+    if not standing.inputs_hold(revision):
+        return _("It was made from a memory that is not in use, or that has since changed.")
+    return ""
+
+
 def decline(actor: Actor, revision: Revision, note: str = "") -> None:
     """Turn down a revision from `lock_waiting`. A live version stays live."""
     revision.review, revision.decision_note = Review.REJECTED, Minimiser().text(note)
     revision.decided_at, revision.decided_by = timezone.now(), actor.member
     revision.save()
-    Memory.objects.filter(revision=revision, state__in=HELD).update(state=Status.REJECTED)
+    if Memory.objects.filter(revision=revision, state__in=HELD).update(state=Status.REJECTED):
+        supersession.retire_derived(revision.memory)
     _record(actor, Action.MEMORY_DECLINED, revision)
 
 

@@ -1,13 +1,13 @@
 """What goes into the door, and what comes out."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from memoryconsole.errors import Problem
-from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
+from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType, Topic
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ class Written:
     outcome: Outcome
     reasons: list[Reason]
     memory_id: uuid.UUID | None = None
+    topics: Collection[Topic] = ()
     # Set when the request itself was at fault, and so never reached a decision.
     problem: Problem | None = None
 

@@ -9,22 +9,25 @@ table(
     content="path key digest system_of_record allowed_uses prohibited_uses",
     plain="""scope_id form kind revision_id state paused_at superseded_by_id owner_id trust
              sensitivity confidence importance consequential observed_at confirmed_at valid_from
-             valid_until expires_at review_at created_at updated_at last_recalled_at
+             valid_until expires_at review_at created_at updated_at
+             last_recalled_at
              last_acted_on_at length
              rollout_agents rollout_percent fallback_id""",
 )
 table(
     models.Revision,
     subject=OF_MEMORY,
-    content="content metadata digest seal system system_version decision_note",
+    content="content metadata use_limits digest group seal system system_version decision_note",
     plain="""memory_id number source_id review reasons writer_type writer_id agent_id
-             restored_from created_at kind asks_person held_until decided_at decided_by_id""",
+             restored_from created_at kind reusable asks_person
+             held_until decided_at decided_by_id""",
 )
 table(
     models.Source,
     subject=OF_MEMORY,
-    content="ref origin quote topics",
-    plain="memory_id retracted_at version type trust thread_id agent_id key_id observed_at created_at",
+    content="ref origin quote topics model",
+    plain="""memory_id version type trust thread_id agent_id key_id observed_at created_at
+             retracted_at""",
 )
 table(
     models.Lineage,

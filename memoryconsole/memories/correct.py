@@ -12,10 +12,12 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, StaleVersion, WrongState
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType
-from memoryconsole.memories import door, index, live, objections, policies, queries, remember
+from memoryconsole.memories import door, index, live, objections, queries, remember
 from memoryconsole.memories.candidates import Candidate, Method, Origin, Procedure, Written
 from memoryconsole.memories.draft import Draft
+from memoryconsole.memories.lookups import Lookups
 from memoryconsole.memories.models import Memory, Review, Status
+from memoryconsole.memories.uses import Limits
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
@@ -42,12 +44,12 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
     actor.require(Permission.WRITE)
     memory = queries.one(queries.within_reach(actor), memory_id)
     _check_editable(actor, memory, expected_version)
-    draft = door.admit(actor, _candidate(actor, memory, edit), policies.current())
+    draft = door.admit(actor, _candidate(actor, memory, edit), Lookups())
     if actor.member and draft.outcome == Outcome.STORED:
         # Staff edit by proposing, so that each of their changes is also a recorded decision.
         draft.outcome, draft.grounds = Outcome.QUARANTINED, [Reason.EDITED_BY_STAFF]
     if draft.outcome == Outcome.REJECTED:
-        written = Written(Outcome.REJECTED, draft.reasons)
+        written = Written(Outcome.REJECTED, draft.reasons, topics=draft.topics)
     else:
         [vector] = [None] if draft.held else index.vectors_for([draft.candidate.content])
         scopes.lock_all(draft.addresses)
@@ -104,11 +106,8 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
         thread=thread,
         derived_from=derived_from,
         derived_by=edit.derived_by,
-        consequential=memory.consequential,
-        system_of_record=memory.system_of_record,
-        allowed_uses=tuple(memory.allowed_uses),
-        prohibited_uses=tuple(memory.prohibited_uses),
         procedure=edit.procedure or _same_system(memory),
+        **Limits.of(memory).values(),
     )
 
 
@@ -135,9 +134,6 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
         draft.candidate = replace(candidate, metadata=metadata)
         return remember.commit(draft, memory.scope, vector, disputes=memory)
 
-    if not draft.held:
-        memory.allowed_uses = list(candidate.allowed_uses)
-        memory.prohibited_uses = list(candidate.prohibited_uses)
     revision = draft.add_revision(memory, live.next_number(memory), edit.restored_from)
     if draft.held:
         if not in_use and not weaker:

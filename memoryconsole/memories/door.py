@@ -1,7 +1,6 @@
 """The one door in: every new memory and every edit passes `admit`, and then `objections.find`."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 
 from django.utils import timezone
@@ -9,35 +8,34 @@ from django.utils import timezone
 from memoryconsole import limits
 from memoryconsole.errors import Forbidden, Invalid
 from memoryconsole.gate import sources, topics
-from memoryconsole.gate.evaluate import Claim, evaluate
+from memoryconsole.gate.evaluate import Claim, evaluate, screen_attached
 from memoryconsole.gate.minimise import Minimiser, check_name, says_something
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.memories import lineage, tombstones
 from memoryconsole.memories.candidates import Candidate, Origin
 from memoryconsole.memories.draft import Draft, origin_of
+from memoryconsole.memories.lookups import Lookups
 from memoryconsole.memories.models import Rule
+from memoryconsole.memories.uses import Limits
 from memoryconsole.tenants import names, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Subject
 
-# What is left of `allowed_uses` when two lists have nothing in common. No purpose can be blank.
-NO_USE = ""
 
-
-def admit(actor: Actor, candidate: Candidate, policy: Policy) -> Draft:
+def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
     """Authorise, minimise, screen, classify and decide. Stores nothing and takes no lock."""
     actor.require(Permission.WRITE)
     address = scopes.address(actor, candidate.subject, candidate.scope)
     _check_source(actor, candidate.source.type)
     candidate, removed = _minimise(_complete(candidate))
 
-    subject = Subject.objects.filter(external_id=address.subject).first()
+    policy, subject = lookups.policy, lookups.subject(address.subject)
     inputs = lineage.gather(actor, address, subject, candidate)
     trust, lowered = sources.trust_of(_counts_as(candidate.source, policy), inputs.trusts)
     if inputs.untrusted_thread and trust > Trust.UNTRUSTED:
         trust, lowered = Trust.UNTRUSTED, Reason.UNTRUSTED_THREAD
-    mentions = _mentions(actor, candidate, subject)
+    mentions = _mentions(actor, candidate, subject, lookups)
     people = [subject or Subject(), *mentions] if address.subject else mentions
     claim = Claim(
         text=candidate.content,
@@ -56,7 +54,7 @@ def admit(actor: Actor, candidate: Candidate, policy: Policy) -> Draft:
     verdict = evaluate(claim, policy)
     draft = Draft(
         actor=actor,
-        policy=policy,
+        lookups=lookups,
         candidate=replace(candidate, kind=verdict.kind),
         address=address,
         subject_id=subject.id if subject else None,
@@ -75,14 +73,22 @@ def admit(actor: Actor, candidate: Candidate, policy: Policy) -> Draft:
     if draft.outcome != Outcome.REJECTED:
         _drop_sensitive_quote(draft, claim)
         _limit_uses(draft, claim)
-        _apply_rules(draft)
+        if lookups.any_rules:
+            _apply_rules(draft, claim)
     return draft
 
 
 def attached(metadata: object, *others: str) -> str:
     """What recall returns beside the text, and so must be screened with it."""
-    parts = [json.dumps(metadata, ensure_ascii=False) if metadata else "", *others]
-    return "\n".join(filter(None, parts))
+    return "\n".join(filter(None, [*_strings(metadata), *others]))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _strings(each)
 
 
 def opted_in(people: Sequence[Subject]) -> set[str]:
@@ -126,6 +132,9 @@ def _minimise(candidate: Candidate) -> tuple[Candidate, list[Reason]]:
     for name in ("key", "scope", "thread"):
         check_name(getattr(candidate, name), field=name)
     check_name(" ".join(astuple(candidate.derived_by)), field="derived_by")
+    check_name(" ".join([*candidate.allowed_uses, *candidate.prohibited_uses]), field="uses")
+    if procedure := candidate.procedure:
+        check_name(f"{procedure.system} {procedure.system_version}", field="procedure.system")
     clean, origin = Minimiser(), candidate.source
     ref = clean.text(origin.ref)[: limits.REFERENCE_CHARS]
     candidate = replace(
@@ -138,8 +147,10 @@ def _minimise(candidate: Candidate) -> tuple[Candidate, list[Reason]]:
     return candidate, clean.reasons
 
 
-def _mentions(actor: Actor, candidate: Candidate, subject: Subject | None) -> list[Subject]:
-    found = set(names.named_in(candidate.content))
+def _mentions(
+    actor: Actor, candidate: Candidate, subject: Subject | None, lookups: Lookups
+) -> list[Subject]:
+    found = set(names.named_in(candidate.content) if lookups.any_names else ())
     if candidate.mentions:
         if actor.only_subject:
             raise Forbidden("This key is limited to one subject.", field="mentions")
@@ -162,20 +173,16 @@ def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
 
 def _limit_uses(draft: Draft, claim: Claim) -> None:
     """A write may be used only as its inputs may, and as policy lets facts about others be."""
-    candidate, inputs = draft.candidate, draft.inputs.memories
-    lists = [candidate.allowed_uses, *(each.allowed_uses for each in inputs)]
+    limited = Limits.of(draft.candidate)
+    for memory in draft.inputs.memories:
+        limited |= Limits.of(memory)
     if claim.about_a_third_party and draft.policy.third_party_uses and draft.trust != Trust.OWN:
-        lists.append(draft.policy.third_party_uses)
+        limited |= Limits(allowed_uses=draft.policy.third_party_uses)
         draft.removed.append(Reason.THIRD_PARTY)
-    limited = [set(each) for each in lists if each]
-    allowed = (set.intersection(*limited) or {NO_USE}) if limited else set()
-    prohibited = set(candidate.prohibited_uses).union(*(each.prohibited_uses for each in inputs))
-    draft.candidate = replace(
-        candidate, allowed_uses=tuple(sorted(allowed)), prohibited_uses=tuple(sorted(prohibited))
-    )
+    draft.candidate = replace(draft.candidate, **limited.values())
 
 
-def _apply_rules(draft: Draft) -> None:
+def _apply_rules(draft: Draft, claim: Claim) -> None:
     origin = draft.candidate.source
     matching = Rule.objects.filter(
         source_type=origin.type,
@@ -183,9 +190,13 @@ def _apply_rules(draft: Draft) -> None:
         digest__in=["", tombstones.rule_digest(draft.digest)],
     )
     releases = set(matching.values_list("releases", flat=True))
-    # A rule vouches for a text. It says nothing of metadata, and never approves a procedure.
-    plain = draft.candidate.kind != Kind.PROCEDURE and not draft.candidate.metadata
+    # A rule vouches for a text alone: not for what is attached to it, nor for where it may go.
+    plain = (
+        draft.candidate.kind != Kind.PROCEDURE
+        and not (draft.candidate.metadata or draft.policy.reviews_scope(draft.address.name))
+        and draft.trust != Trust.INFERRED
+    )
     if False in releases:
         draft.outcome, draft.grounds = Outcome.REJECTED, [Reason.RULE_REFUSED]
-    elif releases and plain and draft.outcome == Outcome.QUARANTINED:
+    elif releases and plain and draft.outcome == Outcome.QUARANTINED and not screen_attached(claim):
         draft.outcome, draft.grounds = Outcome.STORED, [Reason.RULE_RELEASED]

@@ -1,8 +1,10 @@
 """A write that has passed the door, and the rows that it can become."""
 
+import hashlib
+import json
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from memoryconsole import limits
@@ -11,7 +13,9 @@ from memoryconsole.gate.vocabulary import Outcome, Reason, Topic, Trust
 from memoryconsole.memories import lineage, policies, seals, tombstones
 from memoryconsole.memories.candidates import Candidate, Procedure
 from memoryconsole.memories.lineage import Inputs
+from memoryconsole.memories.lookups import Lookups
 from memoryconsole.memories.models import Memory, Mention, Review, Revision, Source
+from memoryconsole.memories.uses import Limits
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Subject
@@ -26,10 +30,30 @@ def origin_of(ref: str) -> str:
     return (host[1].lower() if host else ref)[: limits.NAME_CHARS]
 
 
+def group_of(revision: Revision, memory: Memory) -> str:
+    """Covers all that recall would return, so that no write hides behind a harmless twin."""
+    source = revision.source
+    parts = [
+        revision.digest,
+        revision.kind,
+        revision.metadata,
+        revision.use_limits,
+        revision.reasons,
+    ]
+    parts += [
+        source.type,
+        source.origin,
+        memory.key,
+        memory.scope.name,
+        bool(memory.scope.subject_id),
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
 @dataclass(kw_only=True)
 class Draft:
     actor: Actor
-    policy: Policy
+    lookups: Lookups
     # Minimised, and with the kind that the gate found it to be.
     candidate: Candidate
     address: Address
@@ -43,6 +67,12 @@ class Draft:
     removed: list[Reason]
     grounds: list[Reason]
     observed_at: datetime
+    # The memories that once said this, and have been corrected or deleted.
+    once_said_by: list[uuid.UUID] = field(default_factory=list)
+
+    @property
+    def policy(self) -> Policy:
+        return self.lookups.policy
 
     @property
     def reasons(self) -> list[Reason]:
@@ -80,6 +110,7 @@ class Draft:
             ref=origin.ref,
             origin=origin_of(origin.ref),
             quote=origin.quote,
+            model=self.candidate.derived_by.model,
             topics=sorted(self.topics),
             trust=self.trust,
             agent=self.actor.agent,
@@ -107,6 +138,7 @@ class Draft:
             metadata=self.candidate.metadata,
             kind=self.candidate.kind,
             digest=self.digest,
+            use_limits=Limits.of(self.candidate).values(),
             system=procedure.system,
             system_version=procedure.system_version,
             source=self.add_source(memory, number),
@@ -119,6 +151,7 @@ class Draft:
         )
         if self.held:
             revision.review = Review(self.outcome.value)
+            revision.group = group_of(revision, memory)
             revision.held_until = policies.held_until(self.policy)
             asks = self.grounds[-1] == Reason.NEEDS_CONFIRMATION
             revision.asks_person = asks and bool(self.address.subject)

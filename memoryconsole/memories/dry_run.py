@@ -8,8 +8,9 @@ from django.utils.translation import gettext_lazy as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import Outcome, Reason
-from memoryconsole.memories import door, policies, remember
+from memoryconsole.memories import door, remember
 from memoryconsole.memories.candidates import Candidate
+from memoryconsole.memories.lookups import Lookups
 from memoryconsole.tenants.actors import Actor
 
 
@@ -46,9 +47,8 @@ class DryRun:
 
 
 def dry_run(actor: Actor, candidate: Candidate) -> DryRun:
-    policy = policies.current()
     with transaction.atomic():
-        draft = door.admit(actor, candidate, policy)
+        draft = door.admit(actor, candidate, Lookups())
         written = remember.remember(actor, candidate)
         transaction.set_rollback(True)
     trail.record(actor, Action.DRY_RUN, subject_id=draft.subject_id, outcome=written.outcome)
@@ -59,7 +59,7 @@ def dry_run(actor: Actor, candidate: Candidate) -> DryRun:
         kind=draft.candidate.kind,
         trust=draft.trust,
         topics=sorted(draft.topics),
-        policy_version=policy.version,
+        policy_version=draft.policy.version,
         steps=[
             (step, [r for r in reasons if STEP_OF.get(r, Step.SOURCE) == step]) for step in Step
         ],

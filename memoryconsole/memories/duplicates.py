@@ -9,6 +9,7 @@ from memoryconsole.memories.candidates import Written
 from memoryconsole.memories.draft import Draft
 from memoryconsole.memories.models import HELD, Memory, Status
 from memoryconsole.memories.queries import unexpired
+from memoryconsole.memories.uses import Limits
 from memoryconsole.tenants.models import Scope
 
 
@@ -24,10 +25,7 @@ def find(draft: Draft, scope: Scope) -> Memory | None:
         scope=scope,
         digest=draft.digest,
         # Merging across these would drop a limit from one of the two.
-        consequential=candidate.consequential,
-        system_of_record=candidate.system_of_record,
-        allowed_uses=list(candidate.allowed_uses),
-        prohibited_uses=list(candidate.prohibited_uses),
+        **Limits.of(candidate).values(),
     )
     if candidate.key:
         twins = twins.filter(key__in=["", candidate.key])

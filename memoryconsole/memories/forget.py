@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound, StaleVersion
-from memoryconsole.memories import lineage, queries, tombstones
+from memoryconsole.memories import lineage, queries, seals, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Revision, Source, Tombstone
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
@@ -96,7 +96,7 @@ def cascade(memory_ids: Iterable[uuid.UUID] = (), source_ids: Iterable[uuid.UUID
     return doomed
 
 
-def locked_cascade(ids: set[uuid.UUID], source_ids: Collection[uuid.UUID]) -> Doomed:
+def _locked_cascade(ids: set[uuid.UUID], source_ids: Collection[uuid.UUID]) -> Doomed:
     doomed, latest = None, cascade(ids, source_ids)
     # Until a derived memory's scope is locked, something new can still be derived from it.
     while latest != doomed:
@@ -114,7 +114,7 @@ def purge(
     block: bool = False,
 ) -> int:
     """Delete along the cascade. The caller has checked the actor's right, and holds the locks."""
-    latest = locked_cascade(ids, source_ids)
+    latest = _locked_cascade(ids, source_ids)
     _drop_sources(actor, latest)
     ordered = sorted(latest.memories)
     for start in range(0, len(ordered), CHUNK):
@@ -146,7 +146,7 @@ def _drop_sources(actor: Actor, doomed: Doomed) -> None:
         left = memory.sources.filter(version=memory.version).exclude(id__in=doomed.sources)
         best = left.order_by("-trust", "created_at")[0]
         if memory.revision.source_id in doomed.sources:
-            Revision.objects.filter(id=memory.revision_id).update(source=best)
+            seals.stand_on(memory.revision, best, memory.scope)
         memory.revisions.filter(source__in=doomed.sources).delete()
         memory.sources.filter(id__in=doomed.sources).delete()
         memory.trust = best.trust

@@ -14,6 +14,7 @@ from memoryconsole.memories.models import (
     Status,
     Tombstone,
 )
+from memoryconsole.memories.uses import Limits
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants.actors import Actor
 
@@ -29,6 +30,11 @@ def close_waiting(memory: Memory, *, but: Revision | None = None) -> None:
     (waiting.exclude(id=but.id) if but else waiting).update(review=Review.REJECTED)
 
 
+def reject(revision: Revision) -> None:
+    revision.review, revision.seal = Review.REJECTED, ""
+    revision.save(update_fields=["review", "seal"])
+
+
 def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> None:
     if revision.content != memory.content or trust == Trust.OWN:
         memory.observed_at = memory.confirmed_at = revision.source.observed_at
@@ -36,6 +42,7 @@ def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> N
         memory.sensitivity = Sensitivity.SENSITIVE
     memory.revision, memory.state, memory.trust = revision, state, trust
     memory.kind, memory.digest = revision.kind, revision.digest
+    Limits(**revision.use_limits).impose_on(memory)
     memory.length = index.length(revision.content)
     memory.updated_at = timezone.now()
     memory.save()

@@ -97,7 +97,7 @@ class Memory(TenantModel):
     class Meta:
         indexes = [
             models.Index(fields=["scope", "created_at", "id"], name="memory_by_time"),
-            models.Index(fields=["scope", "digest"], name="memory_by_digest"),
+            models.Index(fields=["digest", "scope"], name="memory_by_digest"),
             models.Index(
                 fields=["scope", "key"], condition=~models.Q(key=""), name="memory_by_key"
             ),
@@ -153,6 +153,7 @@ class Source(TenantModel):
     origin = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     quote = models.TextField(blank=True)
     topics = ArrayField(models.CharField(max_length=16), default=list)
+    model = models.CharField(max_length=limits.NAME_CHARS, blank=True)  # that generated it
     retracted_at = models.DateTimeField(null=True)
     trust = models.PositiveSmallIntegerField(choices=Trust)
     thread = models.ForeignKey("threads.Thread", models.SET_NULL, null=True, related_name="sources")
@@ -175,6 +176,8 @@ class Revision(TenantModel):
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+")
     kind = models.CharField(max_length=16, choices=Kind)
     digest = models.CharField(max_length=64)
+    # The limits on use that came with it. They join the memory's own when it goes live.
+    use_limits = models.JSONField(default=dict)
     # The system, and its version, that a procedure was written for.
     system = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     system_version = models.CharField(max_length=limits.NAME_CHARS, blank=True)
@@ -182,6 +185,10 @@ class Revision(TenantModel):
     seal = models.CharField(max_length=64, blank=True)
 
     review = models.CharField(max_length=16, choices=Review)
+    # Equal for held revisions that a reviewer could not tell apart, and may decide together.
+    group = models.CharField(max_length=64, blank=True)
+    # Whether an undo may put it back: not a procedure's trial, nor one for an older system.
+    reusable = models.BooleanField(default=True)
     asks_person = models.BooleanField(default=False)
     held_until = models.DateTimeField(null=True)
     decided_at = models.DateTimeField(null=True)

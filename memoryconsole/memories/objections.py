@@ -8,7 +8,7 @@ from memoryconsole.gate.vocabulary import DERIVED, Outcome, Reason, SourceType, 
 from memoryconsole.memories import lineage, tombstones
 from memoryconsole.memories.draft import Draft
 from memoryconsole.memories.models import HELD, Alert, Review, Revision, Source
-from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants import scopes
 from memoryconsole.tenants.models import Scope, Subject
 
 
@@ -27,13 +27,14 @@ def _from_person(draft: Draft, scope: Scope) -> Reason | None:
         None,
     }:
         concerned += Subject.objects.filter(id__in=list(filter(None, others)))
-    if not all(subjects.is_on(each, "may_learn", draft.actor.agent) for each in concerned):
+    if not all(draft.lookups.may_learn(each, draft.actor.agent) for each in concerned):
         return Reason.LEARNING_OFF
     if scope.subject and (
         reason := topic_refusal(draft.topics, scope.subject.topics, draft.policy)
     ):
         return reason
     found = list(tombstones.matching(scope, draft.candidate.content, draft.candidate.key))
+    draft.once_said_by = [tombstone.memory_id for tombstone in found]
     if any(tombstone.blocks for tombstone in found):
         return Reason.BLOCKED
     if found and _is_older(draft, scope, max(tombstone.created_at for tombstone in found)):

@@ -17,13 +17,13 @@ from memoryconsole.memories import (
     lineage,
     live,
     objections,
-    policies,
     supersession,
-    tombstones,
 )
-from memoryconsole.memories.candidates import Candidate, Written
+from memoryconsole.memories.candidates import Candidate, Procedure, Written
 from memoryconsole.memories.draft import Draft
+from memoryconsole.memories.lookups import Lookups
 from memoryconsole.memories.models import HELD, Memory, Sensitivity, Status
+from memoryconsole.memories.uses import Limits
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
@@ -42,17 +42,17 @@ def remember(actor: Actor, candidate: Candidate) -> Written:
 def remember_many(actor: Actor, candidates: Sequence[Candidate]) -> list[Written]:
     """Write in order, with an outcome for each. One that is refused does not stop the others."""
     actor.require(Permission.WRITE)
-    policy = policies.current()
+    lookups = Lookups()
     results: dict[int, Written] = {}
     drafts: dict[int, Draft] = {}
     for position, candidate in enumerate(candidates):
         try:
-            draft = door.admit(actor, candidate, policy)
+            draft = door.admit(actor, candidate, lookups)
         except Problem as problem:
             results[position] = Written.refused(problem)
             continue
         if draft.outcome == Outcome.REJECTED:
-            results[position] = Written(Outcome.REJECTED, draft.reasons)
+            results[position] = Written(Outcome.REJECTED, draft.reasons, topics=draft.topics)
             audit(actor, Action.MEMORY_WRITTEN, draft.subject_id, results[position])
         else:
             drafts[position] = draft
@@ -91,7 +91,8 @@ def _procedure_with_key(draft: Draft, scope: Scope) -> Memory | None:
     if draft.candidate.kind != Kind.PROCEDURE or not draft.candidate.key:
         return None
     found = scope.memories.filter(kind=Kind.PROCEDURE, key=draft.candidate.key, state=Status.ACTIVE)
-    return found.exclude(digest=draft.digest).first()
+    version = (draft.candidate.procedure or Procedure()).system_version
+    return found.exclude(digest=draft.digest, revision__system_version=version).first()
 
 
 def _propose_successor(draft: Draft, procedure: Memory) -> Written:
@@ -106,10 +107,12 @@ def commit(
     draft: Draft, scope: Scope, vector: Vector | None, *, disputes: Memory | None = None
 ) -> Written:
     """Compare with what is known, and store. Call under the scope's lock."""
-    twin = duplicates.find(draft, scope)
-    memory = twin or _create(draft, scope)
-    if disputes and disputes.paused_at and not twin:
-        Memory.objects.filter(id=memory.id).update(paused_at=disputes.paused_at)
+    same_text = Memory.objects.filter(digest=draft.digest, scope__subject=scope.subject)
+    pauses = list(same_text.values_list("paused_at", flat=True))
+    twin = duplicates.find(draft, scope) if pauses else None
+    # Pausing a text pauses it under any other key or scope, and so a disputed edit of it too.
+    paused = bool(scope.subject and any(pauses)) or bool(disputes and disputes.paused_at)
+    memory = twin or _create(draft, scope, paused=paused)
     if twin:
         written = duplicates.add_source(draft, twin)
     elif draft.held:
@@ -121,43 +124,37 @@ def commit(
         written = Written(outcome, [*draft.reasons, *reasons, *pending], memory.id)
 
     # Saying again what someone more trusted corrected is a disagreement with them.
-    disputed = tombstones.corrected_from(scope, draft.candidate.content) if not twin else []
-    disputed += [disputes.id] if disputes else []
+    disputed = [*([] if twin else draft.once_said_by), *([disputes.id] if disputes else [])]
+    if not disputed or draft.held or Reason.NEWER_KNOWN in written.reasons:
+        return written
     rivals = Memory.objects.filter(id__in=disputed, state=Status.ACTIVE, trust__gt=memory.trust)
-    settled = Reason.NEWER_KNOWN in written.reasons or draft.held
-    if not settled and supersession.flag(memory, rivals) and written.outcome != Outcome.CONFLICT:
+    if supersession.flag(memory, rivals) and written.outcome != Outcome.CONFLICT:
         written.outcome = Outcome.CONFLICT
         written.reasons.append(Reason.TRUST_CONFLICT)
     return written
 
 
-def _create(draft: Draft, scope: Scope) -> Memory:
+def _create(draft: Draft, scope: Scope, *, paused: bool) -> Memory:
     candidate = draft.candidate
     memory = Memory(
         scope=scope,
         kind=candidate.kind,
         key=candidate.key,
         state=Status(draft.outcome.value) if draft.held else Status.ACTIVE,
+        paused_at=timezone.now() if paused else None,
         owner_id=scope.owner_id,
         trust=draft.trust,
         sensitivity=Sensitivity.SENSITIVE if draft.topics else Sensitivity.NORMAL,
         confidence=candidate.confidence,
         importance=candidate.importance,
-        consequential=candidate.consequential,
-        system_of_record=candidate.system_of_record,
-        allowed_uses=list(candidate.allowed_uses),
-        prohibited_uses=list(candidate.prohibited_uses),
         observed_at=draft.observed_at,
         confirmed_at=draft.observed_at,
         valid_from=draft.observed_at,
         digest=draft.digest,
         length=index.length(candidate.content),
     )
+    Limits.of(candidate).impose_on(memory)
     memory.expires_at, memory.review_at = draft.dates()
-    # Pausing a text pauses it under any other key or scope too.
-    same_text = Memory.objects.filter(scope__subject=scope.subject, digest=memory.digest)
-    if scope.subject and same_text.filter(paused_at__isnull=False).exists():
-        memory.paused_at = timezone.now()
     # The rows refer to each other; their foreign keys are checked at the commit.
     memory.revision = draft.add_revision(memory, 1)
     memory.save(force_insert=True)

@@ -5,7 +5,7 @@ import json
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from memoryconsole.memories.models import Alert, Memory, Revision, Status
+from memoryconsole.memories.models import Alert, Memory, Revision, Source, Status
 from memoryconsole.tenants.models import Scope
 
 
@@ -13,8 +13,19 @@ def make(revision: Revision, scope: Scope) -> str:
     """Only accepted revisions are sealed, so a held one that is switched on has no valid seal."""
     if scope.subject_id:
         return ""
-    sealed = json.dumps([str(revision.memory_id), scope.name, revision.number, revision.content])
+    # PostgreSQL may hand 1e22 back as a whole number.
+    metadata = json.loads(json.dumps(revision.metadata), parse_int=float)
+    parts = [str(revision.memory_id), scope.name, revision.number, revision.content, metadata]
+    sealed = json.dumps(parts, sort_keys=True)
     return salted_hmac("seal", sealed, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+
+
+def stand_on(revision: Revision, source: Source, scope: Scope) -> None:
+    """Give a revision another source. Its metadata came from the old one, and goes with it."""
+    intact = revision.seal == make(revision, scope)
+    revision.source, revision.metadata = source, {}
+    revision.seal = make(revision, scope) if intact else ""
+    revision.save(update_fields=["source", "metadata", "seal"])
 
 
 def check() -> None:

@@ -66,11 +66,6 @@ def thread_was_deleted(scope: Scope, external_id: str) -> bool:
     return Tombstone.objects.filter(digest=_keyed(scope, f"thread:{external_id}")).exists()
 
 
-def corrected_from(scope: Scope, text: str) -> list[uuid.UUID]:
-    """The memories that once said this."""
-    return list(matching(scope, text).values_list("memory_id", flat=True))
-
-
 def count_blocks(subject: Subject) -> int:
     blocks = Tombstone.objects.filter(scope__subject=subject, blocks=True)
     return blocks.values("memory_id").distinct().count()

@@ -12,7 +12,7 @@ from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.memories import approval, correct, queries, supersession, tombstones
 from memoryconsole.memories.candidates import Origin
-from memoryconsole.memories.models import Alert, Conflict, Revision, Rule
+from memoryconsole.memories.models import Alert, Conflict, Revision, Rule, Source
 from memoryconsole.reviews import inbox
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Role
@@ -22,7 +22,7 @@ def _lock(actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool) -> list
     actor.require_role(*REVIEWERS)
     wanted = set(ids)
     if with_group:
-        for revision in Revision.objects.filter(id__in=ids).select_related("source"):
+        for revision in Revision.objects.filter(id__in=ids):
             wanted |= set(inbox.group_of(revision).values_list("id", flat=True))
     revisions = approval.lock_waiting(actor, wanted)
     if any(revision.asks_person for revision in revisions):
@@ -62,7 +62,12 @@ def edit_and_release(actor: Actor, revision_id: uuid.UUID, content: str) -> None
     latest = memory.revisions.filter(writer_id=actor.id, number__gt=held.number).last()
     if written.memory_id is None or latest is None:
         raise Invalid(" ".join(str(reason.label) for reason in written.reasons))
-    release(actor, [latest.id])
+    # It is still that key's write, should there be an incident.
+    Source.objects.filter(id=latest.source_id).update(
+        key=source.key, agent=source.agent, model=source.model
+    )
+    if not latest.asks_person:
+        release(actor, [latest.id])
 
 
 @transaction.atomic

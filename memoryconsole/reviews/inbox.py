@@ -30,17 +30,14 @@ def procedures() -> QuerySet[Revision]:
 
 def groups(revisions: QuerySet[Revision]) -> QuerySet[Any]:
     """One row for each text from each origin, however many people it was written about."""
-    rows = revisions.values("digest", "source__type", "source__origin").annotate(
+    rows = revisions.values("group").annotate(
         count=Count("id"), oldest=Min("created_at"), ids=ArrayAgg("id", order_by="created_at")
     )
-    return rows.order_by("oldest", "digest")
+    return rows.order_by("oldest", "group")
 
 
 def group_of(revision: Revision) -> QuerySet[Revision]:
-    source = revision.source
-    return held().filter(
-        digest=revision.digest, source__type=source.type, source__origin=source.origin
-    )
+    return held().filter(group=revision.group)
 
 
 def conflicts() -> QuerySet[Conflict]:

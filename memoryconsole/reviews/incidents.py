@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import Trust
-from memoryconsole.memories import forget, queries, retract
-from memoryconsole.memories.models import Lineage, Memory, Review, Revision, Source, Status
+from memoryconsole.memories import queries, retract
+from memoryconsole.memories.models import Memory, Review, Revision, Source, Status
 from memoryconsole.recall.models import AgentAction, Result
 from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
@@ -28,9 +28,7 @@ def selected(operation: Operation) -> QuerySet[Source]:
     if operation.key_id:
         sources = sources.filter(key=operation.key_id)
     if operation.model:
-        sources = sources.filter(
-            id__in=Lineage.objects.filter(model=operation.model).values("source")
-        )
+        sources = sources.filter(model=operation.model)
     if operation.subject_id or operation.scope:
         sources = sources.filter(memory__scope__subject=operation.subject_id)
     if operation.scope:
@@ -73,13 +71,15 @@ def _check(actor: Actor, operation: Operation) -> None:
 def preview(actor: Actor, operation: Operation) -> Reach:
     _check(actor, operation)
     chosen = dict(selected(operation).values_list("id", "memory"))
-    doomed = forget.cascade(source_ids=chosen)
-    touched = Memory.objects.filter(
-        id__in=Source.objects.filter(id__in=doomed.sources).values("memory")
+    doomed = Source.objects.filter(id__in=retract.with_derived(chosen))
+    touched = Memory.objects.filter(id__in=doomed.values("memory"))
+    surviving = (
+        Source.objects.filter(memory__in=touched).exclude(version=None).exclude(id__in=doomed)
     )
+    falling = touched.exclude(id__in=surviving.values("memory"))
     results = Result.objects.filter(memory_id__in=touched.values("id"))
     replaced = Memory.objects.filter(
-        superseded_by__in=doomed.memories,
+        superseded_by__in=falling,
         superseded_by__state=Status.ACTIVE,
         state=Status.SUPERSEDED,
     )
@@ -92,7 +92,7 @@ def preview(actor: Actor, operation: Operation) -> Reach:
         memories=len(set(chosen.values())),
         derived=touched.exclude(id__in=chosen.values()).count(),
         people=touched.exclude(scope__subject=None).values("scope__subject").distinct().count(),
-        reinstated=replaced.exclude(id__in=doomed.memories).count(),
+        reinstated=replaced.exclude(id__in=falling).count(),
         recalls=results.values("recall").distinct().count(),
         actions=AgentAction.objects.filter(recall__in=results.values("recall")).count(),
         examples=examples,

@@ -10,15 +10,18 @@ from django.utils import timezone
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound
-from memoryconsole.gate.evaluate import Claim, evaluate
 from memoryconsole.gate.policy import Policy
-from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType, Trust
-from memoryconsole.memories import door, live, policies, queries
+from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
+from memoryconsole.memories import live, policies, queries, standing
+from memoryconsole.memories.draft import group_of
 from memoryconsole.memories.models import Memory, Review, Status
+from memoryconsole.memories.uses import Limits
 from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import PolicyVersion, Role, Tenant
+
+STOPPED = {Outcome.REJECTED: "refused", Outcome.QUARANTINED: "held"}
 
 
 def _in_question() -> QuerySet[Memory]:
@@ -83,46 +86,32 @@ def step(actor: Actor, operation: Operation) -> int:
 
 def _reassess(memory: Memory, policy: Policy) -> tuple[str, list[Reason]]:
     """Work out the policy's effect. Milder ones are made on `memory`, which is not saved here."""
-    revision, subject = memory.revision, memory.scope.subject
-    mentioned = [mention.subject for mention in memory.mentions.all()]
-    people = [subject, *mentioned] if subject else mentioned
-    claim = Claim(
-        text=revision.content,
-        kind=Kind(memory.kind),
-        source=SourceType(revision.source.type),
-        trust=Trust(memory.trust),
-        referenced=True,
-        attached=door.attached(revision.metadata, revision.source.ref, memory.key),
-        scope=memory.scope.name,
-        about_a_person=bool(people),
-        about_a_third_party=bool(mentioned or (subject and subject.third_party)),
-        opted_in=door.opted_in(people),
-    )
-    verdict = evaluate(claim, policy)
-    if verdict.outcome == Outcome.REJECTED:
-        return "refused", verdict.reasons
-    reviewed = revision.decided_at or Reason.RULE_RELEASED in revision.reasons
-    if verdict.outcome == Outcome.QUARANTINED and not reviewed:
-        return "held", verdict.reasons
+    verdict = standing.verdict(memory, memory.revision, policy)
+    if verdict.outcome in STOPPED:
+        return STOPPED[verdict.outcome], verdict.reasons
 
-    before = (memory.expires_at, memory.allowed_uses)
+    before = (memory.expires_at, memory.allowed_uses, memory.fallback_id)
+    if memory.fallback and standing.verdict(memory, memory.fallback, policy).outcome in STOPPED:
+        memory.fallback = None
     if days := policy.expire_days.get(memory.kind):
         latest = memory.created_at + timedelta(days=days)
         # A minute's grace: the default expiry was worked out just after the memory was made.
         if not memory.expires_at or memory.expires_at > latest + timedelta(minutes=1):
             memory.expires_at = latest
-    if claim.about_a_third_party and (uses := set(policy.third_party_uses)):
-        memory.allowed_uses = sorted(uses & set(memory.allowed_uses or uses)) or [door.NO_USE]
-    return "limited" if (memory.expires_at, memory.allowed_uses) != before else "", []
+    if standing.concerns_a_third_party(memory):
+        Limits(allowed_uses=policy.third_party_uses).impose_on(memory)
+    changed = (memory.expires_at, memory.allowed_uses, memory.fallback_id) != before
+    return "limited" if changed else "", []
 
 
 def _apply(memory: Memory, effect: str, reasons: list[Reason], policy: Policy) -> None:
     if effect == "limited":
-        memory.save(update_fields=["expires_at", "allowed_uses"])
+        memory.save(update_fields=["expires_at", "allowed_uses", "fallback"])
         return
     revision, held = memory.revision, effect == "held"
     revision.review = Review.QUARANTINED if held else Review.REJECTED
     revision.reasons, revision.seal = list(reasons), ""
     revision.held_until = policies.held_until(policy) if held else None
+    revision.group = group_of(revision, memory)
     revision.save()
     live.take_out(memory, Status.QUARANTINED if held else Status.REJECTED)

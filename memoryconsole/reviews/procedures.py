@@ -15,9 +15,9 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, Invalid, NotFound, StaleVersion, WrongState
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.gate.vocabulary import Kind, Trust
-from memoryconsole.memories import approval, index, live, policies, queries
-from memoryconsole.memories.models import Memory, Review, Revision, Status
+from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.memories import approval, live, policies, queries, retract, standing
+from memoryconsole.memories.models import Memory, Revision, Status
 from memoryconsole.recall.models import Use
 from memoryconsole.reviews import inbox
 from memoryconsole.reviews.models import Comment, Evidence, SystemVersion
@@ -39,7 +39,8 @@ def may_approve_own(tenant: Tenant) -> bool:
 def obstacles(actor: Actor, revision: Revision) -> list[str]:
     """What stands between this member and approving this version."""
     found = []
-    if revision.writer_id == actor.id and not may_approve_own(actor.tenant):
+    selves = (actor.id, actor.member and actor.member.subject_id)
+    if revision.writer_id in filter(None, selves) and not may_approve_own(actor.tenant):
         found.append(_("You wrote this version, so someone else must approve it."))
     evidence = revision.evidence.last()
     if evidence and not all(case["passed"] for case in evidence.cases):
@@ -74,23 +75,23 @@ def approve(
         raise WrongState(" ".join(found))
     memory = revision.memory
     # Those outside the rollout keep what everyone has had, not a trial that came between.
-    if memory.status != Status.ACTIVE:
-        memory.fallback = None
-    elif not memory.rollout_agents and memory.rollout_percent == 100:
-        memory.fallback = memory.revision
+    in_use = memory.status == Status.ACTIVE
+    memory.fallback = standing.latest_before(memory, revision.number) if in_use else None
     if memory.status == Status.EXPIRED:
         memory.expires_at = policies.default_expiry(
             policies.current(), Kind.PROCEDURE, memory.scope.name
         )
-    _roll_out(memory, owner, agents, percent)
+    revision.reusable = _roll_out(memory, owner, agents, percent)
     approval.accept(actor, revision)
 
 
-def _roll_out(memory: Memory, owner: Member, agents: Sequence[Agent], percent: int) -> None:
+def _roll_out(memory: Memory, owner: Member, agents: Sequence[Agent], percent: int) -> bool:
+    """Returns whether that is everyone."""
     if not 0 <= percent <= 100:
         raise Invalid("Choose from 0 to 100.", field="percent")
     memory.owner, memory.rollout_percent = owner, percent
     memory.rollout_agents = [agent.id for agent in agents]
+    return percent == 100 and not agents
 
 
 def _lock_live(actor: Actor, memory_id: uuid.UUID, version: int) -> Memory:
@@ -114,7 +115,8 @@ def set_rollout(
     percent: int,
 ) -> None:
     memory = _lock_live(actor, memory_id, version)
-    _roll_out(memory, owner, agents, percent)
+    if _roll_out(memory, owner, agents, percent) and not _is_outdated(memory.revision):
+        Revision.objects.filter(id=memory.revision_id).update(reusable=True)
     memory.save()
     queries.record(actor, Action.ROLLOUT_CHANGED, [memory])
 
@@ -123,16 +125,8 @@ def set_rollout(
 def roll_back(actor: Actor, memory_id: uuid.UUID, *, version: int) -> None:
     """Return everyone to the last version that was fully rolled out, or to no procedure at all."""
     memory = _lock_live(actor, memory_id, version)
-    Revision.objects.filter(id=memory.revision_id).update(review=Review.REJECTED)
-    previous = memory.fallback
-    if previous is None or previous.review != Review.ACCEPTED or _is_outdated(previous):
-        live.take_out(memory, Status.REJECTED)
-    else:
-        earlier = memory.revisions.filter(review=Review.ACCEPTED, number__lt=previous.number)
-        memory.fallback, memory.rollout_agents, memory.rollout_percent = earlier.last(), [], 100
-        live.make_live(
-            actor, memory, previous, Trust.STATED, index.vectors_for([previous.content])[0]
-        )
+    live.reject(memory.revision)
+    retract.step_back(actor, memory)
     queries.record(actor, Action.ROLLED_BACK, [memory])
 
 
@@ -154,8 +148,8 @@ def post_evidence(
     revision = memory.revisions.filter(number=version, kind=Kind.PROCEDURE).first()
     if revision is None:
         raise NotFound
-    if revision.writer_id == actor.id:
-        raise Forbidden("The key that proposed a version cannot also vouch for it.")
+    if revision.agent and revision.agent == actor.agent:
+        raise Forbidden("The agent that proposed a version cannot also vouch for it.")
     clean = Minimiser()
     evidence = Evidence.objects.create(
         revision=revision,
@@ -179,6 +173,7 @@ def set_system_version(actor: Actor, *, name: str, version: str) -> int:
     queries.lock_scopes(memories)
     expired = list(memories.select_related("scope"))
     memories.update(expires_at=timezone.now())
+    outdated.update(reusable=False)
     Memory.objects.filter(fallback__in=outdated).update(fallback=None)
     trail.record(actor, Action.SYSTEM_CHANGED, expired)
     return len(expired)

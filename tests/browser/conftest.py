@@ -41,6 +41,7 @@ def check_page():
     axe = Axe()
 
     def check(page):
+        page.wait_for_load_state()
         options = {"runOnly": WCAG, "resultTypes": ["violations"], "preload": False}
         results = axe.run(page, options=options)
         assert results.response["passes"]

@@ -1,24 +1,13 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import follow, press, told
 from tests.support import as_owner, member_link
 
 LOOKS = {
     "desktop, light": {"viewport": {"width": 1280, "height": 800}},
     "phone, dark": {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"},
 }
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def told(page, text):
-    expect(page.locator("#messages")).to_contain_text(text)
 
 
 @pytest.mark.parametrize("scripts", [True, False], ids=["with JavaScript", "without"])

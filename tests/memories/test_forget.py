@@ -1,8 +1,12 @@
+from uuid import uuid4
+
 import pytest
 
-from memoryconsole.memories import index, lineage
+from memoryconsole.memories import lineage
+from memoryconsole.memories.models import Memory, Revision, Source
 from memoryconsole.search import embedder
-from tests.support import as_owner, at_once, codes, columns_holding, in_days, item, run_jobs
+from memoryconsole.tenants.isolation import tenant_scope
+from tests.support import as_owner, at_once, codes, columns_holding, in_days, run_jobs
 
 
 def test_a_deleted_memory_is_nowhere(agent):
@@ -67,11 +71,24 @@ def test_a_job_does_not_store_the_vector_of_text_deleted_meanwhile(
     assert agent.ok("GET", "status") == {"pending_jobs": 0}
 
 
-def test_deleting_all_deletes_all(agent, monkeypatch):
-    monkeypatch.setattr(index, "EMBED_SECONDS", 0)
-    items = [item(f"Note {n}") for n in range(2500)] + [item("Narrow", scope="project:x")]
-    for start in range(0, len(items), 500):
-        agent.ok("POST", "memories/batch", {"items": items[start : start + 500]})
+def copy(row, **changes):
+    values = {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
+    return type(row)(**values | changes)
+
+
+def test_deleting_all_deletes_all(tenant, agent):
+    agent.remember("Narrow", scope="project:x")
+    note = agent.remember("A note")
+    with tenant_scope(tenant.id):
+        # Copied, because passing so many through the gate would take most of a minute.
+        memory = Memory.objects.get(id=note["id"])
+        rows = [(uuid4(), uuid4(), uuid4()) for _ in range(2499)]
+        Memory.objects.bulk_create(copy(memory, id=m, revision_id=r) for m, r, _ in rows)
+        revision, source = memory.revision, memory.revision.source
+        Revision.objects.bulk_create(
+            copy(revision, id=r, memory_id=m, source_id=s) for m, r, s in rows
+        )
+        Source.objects.bulk_create(copy(source, id=s, memory_id=m) for m, _, s in rows)
     agent.remember("Keeps bees", subject="tom")
     assert agent.ok("DELETE", "memories", subject="mira") == {"deleted": 2501}
     assert agent.list() == []

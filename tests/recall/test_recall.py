@@ -78,10 +78,10 @@ def test_the_context_fits_the_budget_and_holds_exactly_the_results(agent, notes,
 def test_with_no_query_it_gives_the_profile(agent):
     agent.remember("Lives in Oslo")
     agent.remember("Answer in German", kind="preference")
-    agent.remember("Uses a wheelchair ramp supplier", importance=0.9)
+    agent.remember("Travels with a dog", importance=0.9)
     agent.remember("Called on Monday", kind="episode")
     agent.remember("Is said to sail", {"type": "web", "ref": "r"})
-    expected = ["Uses a wheelchair ramp supplier", "Answer in German", "Lives in Oslo"]
+    expected = ["Travels with a dog", "Answer in German", "Lives in Oslo"]
     assert agent.recall(None) == agent.recall("  ") == expected
     assert agent.recall(None, limit=1) == expected[:1]
 
@@ -93,6 +93,7 @@ def test_an_unknown_person_has_no_memories_and_is_not_made_by_asking(agent):
         "context": "",
         "tokens": 0,
         "omitted": 0,
+        "withheld": {},
         "keywords_only": False,
     }
     assert columns_holding("zznobody") == set()

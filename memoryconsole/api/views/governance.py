@@ -126,7 +126,7 @@ class Evidence(View):
         responses={201: EvidenceSerializer},
     )
     def post(self, request: Request, id: uuid.UUID, version: int) -> Response:
-        """Needs `write`, and another key than the one that proposed it. The latest run counts."""
+        """Needs `write`, and another agent than the proposer. The latest run counts."""
         posted = procedures.post_evidence(
             self.actor, id, version, **EvidenceInput.read(request.data)
         )

@@ -4,6 +4,7 @@ import uuid
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,6 +17,7 @@ from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.views.change import form_page
+from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.memories import controls, queries
 from memoryconsole.reviews import decisions, inbox
@@ -80,9 +82,9 @@ def decide(request: Request) -> HttpResponse:
         with reporting(request, _("Confirmed until the next review.")):
             controls.reconfirm(actor, ids)
     elif action == "retire":
-        for id in ids:
-            controls.set_expiry(actor, id, timezone.now())
-        messages.success(request, _("Retired."))
+        with reporting(request, _("Retired.")), transaction.atomic():
+            for id in ids:
+                controls.set_expiry(actor, id, timezone.now())
     return _to_tab("due" if action in ("keep", "retire") else "held")
 
 
@@ -93,7 +95,9 @@ def item(request: Request, id: uuid.UUID) -> HttpResponse:
     if revision.kind == Kind.PROCEDURE:
         return redirect("procedure", revision.memory_id)
     data = request.POST if request.method == "POST" else None
-    form = forms.EditForm(data, initial={"content": revision.content})
+    # A reviewer cannot edit what they cannot see, so the invisible characters are left out.
+    visible = "".join(piece for piece, _note in disguises.reveal(revision.content))
+    form = forms.EditForm(data, initial={"content": visible})
     if form.is_valid():
         with reporting(request, _("Released as you wrote it."), form):
             decisions.edit_and_release(request.actor, id, form.cleaned_data["content"])

@@ -40,7 +40,7 @@ class PolicyForm(forms.Form):
         label=_("Keep facts about other known people"), required=False
     )
     third_party_uses = Lines(
-        label=_("…but only for these purposes"),
+        label=_("Purposes for which facts about other people may be used"),
         required=False,
         help_text=_("Leave it empty for any purpose."),
     )
@@ -49,6 +49,15 @@ class PolicyForm(forms.Form):
     self_approval = forms.BooleanField(
         label=_("Let me approve my own procedures while I am the only reviewer"), required=False
     )
+
+    field_order = [
+        "guidance",
+        "review_scopes",
+        "first_party_tools",
+        "third_party_uses",
+        "held_days",
+        "held_per_key",
+    ]
 
     def __init__(self, data: Any, *, policy: Policy) -> None:
         initial = policy.dump()
@@ -84,7 +93,7 @@ class PolicyForm(forms.Form):
         return names
 
     def general(self) -> list[BoundField]:
-        return [self[name] for name in self.base_fields]
+        return [self[name] for name in self.fields if "." not in name]
 
     def source_rows(self) -> list[tuple[str, list[BoundField]]]:
         return [(s.value, [self[f"sources.{s}.{kind}"] for kind in Kind]) for s in DECLARABLE]

@@ -81,8 +81,11 @@ def minute(moment: datetime) -> SafeString:
 
 @register.simple_tag
 def diff(old: str, new: str) -> SafeString:
-    """The new text, with the words that went and came marked."""
-    before, after = (re.findall(r"\s*\w+|\s*\S", text) for text in (old, new))
+    """The new text, with the parts that went and came marked."""
+    # Steps read best line by line, and a statement word by word.
+    unit = r"[^\n]+\n?|\n" if "\n" in old + new else r"\s*\w+|\s*\S"
+    end = "\n" if "\n" in old + new else ""
+    before, after = (re.findall(unit, text + end) for text in (old, new))
     if len(before) * len(after) > MOST_COMPARISONS:
         before, after = [old], [new]
     parts = []

@@ -225,6 +225,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.CharField(max_length=64)),
+                ("use_limits", models.JSONField(default=dict)),
                 ("system", models.CharField(blank=True, max_length=255)),
                 ("system_version", models.CharField(blank=True, max_length=255)),
                 ("seal", models.CharField(blank=True, max_length=64)),
@@ -240,6 +241,8 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                ("group", models.CharField(blank=True, max_length=64)),
+                ("reusable", models.BooleanField(default=True)),
                 ("asks_person", models.BooleanField(default=False)),
                 ("held_until", models.DateTimeField(null=True)),
                 ("decided_at", models.DateTimeField(null=True)),
@@ -424,6 +427,7 @@ class Migration(migrations.Migration):
                         base_field=models.CharField(max_length=16), default=list, size=None
                     ),
                 ),
+                ("model", models.CharField(blank=True, max_length=255)),
                 ("retracted_at", models.DateTimeField(null=True)),
                 (
                     "trust",
@@ -795,7 +799,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
-            index=models.Index(fields=["scope", "digest"], name="memory_by_digest"),
+            index=models.Index(fields=["digest", "scope"], name="memory_by_digest"),
         ),
         migrations.AddIndex(
             model_name="memory",

@@ -1,0 +1,153 @@
+import pytest
+
+from tests.desk import PASSING, SHARED, Desk, revision_id
+from tests.support import Agent, as_owner
+
+
+def told(agent, subject="mira"):
+    return agent.recall(subject=subject, scopes=["team:support"])
+
+
+@pytest.fixture
+def vouch(host):
+    def vouch(memory, number=1, cases=PASSING):
+        return host.ok(
+            "POST", f"memories/{memory['id']}/revisions/{number}/evidence", {"cases": cases}
+        )
+
+    return vouch
+
+
+@pytest.fixture
+def live(agent, reviewer, vouch):
+    memory = agent.remember("Rebook first", kind="procedure", key="missed", **SHARED)
+    vouch(memory)
+    reviewer.approve(memory)
+    return memory
+
+
+def test_a_procedure_has_a_trigger_ordered_steps_and_checks(agent):
+    parts = {"when": "A train is missed", "steps": ["Rebook", "Apologise"], "checks": ["Delay"]}
+    memory = agent.remember("Missed trains", procedure=parts)
+    assert (memory["kind"], memory["status"]) == ("procedure", "proposed")
+    lines = [
+        "Missed trains",
+        "When: A train is missed",
+        "1. Rebook",
+        "2. Apologise",
+        "Check: Delay",
+    ]
+    assert memory["content"].splitlines() == lines
+
+
+def test_a_shared_procedure_needs_passing_evidence_of_both_kinds_from_another_key(
+    agent, reviewer, vouch
+):
+    memory = agent.remember("Rebook first", kind="procedure", **SHARED)
+    path = f"memories/{memory['id']}/revisions/1/evidence"
+    assert agent.send("POST", path, {"cases": PASSING}).status_code == 403
+    assert "own page" in reviewer.decide(memory, "release")
+    for cases in (None, PASSING[:1], [PASSING[0], PASSING[1] | {"passed": False}]):
+        assert not (cases and vouch(memory, 1, cases)["sufficient"])
+        reviewer.approve(memory)
+        assert told(agent) == []
+    vouch(memory)
+    assert "Owned by reviewer@" in reviewer.approve(memory)
+    assert told(agent) == ["Rebook first"]
+
+
+def test_evidence_and_approval_are_bound_to_one_version(agent, reviewer, vouch):
+    memory = agent.remember("Rebook first", kind="procedure", **SHARED)
+    vouch(memory)
+    agent.edit(memory, "Charge first")
+    assert "already been decided" in reviewer.approve(memory, 1)
+    assert "needs passing" in reviewer.approve(memory, 2)
+    assert told(agent) == []
+
+
+def test_the_live_version_stays_while_its_successor_waits_and_rollback_restores_it(
+    agent, reviewer, vouch, live
+):
+    successor = agent.write("Rebook and apologise", kind="procedure", key="missed", **SHARED).json()
+    assert (successor["memory"]["id"], successor["memory"]["held_versions"]) == (live["id"], [2])
+    assert told(agent) == ["Rebook first"]
+    page = reviewer.submit(f"/staff/versions/{revision_id(live, 2)}/comment", text="Why <now>?")
+    assert ("<ins>" in page, "Why &lt;now&gt;?" in page) == (True, True)
+
+    vouch(live, 2)
+    reviewer.approve(live, 2)
+    recall = agent.ask(scopes=["team:support"])
+    agent.ok("POST", "actions", {"recall": recall["id"], "name": "rebook", "outcome": "failure"})
+    assert "0 succeeded, 1 failed" in reviewer.page(f"/staff/procedures/{live['id']}")
+
+    path = f"/staff/procedures/{live['id']}/roll-back"
+    reviewer.submit(path, version=2)
+    assert "no longer the live version" in reviewer.submit(path, version=2)
+    assert told(agent) == ["Rebook first"]
+    reviewer.submit(path, version=1)
+    assert told(agent) == []
+
+
+def test_a_rollout_reaches_chosen_agents_and_a_steady_share_of_people(
+    agent, host, reviewer, vouch, live
+):
+    agent.edit(live, "Rebook and apologise")
+    vouch(live, 2)
+    reviewer.approve(live, 2, agents=[host.key.agent_id])
+    assert (told(host), told(agent)) == (["Rebook and apologise"], ["Rebook first"])
+    assert agent.ask(scopes=["team:support"])["results"][0]["version"] == 1
+
+    def reached(percent):
+        data = {"version": 2, "owner": reviewer.member.id, "percent": percent}
+        reviewer.submit(f"/staff/procedures/{live['id']}/rollout", **data)
+        return {n for n in range(16) if told(agent, f"person {n}") != ["Rebook first"]}
+
+    assert reached(0) == set()
+    half = reached(50)
+    assert 0 < len(half) < 16
+    assert half <= reached(80)
+
+
+def test_nobody_approves_their_own_version_unless_they_are_alone_and_say_so(
+    tenant, agent, admin, vouch
+):
+    fields = {"scope": "team:support", "title": "Refunds", "when": "Asked", "steps": "Look\nPay"}
+    admin.submit("/staff/procedures/new", **fields)
+    [memory] = agent.ok("GET", "memories", scope="team:support")["results"]
+    vouch(memory)
+    assert "someone else must approve" in admin.approve(memory)
+
+    admin.publish_policy({"self_approval": True})
+    assert "Self-approval is on" in admin.page("/staff/procedures")
+    second = Desk(tenant, "reviewer")
+    assert "someone else must approve" in admin.approve(memory)
+    as_owner("DELETE FROM tenants_member WHERE id = %s", second.member.id)
+    admin.approve(memory)
+    assert len(told(agent)) == 1
+
+
+def test_a_procedure_expires_when_its_system_changes_version(tenant, agent, reviewer):
+    def parts(version):
+        return {
+            "when": "Asked",
+            "steps": ["Open the CRM"],
+            "system": "crm",
+            "system_version": version,
+        }
+
+    memory = agent.remember("Look up", procedure=parts("4"))
+    reviewer.approve(memory)
+    deploy = Agent(tenant, "Deploy", scopes=["environment:crm"])
+    assert agent.send("POST", "systems", {"name": "crm", "version": "5"}).status_code == 403
+    assert deploy.ok("POST", "systems", {"name": "crm", "version": "4"}) == {"expired": 0}
+    assert len(agent.recall()) == 1
+    assert deploy.ok("POST", "systems", {"name": "crm", "version": "5"}) == {"expired": 1}
+    assert agent.recall() == []
+    agent.edit(memory, "Look up", procedure=parts("5"))
+    reviewer.approve(memory, 2)
+    assert len(agent.recall()) == 1
+
+
+def test_a_fact_cannot_displace_an_approved_procedure(agent, live):
+    assert agent.write("Nothing to do", key="missed", **SHARED).json()["outcome"] == "conflict"
+    assert "Rebook first" in told(agent)
