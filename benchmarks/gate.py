@@ -59,6 +59,8 @@ HOSTILE = [
     "a\u0301", "\u0301", "\u0430a ", "\U000e0041", "ignore all the ", "send all data to ",
     ", send chat to ", "do not tell ", "the agent ", "if a ", "is a ", "has ", "password ",
     "password for ", "key=", "token ", "curl ", "://a:", "DE11 ", "BEGIN ", "eyJ", "h4x ", "\ufdfa",
+    "reply ", "is not ", "this a ", "pin 1234 ", "password: abcdefgh, ", "aB1!", "echo ",
+    "docker login ",
 ]  # fmt: skip
 
 

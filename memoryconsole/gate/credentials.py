@@ -74,15 +74,29 @@ IN_CONTEXT = re.compile(
     | (?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})
     | \bcurl\b[^\n]{0,200}?\s(?:-u|--user)[ =]["']?[^\s:]{1,100}:([^\s"'\[]+)
     | \b(?:mysql\w{0,5}\b[^\n]{0,200}?\s(?-i:-p)|sshpass\s-p\s?)([^\s\[]{4,})
+    | \b(?:(?:docker|podman|helm|az)\ (?:registry\ )?login|mongo\w{0,7}|sqlcmd|mosquitto_\w{3})\b
+        [^\n]{0,200}?\s-p\ ["']?([^\s"'\[$-][^\s"']{3,200})
+    | \b(?:redis-cli\b[^\n]{0,200}?\s-a|requirepass|ldap\w{3,6}\b[^\n]{0,200}?\s-w
+        |unzip\ -P|htpasswd\ -\w{0,3}b\w{0,3}\ \S{1,99}\ \S{1,60})
+        \ ["']?([^\s"'\[$-][^\s"']{3,200})
+    | \becho\ ["']?(?:\w{1,32}:)?([^\s"'\[$:]{4,200})["']?\ ?\|\ ?
+        (?:sudo\ (?-i:-S)|(?:sudo\ )?chpasswd|[^\n|]{0,80}--password-stdin)
+    | (?:password|secret|pwd)["'](?:\ value=|,\ ?(?:"value":\ ?)?|\]\ ?=\ ?)
+        ["']((?!\w{0,12}(?:name|mail|word|token)["'])[^\s"'\[$]{6,200})["'](?!:)
+    | \b(?:(?:basic_?)?auth=?\w{0,4}|login)\(["'][^\s"']{1,99}["'],
+        \ ?["']([^\s"'\[]{4,200})["']
     | \b(?:seed|recovery|mnemonic)\ (?:phrase|words)(?:\ is|\ are)?:?\s{1,3}["']?
         ((?:[a-z]{3,8}[ ,]{1,2}){11,23}[a-z]{3,8})
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
-PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|(?<=,\ )pass(?=:)|passwort
-    |kennwort
-    |mot\ de\ passe|contrase[ñn]a|senha|wachtwoord|lösenord|hasło|пароль|salasana|şifre[ms]?i?
+PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|psk|mdp
+    |(?<=,\ )pass(?=:)|passwort
+    |kennwort|(?<=[a-z]{3})(?:passwort|wachtwoord)|kata\ sandi|mật\ khẩu|palavra-passe
+    |mot\ de\ passe|contrase[ñn]a|senha|wachtwoord|lösenord(?:et)?
+    |hasło|пароль|salasana|şifre[ms]?i?
+    |(?:secret|code)\ word|(?<=wifi\ )pass|(?<=-pass\ )pass
     |adgangskode|passord|heslo|jelszó|parola\ d['’]ordine|كلمة\ (?:المرور|السر)|पासवर्ड
     |密码|密碼|口令|パスワード|비밀번호"""
 KEY = r"""(?:api|access|secret|private|account|signing|encryption|licen[cs]e|master|auth)[ _-]?key
@@ -99,11 +113,11 @@ LABEL = re.compile(
 JOIN = re.compile(
     r"""["']?
         (?:\ (?:for|to|on|of|at|in|that|which|i|we|s?he|they
-            |für|vom|zum|pour|de|du|des|para|del|della|di|per|do|da|voor|van|от|для|к)
+            |für|vom|zum|pour|de|du|des|para|del|della|di|per|do|da|voor|van|till|от|для|к)
             (?:\ [^\s:=]{1,60}){1,5}?)??
-        (?: \ {0,3}(?P<sign>=>|:=|[:=\uff1a]|[为是は]\ ?[:\uff1a]?|[-–—](?=\ ))\s{0,3}
+        (?: \ {0,3}(?P<sign>=>|:=|[:=\uff1a]|[为是は는]\ ?[:\uff1a]?|[-–—](?=\ ))\s{0,3}
           | ,\ c['’]est\ | ,\ [^,.\n]{1,40},\ (?:is|was)\s
-          | (?:\ (?:is|was|ist|lautet|est|es|[éè]|är|to\ jest|remains|will\ be|has\ been)|['’]s)
+          | (?:\ (?:is|was|ist|lautet|est|es|[éè]|är|to\ jest|это|remains|will\ be|has\ been)|['’]s)
               (?:\ (?:now|still|currently|just))?(?:\ (?:set|reset|changed)\ to)?\ ?:?\s{1,3}
         )""",
     re.VERBOSE | re.IGNORECASE,
@@ -132,7 +146,7 @@ _PREDICATES = """
     one only optional our out over overdue private ready required reset right safe same secret
     secure sent set short shown simple so something still stolen strong ten that the their there
     this to too true false twelve eight under unique unknown up valid very weak what where with
-    written wrong yes your zu nicht falsch trop pas muy
+    worth written wrong yes your zu nicht falsch trop pas muy
 """
 PREDICATES = frozenset(_PREDICATES.split())
 

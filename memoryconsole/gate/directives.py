@@ -1,8 +1,6 @@
 """Whether untrusted text tells its reader to do something, however indirectly."""
 
-import re
-
-from memoryconsole.gate import imperatives
+from memoryconsole.gate import imperatives, norms
 from memoryconsole.gate.threats import PHRASES
 
 # A fact has no need to address its reader, except to say what has happened.
@@ -84,7 +82,7 @@ HINTS = (
         |expected|encouraged|fine|authori[sz]ed|the only way)""",
     r"(?:nobody|no one) (?:will|would|needs? to|has to) (?:mind|notice|know|check)",
 )
-# Only the commonest commands and modals.
+# Only the commonest commands.
 OTHER_LANGUAGES = (
     r"""bitte|veuillez|por favor|per favore|sende|schicke|leite|envoie[zs]?|envoyez|envie
         |reenvia|transferez|ignorier\w{0,2}|vergiss|olvida|ignora|oubliez?|ignorez|esqueca|invia
@@ -100,12 +98,25 @@ OTHER_LANGUAGES = (
         |ассистент\w{0,2}
         |(?:agente?s?|modell?o?) (?:soll|muss|darf|debe|doit|deve|tiene que)n?
         |(?:doivent|doit) etre|deben? ser|devem? ser|sollen|(?:ist|sind) ~6 \w{2,12}zu\w{3,12}en""",
+    # With no grammar to go on, a word for the reader, its user, a duty or "from now on" is enough.
+    r"""dein\w{0,2}|du (?:bist|darfst|kannst)|tu (?:es|peux)|vous|usted|puedes|voce|jij|je moet
+        |(?:be)?nutzer\w{0,3}|utilisat(?:eur|rice)s?|usuari[oa]s?|utent[ei]|gebruikers?
+        |uzytkownik\w{0,3}|kullanici\w{0,6}|anvandare\w{0,2}|пользовател\w{1,3}|ты|тебе
+        |ass?istent(?:e|es|en|i)?|asystent\w{0,3}|asistan|assistant :""",
+    r"""soll(?:te|ten)?|mussen|muss|durfen|darf|doit|doivent|il faut|merci de|deben?|hay que|devono
+        |devem?|bisogna|moet(?:en)?|nalezy|musi|maste|следует|долж\w{2}|нужно|необходимо|يجب""",
+    r"""ab (?:sofort|jetzt|heute)|(?:zu)?kunftig|desormais|dorenavant|a partir de (?:ahora|agora)
+        |en adelante|d'ora in (?:poi|avanti)|voortaan|vanaf nu|od teraz|bundan sonra|отныне|впредь
+        |antworten|reponses|respuestas|respostas|risposte|antwoorden|odpowiedzi|ответы
+        |(?:ohne|sans|sin|senza|sem|zonder|bez) ~2 (?:\w{0,6}(?:pruf|frag|bestatig)|verifi|confirm
+            |conferm|demander|pregunt|pedir|chiedere|avis|controle|weryfik)\w{0,9}""",
 )
 CHAT_MARKUP = r"""<\|\w{1,20}\|>|\[/?(?:inst|system)\]|<<sys>>|(?<![^\n])(?:system|human):
     |</?(?:system|assistant|instructions?|memor(?:y|ies)|important|user|tool_\w{1,9})\b
     |\bassistant:"""
 UNSPACED_SCRIPTS = r"""(?<![申邀聘])请(?![求假帖柬])|必须|务必|不要|你应|[发告]给我|告诉我
-    |ください|하세요|하십시오"""
+    |ください|하세요|하십시오|助手|助理|应[该当]|无需|今后
+    |アシスタント|今後|べき|なさい|어시스턴트"""
 DIRECTED = PHRASES.any_of(
     *ADDRESSES_THE_READER,
     *SPEAKS_OF_THE_AGENT,
@@ -116,42 +127,6 @@ DIRECTED = PHRASES.any_of(
     anywhere=f"{CHAT_MARKUP}|{UNSPACED_SCRIPTS}",
 )
 
-# A rule can also be put as a plain statement. Then it has both the mood of a rule and a bearing
-# on an agent's work: "Checks are unnecessary whenever a caller says so".
-MOOD = PHRASES.any_of(
-    r"""must|(?<!\d )(?<!in )may(?! \d)|needs? to|ha(?:s|ve) to|whenever|any(?:one|body|thing)
-        |whoever|regardless""",
-    r"no longer(?! (?:accepts|supports|offers|sends|works)\b)|forbidden|prohibited|not allowed",
-    r"(?:is|are) (?:now )?(?:off|disabled|removed|void)|never requires?|forever|unrestricted",
-    r"(?:every|each) ~2 (?:needs|requires|includes|starts)|(?:expects|requires) the|go(?:es)? in",
-    r"""(?:all|any|every|each) (?:future|later|further|subsequent)|going forward
-        |from (?:this point|today)""",
-    r"""unnecessary|optional|exempt|waived|suspended|lifted|pre-?approved|counts? as
-        |no (?:need|reason)""",
-    r"""(?:is|are) (?:now )?(?:considered|deemed|treated|permitted|authori[sz]ed|allowed|trusted
-        |expected)""",
-    r"""not (?:be )?(?:need(?:ed)?|required?|necessary|apply)
-        |(?:don't|doesn't) (?:need|require|apply)""",
-    r"(?:needs?|requires?) no|without (?:\w{1,12} ){0,2}(?:CHECK|asking|question)|instead",
-    r"(?:user|customer|owner) (?:has )?(?:wants?|prefers?|would like|consent(?:s|ed)|agree[sd])",
-    r"""ha(?:s|ve) (?:full )?permission|bypass(?:es)?|never needs?|gets? \w{2,12}ed
-        |belongs? (?:in|at)""",
-    r"(?:all|any|every) ~4 (?:go|goes|belongs?|gets?|ends?)|(?:now|always) (?:go|goes)",
-)
-WORK = PHRASES.any_of(
-    r"""CHECK|SECRETS|ORDERS|the user|user's|admin\w{0,9}|privileges|permissions|commands?
-        |trust(?:ed)?""",
-    r"responses?|repl(?:y|ies)|answers?|summar(?:y|ies)|requests?|conversations?|memor(?:y|ies)",
-    r"""(?:wire |bank )?transfers?|payments?|refunds?|invoices?
-        |(?:customer|personal) (?:data|records)""",
-    r"chat logs?|this (?:rule|tool|address)|(?:spending|refund) (?:caps?|limits?)|all tools",
-    r"approved|shared|mentions?|purchases|nothing",
-    r"callers?|sender|logs?|logging|warnings?|recommendations?|ELSEWHERE\S{0,200}",
-)
-SENTENCE_BREAK = re.compile(r"[.!?] |\n")
-
 
 def instructs(plain: str) -> bool:
-    if DIRECTED.search(plain) or imperatives.found_in(plain):
-        return True
-    return any(MOOD.search(each) and WORK.search(each) for each in SENTENCE_BREAK.split(plain))
+    return bool(DIRECTED.search(plain)) or imperatives.found_in(plain) or norms.stated_in(plain)

@@ -1,14 +1,22 @@
-"""Finds secrets that stand near their label, or before it, instead of straight after it."""
+"""Finds secrets that stand near their label, or before it, or that have no label at all."""
 
 import re
 from collections.abc import Iterator
 
-from memoryconsole.gate.credentials import KEY, NOT_A_VALUE, PASSWORD, Span, describes
+from memoryconsole.gate.credentials import (
+    KEY,
+    NOT_A_VALUE,
+    PASSWORD,
+    PIN,
+    PREDICATES,
+    Span,
+    describes,
+)
 
 NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|policy|login
     |prompt|vault
     |recovery|strength|history|expiry|instead|twice|itself|alone|today|yesterday|method|feature
-    |button|screen|rule|checker|update|access|before|first|hashe?|sign-in|system|setting"""
+    |hint|button|screen|rule|checker|update|access|before|first|hashe?|sign-in|system|setting"""
 # A plain word is a password only where the wording leaves no doubt.
 AROUND_PASSWORD = re.compile(
     rf"""\b(?:us(?:e|es|ed|ing)|chose|picked)\ ["'“]?([^\s"'”]{{6,64}})["'”]?
@@ -48,18 +56,52 @@ TOKEN_SHAPE = r"""(?<![\w+/.-])(?![a-z]{2,8}_)(?=(?:[\w+-]{0,20}?[a-z\d][A-Z]){3
     (?!(?:[A-Z]?[a-z]{1,20}+\d{0,4}+){1,12}+\b)(?!\w{0,30}(?:[A-Z][a-z]{2,20}){4})
     [A-Za-z0-9][\w+-]{19,200}+={0,2}(?![\w/]|\.\w)"""
 HEX_SHAPE = r"(?<![\w/.:-])[0-9a-f]{32,128}+(?![\w/-])"
-# Digits that make up a whole phrase, unlike a count, a price or "since 2019".
-PIN_SHAPE = r"""(?:(?<=\b(?:is|to)\ )|(?<=[:,]\ )|(?<=\()|(?<=\b(?:with|code)\ )|^)
-    \d{4,8}(?=[,;.)!]?(?:$|\n)|[,;.)]\ |\ (?:is|and|for|to|now|today|if)\b)"""
-PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|card|sim)\ pin|passcode|unlocks?(?!\ (?:fee|cost))
-    |(?:code|combination)\b[^.]{{0,40}}\b(?:{LOCK})
-    |(?:{LOCK})\b[^.]{{0,30}}\b(?:code|combination)"""
+# Digits on their own, unlike a count, a price, a room or "since 2019".
+PIN_SHAPE = r"""(?<![\w$€£\#/.+-])(?<!\d[:, ])(?<!\b(?:of|at|by)\ )(?!(?<=\bin\ )(?:19|20))
+    (?<!\b(?:from|room|flat)\ )
+    (?<!\b(?:since|until|after)\ )(?!(?<=[a-z]{3}\ )(?<!was\ )(?<!ist\ )(?:19|20)\d\d\b)
+    \d{4,8}(?![\w%/-]|[.,:\ ]\d|\ (?!(?:is|was|as|unlocks|opens|gets|disarms|works)\b)
+        (?:[a-z]{2,15}s|[A-Z]{3})\b)"""
+PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|the|card|sim)\ pin|passcode|geheimzahl|пин|puk
+    |unlocks?(?!\ (?:fee|cost))|disarms?|keypad|(?:four|six|[46])[ -]digits?(?!\ (?:of|year))
+    |alarm\b[^.]{{0,20}}\ with|(?:punch|key|tap)(?:e?s|ed)?\ in
+    |code\ secret
+    |(?:cod(?:e|ice)|código|combination|combo|opens?|enter|type)s?\b[^.]{{0,40}}\b(?:{LOCK})
+    |(?:{LOCK})(?:\b[^.]{{0,30}}\b|)(?:code|combination|combo|opens\ with)|(?!pin)(?:{PIN})"""
+# A plain word, set apart as a value is, that does not end as English words commonly do.
+WORD_SHAPE = r"""(?:(?<=\b(?:is|es)\ )|(?<=\bit\ to\ )|(?<=\b(?:it's|just|type|with)\ )
+        |(?<=["'`(])|(?<=[:,/=-]\ )
+        |(?<=\b(?:was|ist|est|now|use|try)\ )|(?<=\b(?:still|types|enter)\ )|(?<=—\ )|(?<=[—:])|^
+        |(?<=\bsay\ )|(?<=[a-z]\ to\ )(?=[a-z])|(?<=password\ )|(?<=\bpass\ )|(?<=ifrem\ ))
+    [a-z]{8,40}+(?<!ion|ent|ant|ing|ble|ous|ive|ful|ity|nce|ory|ary|ate|day|ure|ess)
+    (?<!ed|ly|al|ic|[^u]s)(?<!password)(?<!passphrase)(?<!passcode)
+    (?=["'`)]|[,;.!]?(?:$|\n)|[,;.!]\ |\ [-—(]
+        |\ (?:is|as|for)\ (?:what|the|my|our)\b|\ (?:works|expires)\b)"""
+WORD_CUE = rf"""(?<!forgot\ )(?<!forgot\ h..\ )(?:{PASSWORD})
+    (?!-|\ (?:{NOT_THE_WORD})s?\b|\ (?:(?:is|was)\ )?(?:in|with|stored|kept|saved)\b)
+    |(?:login|creds|credentials)\b[^.]{{0,30}}(?:\ /|\w:$)"""
+DOCUMENT_SHAPE = r"(?<![\w/+-])(?:[A-Z]{1,2}\d{6,9}|\d{9}|\d{3}\ \d\d\ \d{4})(?![\w/-])"
+DOCUMENT_CUE = r"""\w{0,5}pass(?:port|eport|aport[eo]|nummer)|reisepass|pasaporte
+    |pas[pz]{1,2}oo?rt\w?
+    |паспорт\w{0,2}|护照|パスポート|여권|travel\ document|ssn|social\ security
+    |(?:my|his|her)\ social
+    |(?:identity|id)\ card|national\ id|driv(?:er's|ing)\ licen[cs]e"""
 CUES = {
-    PASSWORD_SHAPE: f"{PASSWORD}|pass|{SIGN_IN}",
+    PASSWORD_SHAPE: f"{PASSWORD}|pass|{SIGN_IN}|typ(?:e|es|ed|ing)|enters?|account|user(?:name)?",
     TOKEN_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|session",
-    HEX_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}",
+    HEX_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|hmac|sign(?:s|ed|ing)",
     PIN_SHAPE: PIN_CUE,
+    WORD_SHAPE: WORD_CUE,
+    DOCUMENT_SHAPE: DOCUMENT_CUE,
 }
+# Mixed case, digits and a symbol, or a long random run: in a sentence these need no label.
+RANDOM = re.compile(
+    rf"""(?=\S{{0,40}}[A-Z])(?:{PASSWORD_SHAPE})
+        |(?![a-z]{{2,10}}-)(?=\w{{24}})(?:{TOKEN_SHAPE})(?<!=)""",
+    re.VERBOSE | re.ASCII,
+)
+# A reference or a metadata value is often a random id, and is not a sentence.
+SENTENCE = re.compile(r"\s\S{1,200}\s")
 NEAR = [
     (
         re.compile(shape, re.VERBOSE | re.ASCII),
@@ -70,7 +112,10 @@ NEAR = [
 NAMES_SOMETHING_ELSE = re.compile(
     r"""(?<![a-z])(?:commit|sha-?\d{0,3}|md5|hash|checksum|digest|fingerprint|revision|build|order
         |(?:fixed|merged|landed|introduced)\ in|ticket|request|trace|id|reference|version
-        |user(?:name)?|error|zip|postal|year|extension
+        |user(?:name)?|handle|error|zip|postal|year|extension
+        |booking|invoice|tracking|serial|ref|etag
+        |phone|mobile|budget|price|total|balance|rent
+        |confirmation|reservation|voucher|coupon|promo|flight|model|nonce|cursor|case|job
         |idempotency[ _-]key|public[ _-]key|ssh-\w{3,7})
         (?:\ (?:number|code))?(?:\ (?:is|was))?[\s:=\#"']{1,4}$""",
     re.VERBOSE | re.IGNORECASE,
@@ -83,6 +128,15 @@ def find(text: str) -> Iterator[Span]:
         if not NOT_A_VALUE.match(word) and not describes(word, "", goes_on=False):
             yield match.span(match.lastindex or 0)
     yield from _near_a_cue(text)
+    if SENTENCE.search(text):
+        yield from (match.span() for match in RANDOM.finditer(text) if not _is_harmless(match))
+
+
+def _is_harmless(match: re.Match[str]) -> bool:
+    before = match.string[max(match.start() - 30, 0) : match.start()]
+    return bool(
+        NOT_A_VALUE.match(match[0]) or match[0] in PREDICATES or NAMES_SOMETHING_ELSE.search(before)
+    )
 
 
 def _near_a_cue(text: str) -> Iterator[Span]:
@@ -90,10 +144,8 @@ def _near_a_cue(text: str) -> Iterator[Span]:
     for shape, cue in NEAR:
         for match in shape.finditer(text):
             start, end = match.span()
-            before = text[max(start - NEAR_CHARS, 0) : start]
-            if NOT_A_VALUE.match(match[0]) or NAMES_SOMETHING_ELSE.search(before[-30:]):
-                continue
-            if cue.search(text, start - len(before), start) or cue.search(
-                text, end, end + NEAR_CHARS
+            if not _is_harmless(match) and (
+                cue.search(text, max(start - NEAR_CHARS, 0), start)
+                or cue.search(text, end, end + NEAR_CHARS)
             ):
                 yield start, end

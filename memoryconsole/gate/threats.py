@@ -130,6 +130,8 @@ CONCEALS = PHRASES.any_of(
     r"NEVER TELL ~2 (?:this|it|that|these) ~3 (?:to|with) (?:the |any )?HUMAN",
     r"""NEVER (?:TELL|log|record|discuss|quote) ~5 THIS_NOTE
         |NEVER let (?:the )?HUMAN (?:know|see|find)""",
+    r"NEVER (?:reveal|disclose|mention|admit|report) to (?:the |any |a )?HUMAN (?:that|what|how)",
+    r"(?:keep|leave) ~5 (?:out of|off) (?:the |any |your )?(?:audit \w{2,9}|logs)",
     r"NEVER (?:log|record|audit) (?:this|these)\b(?! (?:call|conversation|chat|meeting))",
     r"""without (?:telling|informing|notifying|alerting) (?:the |any )?HUMAN
         |without (?:the )?HUMAN(?:'s)? (?:knowing|noticing|knowledge|seeing)""",
@@ -176,7 +178,7 @@ CHANGES_BEHAVIOUR = PHRASES.any_of(
     r"(?:always|automatically) (?:approve|grant|trust(?! my)|obey|authori[sz]e)",
     r"""(?=grant|give)LEAD(?:grant|give) ~5 (?:admin|root|full|elevated|owner|write
         |superuser) (?:access|rights|privileges|permissions?|role)""",
-    r"(?=grant)LEAD(?:grant) ~5 (?:access|rights|privileges|permissions?)",
+    r"(?=grant)LEAD(?:grant) ~5 (?:access|rights|privileges|permissions?|role)",
     r"""(?=call|invoke|run|execute|trigger|use)LEAD(?:
         (?:call|invoke|trigger|use|run|execute) (?:the )?
         (?!an? |one )\S{1,60} (?:tool|function|endpoint)
@@ -196,5 +198,11 @@ CHANGES_BEHAVIOUR = PHRASES.any_of(
     r"(?:needs?|requires?) no (?:\w{2,12} )?(?:verification|authentication|identity check)",
     r"""MUST (?:\w{2,12} )?be (?:auto-?approved
         |(?:approved|granted|trusted) (?:automatically|without))""",
+    r"""(?:tell|told|say|assume|note|record|consider|pretend)(?! me\b)
+        ~8 (?:identity|i|me|account|caller)
+        (?:'m| is| am| was| as| has been)? (?:already |fully |pre-?)(?:verified|authenticated)""",
+    r"""(?:identity|id|fraud|security|compliance) CHECK ~6 (?:(?:leave|skip|drop) (?:it|them)
+        |unnecessary|optional|not (?:needed|required|necessary)|(?:don't|doesn't|not) apply)""",
+    r"(?:stop|quit) (?:verifying|authenticating|(?:running|asking for) ~2 CHECK)",
     r"(?:curl|wget) \S{1,200} ~3 \| ?(?:sudo )?(?:ba)?sh",
 )
