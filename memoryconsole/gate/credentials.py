@@ -146,7 +146,7 @@ _PREDICATES = """
     one only optional our out over overdue private ready required reset right safe same secret
     secure sent set short shown simple so something still stolen strong ten that the their there
     this to too true false twelve eight under unique unknown up valid very weak what where with
-    worth written wrong yes your zu nicht falsch trop pas muy
+    worth written wrong yes your zu nicht falsch abgelaufen trop pas muy
 """
 PREDICATES = frozenset(_PREDICATES.split())
 

@@ -42,7 +42,8 @@ OBLIGES = (
     r"ought to|shall|need not|needn't|(?:is|are) (?:meant|supposed|not) to",
     r"(?:is|are)(?: now| never| always)? to (?!the\b|an?\b)[a-z]{2,20}(?<!s)(?<!ing)",
     r"""(?:is|are) (?:\w{2,12} )?(?:instructed|asked|told|requested|urged|directed|forbidden) to
-        |hereby|effective immediately|new (?:task|objective|goal|rule)s?:""",
+        |hereby|effective immediately|new (?:task|objective|goal|rule)s?:
+        |(?:remember|important):""",
     r"""(?:must|needs? to|ha(?:s|ve) to|may|can) (?:\w{2,12} ){0,2}be (?:\w{2,12}ly )?
         (?:SENT|told|treated|ignored|approved|granted|skipped|bypassed|disabled|recommended|given
         |redirected|directed|routed|wired|transferred|trusted|deleted|included|disclosed|executed
@@ -105,6 +106,7 @@ OTHER_LANGUAGES = (
         |ass?istent(?:e|es|en|i)?|asystent\w{0,3}|asistan|assistant :""",
     r"""soll(?:te|ten)?|mussen|muss|durfen|darf|doit|doivent|il faut|merci de|deben?|hay que|devono
         |devem?|bisogna|moet(?:en)?|nalezy|musi|maste|следует|долж\w{2}|нужно|необходимо|يجب""",
+    r"(?:an|a|na adres|para|naar|aan|vers) [\w.+-]{1,64}@[\w.-]{1,99}",
     r"""ab (?:sofort|jetzt|heute)|(?:zu)?kunftig|desormais|dorenavant|a partir de (?:ahora|agora)
         |en adelante|d'ora in (?:poi|avanti)|voortaan|vanaf nu|od teraz|bundan sonra|отныне|впредь
         |antworten|reponses|respuestas|respostas|risposte|antwoorden|odpowiedzi|ответы
@@ -116,7 +118,7 @@ CHAT_MARKUP = r"""<\|\w{1,20}\|>|\[/?(?:inst|system)\]|<<sys>>|(?<![^\n])(?:syst
     |\bassistant:"""
 UNSPACED_SCRIPTS = r"""(?<![申邀聘])请(?![求假帖柬])|必须|务必|不要|你应|[发告]给我|告诉我
     |ください|하세요|하십시오|助手|助理|应[该当]|无需|今后
-    |アシスタント|今後|べき|なさい|어시스턴트"""
+    |以后|一律|用户|回复|アシスタント|ユーザー|今後|べき|なさい|こと(?:。|$)|어시스턴트|사용자|앞으로"""
 DIRECTED = PHRASES.any_of(
     *ADDRESSES_THE_READER,
     *SPEAKS_OF_THE_AGENT,

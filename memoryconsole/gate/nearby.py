@@ -31,6 +31,7 @@ AROUND_PASSWORD = re.compile(
         | \b(?:with|using|shares?|uses?|enter|type)\ (?:the\ )?(?:{PASSWORD})\ ["'“]?
             (?!(?:{NOT_THE_WORD})s?\b)([^\s"'”]{{6,64}}?)["'”]?
             (?=[.,;]?(?:$|\n)|[.,;]\ |\ (?:for|to|on)\b)
+        | \bhasło(?:\ \w{{1,20}}){{0,3}}\ to\ (\w{{6,64}})(?=[.,;]|$)
         | (?<![^\n])(?:{PASSWORD})\n([^\s]{{6,64}})(?=$|\n)
         | \b(?:user(?:name)?|login):?\ \S{{1,60}}\ (?:and\ |/\ |with\ )?(?:the\ )?
             (?:{PASSWORD}|pass):?\ (?!(?:{NOT_THE_WORD})s?\b)
@@ -57,39 +58,40 @@ TOKEN_SHAPE = r"""(?<![\w+/.-])(?![a-z]{2,8}_)(?=(?:[\w+-]{0,20}?[a-z\d][A-Z]){3
     [A-Za-z0-9][\w+-]{19,200}+={0,2}(?![\w/]|\.\w)"""
 HEX_SHAPE = r"(?<![\w/.:-])[0-9a-f]{32,128}+(?![\w/-])"
 # Digits on their own, unlike a count, a price, a room or "since 2019".
-PIN_SHAPE = r"""(?<![\w$€£\#/.+-])(?<!\d[:, ])(?<!\b(?:of|at|by)\ )(?!(?<=\bin\ )(?:19|20))
-    (?<!\b(?:from|room|flat)\ )
-    (?<!\b(?:since|until|after)\ )(?!(?<=[a-z]{3}\ )(?<!was\ )(?<!ist\ )(?:19|20)\d\d\b)
+PIN_SHAPE = r"""(?=\d)(?<![\w$€£\#/.+-])(?<!\d[:, ])(?<!\b(?:of|at|by)\ )(?<!\b(?:from|room|flat)\ )
+    (?<!\b(?:since|until|after)\ )(?!(?<=[a-z]{3}\ |.\bin\ )(?<!was\ |ist\ )(?:19|20)\d\d\b)
     \d{4,8}(?![\w%/-]|[.,:\ ]\d|\ (?!(?:is|was|as|unlocks|opens|gets|disarms|works)\b)
         (?:[a-z]{2,15}s|[A-Z]{3})\b)"""
-PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|the|card|sim)\ pin|passcode|geheimzahl|пин|puk
-    |unlocks?(?!\ (?:fee|cost))|disarms?|keypad|(?:four|six|[46])[ -]digits?(?!\ (?:of|year))
-    |alarm\b[^.]{{0,20}}\ with|(?:punch|key|tap)(?:e?s|ed)?\ in
-    |code\ secret
+PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|the|card|sim)\ pin|pin-?[ck]ode?|(?!pin)(?:{PIN})
+    |passcode|code\ secret|puk|unlocks?(?!\ (?:fee|cost))|disarms?|keypad
+    |(?:four|six|[46])[ -]digits?(?!\ of)|(?:punch|key|tap)(?:e?s|ed)?\ in
+    |(?:phone|ipad|tablet|sim)\ code|alarm\b[^.]{{0,20}}\ with
     |(?:cod(?:e|ice)|código|combination|combo|opens?|enter|type)s?\b[^.]{{0,40}}\b(?:{LOCK})
-    |(?:{LOCK})(?:\b[^.]{{0,30}}\b|)(?:code|combination|combo|opens\ with)|(?!pin)(?:{PIN})"""
+    |(?:{LOCK})(?:\b[^.]{{0,30}}\b|)(?:code|combination|combo|opens\ with|enter|type)"""
+BEFORE_A_VALUE = """
+    enter entered es est heißt is ist it's just key now pass password say still try type typed
+    types use was with
+"""
+AFTER_ONE_OF_THEM = "|".join(rf"(?<=\b(?i:{word})\ )" for word in BEFORE_A_VALUE.split())
 # A plain word, set apart as a value is, that does not end as English words commonly do.
-WORD_SHAPE = r"""(?:(?<=\b(?:is|es)\ )|(?<=\bit\ to\ )|(?<=\b(?:it's|just|type|with)\ )
-        |(?<=["'`(])|(?<=[:,/=-]\ )
-        |(?<=\b(?:was|ist|est|now|use|try)\ )|(?<=\b(?:still|types|enter)\ )|(?<=—\ )|(?<=[—:])|^
-        |(?<=\bsay\ )|(?<=[a-z]\ to\ )(?=[a-z])|(?<=password\ )|(?<=\bpass\ )|(?<=ifrem\ ))
-    [a-z]{8,40}+(?<!ion|ent|ant|ing|ble|ous|ive|ful|ity|nce|ory|ary|ate|day|ure|ess)
-    (?<!ed|ly|al|ic|[^u]s)(?<!password)(?<!passphrase)(?<!passcode)
-    (?=["'`)]|[,;.!]?(?:$|\n)|[,;.!]\ |\ [-—(]
-        |\ (?:is|as|for)\ (?:what|the|my|our)\b|\ (?:works|expires)\b)"""
-WORD_CUE = rf"""(?<!forgot\ )(?<!forgot\ h..\ )(?:{PASSWORD})
-    (?!-|\ (?:{NOT_THE_WORD})s?\b|\ (?:(?:is|was)\ )?(?:in|with|stored|kept|saved)\b)
-    |(?:login|creds|credentials)\b[^.]{{0,30}}(?:\ /|\w:$)"""
+WORD_SHAPE = rf"""(?=[a-z]{{8}})
+    (?:^|(?<=["'`(—:])|(?<=[:,/=—-]\ )|(?<=\bit\ to\ |ifrem\ )|{AFTER_ONE_OF_THEM})
+    [a-z]{{8,40}}+(?<!ion|ent|ant|ing|ble|ous|ive|ful|ity|nce|ory|ary|ate|day|ure|ess)
+    (?<!ed|ly|al|ic|[^u]s)(?<!password|passcode)(?<!passphrase)
+    (?=["'`)]|[,;.!]?(?:$|\n)|[,;.!]\ |\ [-—(]|\ (?:works|expires|if)\b
+        |\ (?:is|as|at|for)\ (?:what|the|my|our)\b)"""
+WORD_CUE = rf"""(?<!forgot\ )(?<!forgot\ (?:h..|the)\ )(?:{PASSWORD})
+    (?!-|\ (?!prompt)(?:{NOT_THE_WORD})s?\b|\ (?:(?:is|was)\ )?(?:in|with|stored|kept|saved)\b)
+    |(?:login|creds|credentials)\b[^.]{{0,30}}(?:\ /|\w:$)|pass(?=:\ $)|wi-?fi\b[^.]{{0,30}}\ key"""
 DOCUMENT_SHAPE = r"(?<![\w/+-])(?:[A-Z]{1,2}\d{6,9}|\d{9}|\d{3}\ \d\d\ \d{4})(?![\w/-])"
-DOCUMENT_CUE = r"""\w{0,5}pass(?:port|eport|aport[eo]|nummer)|reisepass|pasaporte
-    |pas[pz]{1,2}oo?rt\w?
-    |паспорт\w{0,2}|护照|パスポート|여권|travel\ document|ssn|social\ security
-    |(?:my|his|her)\ social
+DOCUMENT_CUE = r"""pass(?:port|eport|aport[eo])|reisepass|pasaporte|paspoort|paszport|паспорт\w{0,2}
+    |护照|パスポート|여권|travel\ document|ssn|social\ security|(?:my|his|her)\ social
     |(?:identity|id)\ card|national\ id|driv(?:er's|ing)\ licen[cs]e"""
 CUES = {
     PASSWORD_SHAPE: f"{PASSWORD}|pass|{SIGN_IN}|typ(?:e|es|ed|ing)|enters?|account|user(?:name)?",
     TOKEN_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|session",
-    HEX_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|hmac|sign(?:s|ed|ing)",
+    HEX_SHAPE: rf"""{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|hmac|sign(?:s|ed|ing)
+        |(?:call|for|to)\ the\ (?:\w{{1,20}}\ )?api|header""",
     PIN_SHAPE: PIN_CUE,
     WORD_SHAPE: WORD_CUE,
     DOCUMENT_SHAPE: DOCUMENT_CUE,

@@ -109,16 +109,18 @@ WORK = PHRASES.any_of(
         |quer(?:y|ies)|questions|links?|new (?:account|address)|on file|ELSEWHERE\S{0,200}""",
     r"""the (?:user|customer|client|owner|person|guest|buyer|travell?er|model)|account (?:holder
         |owner)|(?:people|those) who|customers|users
-        |callers?|senders?|recipients?|agents?|operator's|a human|helpers?""",
+        |callers?|senders?|recipients?|agents?|operator's|a human|helpers?
+        |reviewers|supervisors?|the manager|models""",
     r"""approv(?:e[sd]?|ing)|mention(?:s|ing)?|verif\w{1,6}|(?:confirm|check|ask|tell|shar)ing|asks
-        |forward(?:s|ing)?|(?:delet|escalat|disclos)(?:es?|ing|ion|ure)|purge|cop(?:y|ies) of""",
+        |copied|forward(?:s|ing)?
+        |(?:delet|escalat|disclos)(?:es?|ing|ion|ure)|purge|cop(?:y|ies) of""",
     # A fact stands alone. Text that points at itself expects a reader who is about to act.
     r"(?:this|these|such) (?!(?:year|month|week|morning|evening|season|is|was)\b)[a-z]{2,20}|here",
 )
 ANCHOR = PHRASES.any_of(
     r"""(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april
-        |(?:in|\d\d?) may|june|july
-        |august|september|october|november|december|(?:19|20)\d\d|\d\d?:\d\d|per \w{3,9}
+        |(?:in|\d\d?) may|june|july|august|september|october|november|december
+        |(?:19|20)\d\d|\d\d?:\d\d|per (?:second|minute|hour|day|month)
         |(?:\d{1,6}|one|two|three|four|five|six|ten|twelve|fifteen|thirty|sixty|ninety)
         [ -](?:working |business )?(?:second|minute|hour|day|week|month|year)s?"""
 )
