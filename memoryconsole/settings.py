@@ -238,6 +238,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "gunicorn.http": {"level": "ERROR"},
         "gunicorn.error": {"handlers": [], "propagate": True},
     },
 }

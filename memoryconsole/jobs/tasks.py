@@ -1,3 +1,4 @@
+import logging
 import uuid
 
 from celery import shared_task
@@ -6,6 +7,8 @@ from django.core.management import call_command
 from memoryconsole.jobs import queue
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
+
+logger = logging.getLogger(__name__)
 
 
 @shared_task
@@ -23,5 +26,9 @@ def tidy() -> None:
     call_command("clearsessions")
     for tenant_id in Tenant.objects.values_list("id", flat=True):
         for chore in queue.chores:
-            with tenant_scope(tenant_id):
-                chore()
+            try:
+                with tenant_scope(tenant_id):
+                    chore()
+            except Exception:
+                # One tenant's trouble must not stop the others' housekeeping.
+                logger.exception("%s failed in tenant %s.", chore.__name__, tenant_id)

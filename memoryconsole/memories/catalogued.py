@@ -45,7 +45,12 @@ table(
     content="digest",
     plain="scope_id memory_id blocks created_at",
 )
-table(models.Term, subject="scope__subject", content="term", plain="memory_id scope_id frequency")
+table(
+    models.Term,
+    subject="scope__subject",
+    content="term",
+    plain="memory_id scope_id frequency length",
+)
 table(
     models.Embedding, subject="scope__subject", content="vector", plain="memory_id scope_id model"
 )

@@ -27,7 +27,13 @@ def length(text: str) -> int:
 def add(memory: Memory, vector: Vector | None) -> None:
     """Index the live text. Held text is never indexed."""
     Term.objects.bulk_create(
-        Term(memory=memory, scope_id=memory.scope_id, term=term, frequency=frequency)
+        Term(
+            memory=memory,
+            scope_id=memory.scope_id,
+            term=term,
+            frequency=frequency,
+            length=memory.length,
+        )
         for term, frequency in terms(memory.content).items()
     )
     if vector is None:

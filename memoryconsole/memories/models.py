@@ -338,6 +338,7 @@ class Term(TenantModel):
     )
     term = models.CharField(max_length=LONGEST_TERM)
     frequency = models.PositiveIntegerField()
+    length = models.PositiveIntegerField()  # the memory's, so that scoring needs no join
 
     class Meta:
         indexes = [models.Index(fields=["scope", "term"], name="term_in_scope")]

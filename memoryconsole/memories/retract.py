@@ -11,6 +11,9 @@ from memoryconsole.memories import index, lineage, live, queries, seals, standin
 from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Source, Status
 from memoryconsole.tenants.actors import Actor
 
+Version = tuple[uuid.UUID, int | None]
+Text = tuple[uuid.UUID, str]
+
 
 def with_derived(source_ids: Collection[uuid.UUID]) -> set[uuid.UUID]:
     """These sources, and all that were derived from a text that has no other source."""
@@ -22,7 +25,7 @@ def with_derived(source_ids: Collection[uuid.UUID]) -> set[uuid.UUID]:
         others = Source.objects.filter(memory__in=memories).exclude(id__in=doomed)
         vouched = set(others.values_list("memory", "version"))
         revisions = Revision.objects.filter(memory__in=memories)
-        texts = {
+        texts: dict[Version, Text | None] = {
             (m, n): (m, text) for m, n, text in revisions.values_list("memory", "number", "digest")
         }
         alive = {texts[version] for version in vouched & texts.keys()}

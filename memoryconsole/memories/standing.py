@@ -46,7 +46,7 @@ def inputs_hold(revision: Revision) -> bool:
     rows = revision.source.lineage.filter(direct=True).select_related("input_memory")
     return all(
         each.state == Status.ACTIVE
-        and each.revisions.filter(number=row.input_version, digest=each.digest).exists()
+        and each.revisions.filter(number=row.input_version or 0, digest=each.digest).exists()
         for row in rows
         if (each := row.input_memory)
     )

@@ -39,8 +39,8 @@ def may_approve_own(tenant: Tenant) -> bool:
 def obstacles(actor: Actor, revision: Revision) -> list[str]:
     """What stands between this member and approving this version."""
     found = []
-    selves = (actor.id, actor.member and actor.member.subject_id)
-    if revision.writer_id in filter(None, selves) and not may_approve_own(actor.tenant):
+    selves = {actor.id, actor.member.subject_id if actor.member else None} - {None}
+    if revision.writer_id in selves and not may_approve_own(actor.tenant):
         found.append(_("You wrote this version, so someone else must approve it."))
     evidence = revision.evidence.last()
     if evidence and not all(case["passed"] for case in evidence.cases):

@@ -18,7 +18,13 @@ logger = logging.getLogger(__name__)
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILE = "onnx/model.onnx"
-FILES = [MODEL_FILE, "config.json", "tokenizer*.json", "special_tokens_map.json"]
+FILES = [
+    MODEL_FILE,
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+]
 DIMENSIONS = 384
 BATCH = 16
 
@@ -36,7 +42,7 @@ def folder() -> Path:
 
 
 def is_fetched() -> bool:
-    return all(any(folder().glob(name)) for name in FILES)
+    return all((folder() / name).is_file() for name in FILES)
 
 
 def fetch() -> None:

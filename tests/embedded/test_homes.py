@@ -6,6 +6,7 @@ import subprocess
 from urllib.parse import quote
 
 import httpx
+import psycopg
 import pytest
 from django.conf import settings
 
@@ -36,16 +37,20 @@ def test_the_demo_prints_links_and_a_curl_line_that_work(install):
     assert alive(family) == []
 
 
-@pytest.mark.parametrize("roles", ["owner and app", "one superuser"])
+@pytest.mark.parametrize("roles", ["as documented", "one superuser"])
 def test_external_servers_are_used_when_given(install, db, roles):
-    name = "external_" + roles.split()[0]
-    as_owner(f"CREATE DATABASE {name}")
-    host = quote(settings.DATABASES["owner"]["HOST"], safe="")
-    owner, restricted = (f"postgres://{role}@{host}/{name}" for role in (OWNER_ROLE, APP_ROLE))
+    name, host = roles.replace(" ", "_"), quote(settings.DATABASES["owner"]["HOST"], safe="")
+    as_owner(f"CREATE ROLE {name} LOGIN BYPASSRLS")
+    as_owner(f"CREATE DATABASE {name} OWNER {name}")
+    superuser, owner, restricted = (
+        f"postgres://{role}@{host}/{name}" for role in (OWNER_ROLE, name, APP_ROLE)
+    )
+    with psycopg.connect(superuser) as connection:
+        connection.execute("CREATE EXTENSION vector")
     urls = {"DATABASE_URL": restricted, "DATABASE_OWNER_URL": owner}
     app = install(
         CELERY_BROKER_URL=f"{settings.CELERY_BROKER_URL}?virtual_host=1",
-        **(urls if roles == "owner and app" else {"DATABASE_URL": owner}),
+        **(urls if roles == "as documented" else {"DATABASE_URL": superuser}),
     )
     app.run("create_tenant", "acme")
     token = app.run("create_key", "acme", "--agent=Coach", "--can=write")

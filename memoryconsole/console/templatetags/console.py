@@ -89,7 +89,9 @@ def diff(old: str, new: str) -> SafeString:
     if len(before) * len(after) > MOST_COMPARISONS:
         before, after = [old], [new]
     parts = []
-    for change, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+    # A step that was only renumbered has not changed.
+    left, right = ([re.sub(r"^\d+\. ", "", each) for each in side] for side in (before, after))
+    for change, i, j, k, m in difflib.SequenceMatcher(None, left, right).get_opcodes():
         if change == "equal":
             parts.append(inert("".join(after[k:m])))
             continue

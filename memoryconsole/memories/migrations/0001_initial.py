@@ -566,6 +566,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),
                 ("term", models.CharField(max_length=64)),
                 ("frequency", models.PositiveIntegerField()),
+                ("length", models.PositiveIntegerField()),
                 (
                     "memory",
                     models.ForeignKey(
