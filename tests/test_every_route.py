@@ -141,14 +141,19 @@ def victim(tenant, agent, host, mira, admin):
     host.say("t", ("user", "I keep zzsecret bees"))
     mira.forget(host.remember("Blocked"), block="on")
     memory = host.remember("Keeps zzsecret wasps", key="hobby")
-    host.edit(memory, "Keeps zzsecret bees")
-    host.remember("Keeps zzsecret hens", {"type": "web", "ref": "r"}, key="hobby")
-    question = host.remember("May be zzsecret", "inference")
-    held, refused = (host.remember(f"zzsecret {n}", "web", kind="preference") for n in (1, 2))
+    host.edit(memory, "Keeps zzsecret bees <zz>")
+    host.remember("Keeps zzsecret hens", {"type": "web", "ref": "<zz>"}, key="hobby")
+    question = host.remember("May be zzsecret <zz>", "inference")
+    held, refused = (
+        host.remember(
+            f"zzsecret {n} <zz>", {"type": "web", "ref": "<zz>"}, kind="preference", key="<zz>"
+        )
+        for n in (1, 2)
+    )
     admin.decide(refused, "reject", reason="No", rule="text")
-    procedure = agent.remember("Greet zzsecret", kind="procedure")
+    procedure = agent.remember("Greet zzsecret <zz>", kind="procedure")
     admin.approve(procedure)
-    agent.edit(procedure, "Greet zzsecret warmly")
+    agent.edit(procedure, "Greet zzsecret <zz> warmly <zz>")
     for writer in (agent, host):
         writer.remember(f"zzsecret {writer.name}", subject=None, scope="team:support")
     admin.draft_policy()
@@ -157,7 +162,7 @@ def victim(tenant, agent, host, mira, admin):
         "memory": memory["id"],
         "procedure": procedure["id"],
         "recall": recall,
-        "action": host.ok("POST", "actions", {"recall": recall, "name": "zzsecret"})["id"],
+        "action": host.ok("POST", "actions", {"recall": recall, "name": "zzsecret <zz>"})["id"],
         "question": revision_id(question),
         "held": revision_id(held),
         "version": revision_id(procedure, 2),
@@ -230,10 +235,15 @@ def as_the_owner(caller, request, tenant, victim):
 
 
 def assert_pages_work(caller, requests, tenant, victim):
+    """They answer, and stored text stays text on them."""
+    shown = 0
     for request in requests:
         response = as_the_owner(caller, request, tenant, victim)
         assert response.status_code == (200 if request[1] == "GET" else 302), request
         assert "sign-in" not in response.get("Location", "")
+        assert "<zz" not in response.text, request
+        shown += response.text.count("&lt;zz")
+    assert shown > 3
 
 
 def test_api(tenant, host, victim):
