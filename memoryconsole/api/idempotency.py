@@ -5,9 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeVar, cast
 
-from django.conf import settings
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 
@@ -15,6 +13,7 @@ from memoryconsole import limits
 from memoryconsole.api.models import IdempotencyRecord
 from memoryconsole.errors import Invalid, Problem
 from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.tokens import keyed_digest
 
 LIFETIME = timedelta(hours=24)
 HEADER = "Idempotency-Key"
@@ -32,10 +31,6 @@ class KeyReused(Problem):
     code = "idempotency_key_reused"
 
 
-def _digest(value: str) -> str:
-    return salted_hmac(HEADER, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
-
-
 def once(request: Request, actor: Actor, act: Callable[[], Json]) -> Json:
     """Run `act`, or return what it returned before. That must hold ids and codes only."""
     name = request.headers.get(HEADER)
@@ -44,10 +39,10 @@ def once(request: Request, actor: Actor, act: Callable[[], Json]) -> Json:
     if not 0 < len(name) <= limits.NAME_CHARS:
         raise Invalid(f"Use 1 to {limits.NAME_CHARS} characters.", field=HEADER)
     asked = [request.method, request.path, request.headers.get("If-Match"), request.data]
-    request_digest = _digest(json.dumps(asked, sort_keys=True))
+    request_digest = keyed_digest(HEADER, json.dumps(asked, sort_keys=True))
     # A concurrent twin waits here, on the unique index, until the first has committed.
     record, is_new = IdempotencyRecord.objects.get_or_create(
-        {"request_digest": request_digest}, key=actor.key, name_digest=_digest(name)
+        {"request_digest": request_digest}, key=actor.key, name_digest=keyed_digest(HEADER, name)
     )
     if is_new:
         record.result = act()

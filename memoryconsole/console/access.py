@@ -9,6 +9,7 @@ from typing import Any
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
 from memoryconsole.console import errors
@@ -21,6 +22,8 @@ from memoryconsole.tenants.models import Link, Member, Role, Subject, Tenant, Us
 LINK_SESSION = timedelta(hours=1)
 
 View = Callable[..., HttpResponse]
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 class Request(HttpRequest):

@@ -78,6 +78,10 @@ class Written:
     # Set when the request itself was at fault, and so never reached a decision.
     problem: Problem | None = None
 
+    @property
+    def explanation(self) -> str:
+        return " ".join(str(reason.label) for reason in self.reasons)
+
     @classmethod
     def refused(cls, problem: Problem) -> "Written":
         return cls(Outcome.REJECTED, [], problem=problem)

@@ -164,9 +164,8 @@ def _mentions(
 def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
     """The memory may be harmless where the sentence that it came from is not."""
     origin = draft.candidate.source
-    found = topics.classify(origin.quote) if claim.about_a_person else frozenset()
     # Even with an opt-in: withdrawing it would otherwise take the harmless memory too.
-    if found - draft.topics:
+    if origin.quote and claim.about_a_person and topics.classify(origin.quote) - draft.topics:
         draft.candidate = replace(draft.candidate, source=replace(origin, quote=""))
         draft.removed.append(Reason.QUOTE_REMOVED)
 

@@ -30,7 +30,7 @@ def origin_of(ref: str) -> str:
     return (host[1].lower() if host else ref)[: limits.NAME_CHARS]
 
 
-def group_of(revision: Revision, memory: Memory) -> str:
+def group_digest(revision: Revision, memory: Memory) -> str:
     """Covers all that recall would return, so that no write hides behind a harmless twin."""
     source = revision.source
     parts = [
@@ -39,8 +39,6 @@ def group_of(revision: Revision, memory: Memory) -> str:
         revision.metadata,
         revision.use_limits,
         revision.reasons,
-    ]
-    parts += [
         source.type,
         source.origin,
         memory.key,
@@ -151,7 +149,7 @@ class Draft:
         )
         if self.held:
             revision.review = Review(self.outcome.value)
-            revision.group = group_of(revision, memory)
+            revision.group = group_digest(revision, memory)
             revision.held_until = policies.held_until(self.policy)
             asks = self.grounds[-1] == Reason.NEEDS_CONFIRMATION
             revision.asks_person = asks and bool(self.address.subject)

@@ -22,10 +22,7 @@ def find(draft: Draft, scope: Scope) -> Reason | None:
 
 def _from_person(draft: Draft, scope: Scope) -> Reason | None:
     concerned = [scope.subject] if scope.subject else []
-    if others := {each.scope.subject_id for each in draft.inputs.memories} - {
-        scope.subject_id,
-        None,
-    }:
+    if others := {each.scope.subject_id for each in draft.inputs.memories} - {scope.subject_id}:
         concerned += Subject.objects.filter(id__in=list(filter(None, others)))
     if not all(draft.lookups.may_learn(each, draft.actor.agent) for each in concerned):
         return Reason.LEARNING_OFF

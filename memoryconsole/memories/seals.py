@@ -2,11 +2,9 @@
 
 import json
 
-from django.conf import settings
-from django.utils.crypto import salted_hmac
-
 from memoryconsole.memories.models import Alert, Memory, Revision, Source, Status
 from memoryconsole.tenants.models import Scope
+from memoryconsole.tenants.tokens import keyed_digest
 
 
 def make(revision: Revision, scope: Scope) -> str:
@@ -17,7 +15,7 @@ def make(revision: Revision, scope: Scope) -> str:
     metadata = json.loads(json.dumps(revision.metadata), parse_int=float)
     parts = [str(revision.memory_id), scope.name, revision.number, revision.content, metadata]
     sealed = json.dumps(parts, sort_keys=True)
-    return salted_hmac("seal", sealed, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+    return keyed_digest("seal", sealed)
 
 
 def stand_on(revision: Revision, source: Source, scope: Scope) -> None:

@@ -5,10 +5,8 @@ import unicodedata
 import uuid
 from collections.abc import Iterable, Iterator
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
@@ -17,6 +15,7 @@ from memoryconsole.search.terms import terms
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Scope, Subject
+from memoryconsole.tenants.tokens import keyed_digest
 
 
 def text_digest(text: str) -> str:
@@ -26,13 +25,12 @@ def text_digest(text: str) -> str:
 
 
 def _keyed(scope: Scope, value: str) -> str:
-    # Keyed from outside the database, so that a dump cannot be searched by guessing.
     salt = f"tombstone:{scope.subject_id or scope.id}"
-    return salted_hmac(salt, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+    return keyed_digest(salt, value)
 
 
 def rule_digest(digest: str) -> str:
-    return salted_hmac("rule", digest, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
+    return keyed_digest("rule", digest)
 
 
 def _digests(scope: Scope, text: str, key: str, *, wide: bool) -> Iterator[str]:

@@ -33,7 +33,7 @@ def _lock(actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool) -> list
 @transaction.atomic
 def release(
     actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool = False, rule: bool = False
-) -> int:
+) -> None:
     revisions = _lock(actor, ids, with_group=with_group)
     if any(revision.kind == Kind.PROCEDURE for revision in revisions):
         raise WrongState(_("A procedure is approved on its own page."))
@@ -42,7 +42,6 @@ def release(
         approval.accept(actor, revision)
         if rule:
             _make_rule(actor, revision, releases=True)
-    return len(revisions)
 
 
 @transaction.atomic
@@ -61,7 +60,7 @@ def edit_and_release(actor: Actor, revision_id: uuid.UUID, content: str) -> None
     written = correct.correct(actor, memory.id, edit, expected_version=memory.version)
     latest = memory.revisions.filter(writer_id=actor.id, number__gt=held.number).last()
     if written.memory_id is None or latest is None:
-        raise Invalid(" ".join(str(reason.label) for reason in written.reasons))
+        raise Invalid(written.explanation)
     # It is still that key's write, should there be an incident.
     Source.objects.filter(id=latest.source_id).update(
         key=source.key, agent=source.agent, model=source.model
@@ -78,7 +77,7 @@ def reject(
     reason: str,
     with_group: bool = False,
     rule: str = "",
-) -> int:
+) -> None:
     """`rule` is "text" to refuse this text from its origin in future, or "origin" for all of it."""
     if not reason.strip():
         raise Invalid(_("Give a reason for rejecting."))
@@ -87,7 +86,6 @@ def reject(
         approval.decline(actor, revision, reason)
         if rule:
             _make_rule(actor, revision, releases=False, any_text=rule == "origin")
-    return len(revisions)
 
 
 def _make_rule(actor: Actor, revision: Revision, *, releases: bool, any_text: bool = False) -> None:

@@ -13,7 +13,7 @@ from memoryconsole.errors import NotFound
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
 from memoryconsole.memories import live, policies, queries, standing
-from memoryconsole.memories.draft import group_of
+from memoryconsole.memories.draft import group_digest
 from memoryconsole.memories.models import Memory, Review, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.reviews import operations
@@ -112,6 +112,6 @@ def _apply(memory: Memory, effect: str, reasons: list[Reason], policy: Policy) -
     revision.review = Review.QUARANTINED if held else Review.REJECTED
     revision.reasons, revision.seal = list(reasons), ""
     revision.held_until = policies.held_until(policy) if held else None
-    revision.group = group_of(revision, memory)
+    revision.group = group_digest(revision, memory)
     revision.save()
     live.take_out(memory, Status.QUARANTINED if held else Status.REJECTED)

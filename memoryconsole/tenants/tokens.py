@@ -6,6 +6,9 @@ import re
 import secrets
 import uuid
 
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+
 KEY_PREFIX = "mck"
 LINK_PREFIX = "mcl"
 
@@ -24,3 +27,8 @@ def tenant_of(token: str) -> uuid.UUID | None:
 def digest(token: str) -> str:
     # 192 random bits need no slow hash.
     return hashlib.sha256(token.encode()).hexdigest()
+
+
+def keyed_digest(purpose: str, value: str) -> str:
+    """For guessable text. The key is outside the database, so a dump cannot be searched for it."""
+    return salted_hmac(purpose, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()

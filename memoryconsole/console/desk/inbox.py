@@ -12,11 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request
+from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.views.change import form_page
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.memories import controls, queries

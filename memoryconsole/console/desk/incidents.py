@@ -6,10 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import Request
+from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import reporting, reviewer_page
-from memoryconsole.console.views.change import form_page
 from memoryconsole.memories import policies, queries
 from memoryconsole.reviews import incidents, policy_changes
 from memoryconsole.reviews.models import Operation

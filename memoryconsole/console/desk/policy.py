@@ -11,12 +11,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.console.access import Request
+from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import admin_page, reporting
 from memoryconsole.console.desk.policy_form import PolicyForm
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.views.change import form_page
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import dry_run, policies
 from memoryconsole.memories.models import Rule

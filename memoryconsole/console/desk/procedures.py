@@ -7,11 +7,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request
+from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.views.change import form_page
 from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType
 from memoryconsole.memories import correct, queries, remember
@@ -71,7 +70,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
 
 def _proposed(written: Written) -> uuid.UUID:
     if written.memory_id is None:
-        raise Invalid(" ".join(str(reason.label) for reason in written.reasons))
+        raise Invalid(written.explanation)
     return written.memory_id
 
 

@@ -4,7 +4,6 @@ import uuid
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,16 +11,14 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from memoryconsole.console import forms
-from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.errors import StaleVersion
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
 from memoryconsole.memories import approval, controls, correct, forget, queries, remember
 from memoryconsole.memories.candidates import Candidate, Origin, Written
-
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 WORTH_SAYING = {
     Reason.SECRET_REMOVED,
@@ -39,10 +36,6 @@ def _report(request: PersonRequest, written: Written, success: str) -> HttpRespo
     notes = [str(reason.label) for reason in written.reasons if reason in WORTH_SAYING]
     messages.success(request, " ".join([success, *notes]))
     return redirect("memory", written.memory_id)
-
-
-def _refuse(form: Form, written: Written) -> None:
-    form.add_error("content", " ".join(str(reason.label) for reason in written.reasons))
 
 
 def _back(request: PersonRequest) -> HttpResponse:
@@ -64,7 +57,7 @@ def add(request: PersonRequest) -> HttpResponse:
         written = remember.remember(request.actor, candidate)
         if written.memory_id:
             return _report(request, written, _("Added. Assistants can use it from now on."))
-        _refuse(form, written)
+        form.add_error("content", written.explanation)
     return render(request, "console/add.html", {"form": form}, status=400 if form.errors else 200)
 
 
@@ -88,7 +81,7 @@ def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         else:
             if written.memory_id:
                 return _report(request, written, _("Corrected. The old text is no longer used."))
-            _refuse(form, written)
+            form.add_error("content", written.explanation)
     context = {"form": form, "memory": memory, "stale": stale}
     status = 409 if stale else 400 if form.errors else 200
     return render(request, "console/correct.html", context, status=status)
@@ -106,7 +99,7 @@ def restore(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         messages.error(request, _("This changed while you were looking. Nothing was restored."))
         return redirect("memory", id)
     if written.memory_id is None:
-        messages.error(request, " ".join(str(reason.label) for reason in written.reasons))
+        messages.error(request, written.explanation)
         return redirect("memory", id)
     return _report(request, written, _("Restored."))
 

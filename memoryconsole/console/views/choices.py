@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.forms import SwitchForm
-from memoryconsole.console.views.change import form_page, report_deleted
+from memoryconsole.console.views.change import report_deleted
 from memoryconsole.errors import NotFound
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.memories import consent, queries, tombstones

@@ -8,9 +8,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.views.change import form_page
 from memoryconsole.memories import forget as memories
 from memoryconsole.threads import forget, queries
 

@@ -6,7 +6,7 @@ from allauth.account.utils import perform_login
 from django.contrib import auth
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console import access
 from memoryconsole.tenants import links, tokens
@@ -22,7 +22,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return redirect("overview" if member and member.roles else "memories")
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@access.form_page
 def link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST spends the link, so a mail scanner that opens it does no harm."""
     tenant = Tenant.objects.filter(id=tokens.tenant_of(token) or uuid.uuid4()).first()
