@@ -17,7 +17,7 @@ def find(draft: Draft, scope: Scope) -> Reason | None:
     if draft.inputs.withheld:
         draft.outcome, draft.grounds = Outcome.QUARANTINED, [Reason.WITHHELD_INPUT]
     reason = None if draft.trust == Trust.OWN else _from_person(draft, scope)
-    return reason or _from_desk(draft) or _from_scope(draft, scope)
+    return reason or _from_desk(draft, scope) or _from_scope(draft, scope)
 
 
 def _from_person(draft: Draft, scope: Scope) -> Reason | None:
@@ -58,22 +58,21 @@ def _is_older(draft: Draft, scope: Scope, moment: datetime) -> bool:
     return candidate.source.type in {*DERIVED, SourceType.IMPORT}
 
 
-def _from_desk(draft: Draft) -> Reason | None:
+def _from_desk(draft: Draft, scope: Scope) -> Reason | None:
     """Keeps anyone from being asked the same thing twice, or from being flooded."""
     if not draft.held or draft.actor.member:
         return None
     declined = Revision.objects.filter(
         review=Review.REJECTED,
         digest=draft.digest,
-        memory__scope__subject=draft.subject_id,
-        memory__scope__name=draft.address.name,
+        memory__scope=scope,
     )
     if declined.exclude(decided_at=None).exists():
         return Reason.DECLINED_BEFORE
     waiting = Revision.objects.filter(review__in=HELD, writer_id=draft.actor.id)
     # Questions go to their own person, so each person has a separate allowance.
     if draft.grounds[-1] == Reason.NEEDS_CONFIRMATION and draft.address.subject:
-        waiting = waiting.filter(asks_person=True, memory__scope__subject=draft.subject_id)
+        waiting = waiting.filter(asks_person=True, memory__scope__subject=scope.subject)
     else:
         waiting = waiting.filter(asks_person=False)
     return Reason.TOO_MANY_HELD if waiting.count() >= draft.policy.held_per_key else None

@@ -47,6 +47,14 @@ def test_release_edit_and_reject(agent, reviewer):
     assert codes(agent.write("Three", WEB, kind="preference").json()) == ["declined_before"]
 
 
+def test_a_rejection_in_a_shared_scope_does_not_decide_for_a_new_person(agent, reviewer):
+    reviewer.decide(held(agent, **SHARED), "reject", reason="Not for the team")
+    assert codes(agent.write("Likes pop-ups", WEB, kind="preference", **SHARED).json()) == [
+        "declined_before"
+    ]
+    held(agent, subject="new", scope=SHARED["scope"])
+
+
 def test_two_reviewers_cannot_both_decide_one_item(agent, admin, reviewer):
     memory = held(agent)
     id = revision_id(memory)
