@@ -35,12 +35,9 @@ MFA_TOTP_TOLERANCE = 1
 
 ACCOUNT_RATE_LIMITS = {
     "login": "120/m/ip",
-    # The key is an email at one address, or a login that is entering a code.
+    # Wrong codes of a second factor. Wrong passwords are counted in signin/throttle.py.
     "login_failed": "20/m/ip,5/5m/key,100/d/key",
-    # More than one address can reach alone.
-    "login_failed_anywhere": "30/15m/key",
     "reset_password": "10/m/ip,3/15m/key",
-    "provider": "120/m/ip",
 }
 # allauth counts in the default cache, so every process must share it and a restart must keep it.
 CACHES = {

@@ -62,7 +62,7 @@ class Identity(TenantModel):
 
 
 class Attempts(models.Model):
-    """The table of Django's database cache, in which allauth counts attempts and used codes."""
+    """Counts of attempts, and used codes. throttle.py writes here, and allauth as to a cache."""
 
     cache_key = models.CharField(max_length=255, primary_key=True)
     value = models.TextField()

@@ -8,6 +8,7 @@ import base64
 import hashlib
 import json
 import secrets
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -100,6 +101,17 @@ def redeem(own: SignInSettings, attempt: Attempt, code: str, wanted: Collection[
     if "email" in claims and more.get("email") != claims["email"]:
         more.pop("email_verified", None)  # it speaks of another address
     return more | claims
+
+
+def authenticated_at(claims: Claims) -> float:
+    """When the person last proved who they are, or 0 if the provider gives no believable time.
+
+    It may be days ago, since a provider lets through someone who is still signed in there.
+    """
+    at, now = claims.get("auth_time"), time.time()
+    if isinstance(at, int | float) and 0 < at <= now + CLOCK_SKEW_SECONDS:
+        return min(at, now)
+    return 0
 
 
 def _exchange(

@@ -1,11 +1,14 @@
 """What follows from a change that allauth, or an admin, has made to a login."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from allauth.account import signals as account
 from allauth.mfa import signals as mfa
 from allauth.mfa.models import Authenticator
-from django.dispatch import receiver
+from django.db import transaction
+from django.dispatch import Signal, receiver
 from django.http import HttpRequest
 
 from memoryconsole.audit.models import Action
@@ -13,6 +16,25 @@ from memoryconsole.signin import logins, resets
 from memoryconsole.signin.models import Identity
 from memoryconsole.tenants import members
 from memoryconsole.tenants.models import Member, User
+
+Receiver = Callable[..., None]
+
+
+def after_commit(*signals: Signal) -> Callable[[Receiver], Receiver]:
+    """Connect a receiver that runs once the sender's transaction, if it has one, has committed.
+
+    A login's change is recorded in each of its tenants, and each is entered in a transaction of its
+    own. Which signals allauth sends inside a transaction differs between its releases.
+    """
+
+    def connect(function: Receiver) -> Receiver:
+        @receiver(list(signals), weak=False)
+        def defer(**arguments: Any) -> None:
+            transaction.on_commit(partial(function, **arguments))
+
+        return function
+
+    return connect
 
 
 @receiver(members.sign_in_wiped)
@@ -22,18 +44,18 @@ def wiped(member: Member, whole_login: bool, **_: Any) -> None:
         Authenticator.objects.filter(user=member.user_id).delete()
 
 
-@receiver([account.password_set, account.password_changed])
+@after_commit(account.password_set, account.password_changed)
 def password_changed(request: HttpRequest, user: User, **_: Any) -> None:
     logins.end_sessions(user, keep=request.session.session_key)
     logins.record(user, Action.PASSWORD_CHANGED)
 
 
-@receiver(account.password_reset)
+@after_commit(account.password_reset)
 def password_reset(user: User, **_: Any) -> None:
     resets.finish(user)
 
 
-@receiver(mfa.authenticator_added)
+@after_commit(mfa.authenticator_added)
 def factor_added(request: HttpRequest, user: User, authenticator: Authenticator, **_: Any) -> None:
     if authenticator.type == Authenticator.Type.TOTP:
         # So that every session of a login with a second factor has shown it.
@@ -41,23 +63,23 @@ def factor_added(request: HttpRequest, user: User, authenticator: Authenticator,
         logins.record(user, Action.SECOND_FACTOR_CHANGED, "added")
 
 
-@receiver(mfa.authenticator_removed)
+@after_commit(mfa.authenticator_removed)
 def factor_removed(user: User, authenticator: Authenticator, **_: Any) -> None:
     if authenticator.type == Authenticator.Type.TOTP:
         logins.record(user, Action.SECOND_FACTOR_CHANGED, "removed")
 
 
-@receiver(mfa.authenticator_reset)
+@after_commit(mfa.authenticator_reset)
 def codes_replaced(user: User, **_: Any) -> None:
     logins.record(user, Action.SECOND_FACTOR_CHANGED, "new_codes")
 
 
-@receiver(mfa.authenticator_used)
+@after_commit(mfa.authenticator_used)
 def factor_used(user: User, authenticator: Authenticator, **_: Any) -> None:
     if authenticator.type == Authenticator.Type.RECOVERY_CODES:
         logins.record(user, Action.RECOVERY_CODE_USED)
 
 
-@receiver(mfa.authentication_failed)
+@after_commit(mfa.authentication_failed)
 def wrong_code(user: User, **_: Any) -> None:
     logins.record(user, Action.SIGN_IN_REFUSED, "wrong_code")

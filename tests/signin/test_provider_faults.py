@@ -2,18 +2,23 @@
 
 import base64
 import hashlib
+import re
 import time
-from urllib.parse import parse_qs, urlsplit
+from datetime import timedelta
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import jwt
+import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from flask import request
 from jwt.algorithms import ECAlgorithm
 
+from memoryconsole.signin import throttle
 from memoryconsole.tenants.setup import create_tenant
 from tests import fakes
+from tests.privacy.desk import subject_id
 from tests.receiver import Receiver, running
-from tests.signin.steps import KIM, is_in
+from tests.signin.steps import KIM, PASSWORD, is_in
 from tests.support import Staff, Visitor, as_owner, columns_holding
 
 CONFIGURATION = "/.well-known/openid-configuration"
@@ -176,7 +181,40 @@ def test_the_code_is_redeemed_with_pkce_in_the_way_that_the_provider_asks(tenant
     assert parse_qs(urlsplit(asked).query)["code_challenge"] == [digest.decode().rstrip("=")]
 
 
-def test_a_visitor_cannot_make_the_server_call_the_provider_without_end(provider, kim, settings):
+def test_a_visitor_cannot_make_the_server_call_the_provider_without_end(provider, kim, monkeypatch):
     provider.set_up(kim)
-    settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {"provider": "2/h/ip"}
+    monkeypatch.setitem(throttle.LIMITS, "provider", [(2, timedelta(hours=1))])
     assert [Visitor().get(STAFF).status_code for _ in range(3)] == [302, 302, 429]
+
+
+@pytest.fixture
+def erasure_page(tenant, provider, kim, host):
+    provider.set_up(kim)
+    host.remember("Keeps bees")
+    Staff(tenant, "privacy_officer", email=KIM)
+    return f"/staff/privacy/erasures/new?type=subject&subject={subject_id('mira')}"
+
+
+def sign_in_again(provider, page, auth_time):
+    reissue(provider, {"auth_time": auth_time})
+    start = f"{STAFF}?{urlencode({'again': '', 'next': page})}"
+    return provider.sign_in(start, "u1", email=KIM, email_verified=True)
+
+
+def test_only_a_recent_auth_time_opens_an_erasure(provider, erasure_page):
+    now = int(time.time())
+    unproven = [None, str(now), [now], True, -1, float("nan"), float("inf"), 10**400]
+    for auth_time in (*unproven, now * 1000, now + 3600, now - 3600):
+        staff = sign_in_again(provider, erasure_page, auth_time)
+        assert "did not confirm" in staff.last.text, auth_time
+        for visitor in (staff, provider.staff()):
+            assert "Sign in again first" in visitor.page(erasure_page), auth_time
+    for auth_time in (now - 60, now + 0.5, now + 50):  # the last, from a clock that is a bit fast
+        assert 'name="typed"' in sign_in_again(provider, erasure_page, auth_time).last.text
+
+
+def test_a_password_gets_past_a_provider_that_sends_no_auth_time(provider, erasure_page):
+    staff = sign_in_again(provider, erasure_page, None)
+    assert (staff.last.status_code, staff.last.redirect_chain) == (403, [])
+    form = re.search(r'href="([^"]+)">Sign in with a password', staff.last.text)[1]
+    assert 'name="typed"' in staff.submit(form, login=KIM, password=PASSWORD)

@@ -1,7 +1,10 @@
 import re
+from datetime import timedelta
 
 import pytest
 
+from memoryconsole.signin import throttle
+from memoryconsole.tenants.setup import create_tenant
 from tests import fakes
 from tests.signin.steps import KIM, add_app, enter, is_in, outcomes, sign_in
 from tests.support import Visitor, as_owner, member_link, run_jobs
@@ -47,6 +50,14 @@ def test_a_reset_works_once_and_puts_everyone_else_out(tenant, kim, mailoutbox):
     assert outcomes("login.password_changed") == ["", "reset"]
 
 
+def test_a_reset_reaches_every_tenant_of_the_login(kim, mailoutbox):
+    _member, unspent = member_link(create_tenant("other"), KIM, "reviewer")
+    assert Visitor().get(unspent).status_code == 200
+    assert "Your password is changed" in choose(emailed_link(mailoutbox), Visitor())
+    assert Visitor().get(unspent).status_code == 410
+    assert outcomes("login.password_changed").count("reset") == 2
+
+
 def test_a_link_runs_out_and_cannot_be_made_up(kim, mailoutbox, settings):
     link = emailed_link(mailoutbox)
     assert Visitor().get(link).status_code == 302
@@ -89,10 +100,8 @@ def test_a_reset_does_not_get_past_the_second_factor(kim, mailoutbox):
     assert is_in(visitor)
 
 
-def test_a_reset_gets_its_owner_past_the_throttle(kim, mailoutbox, settings):
-    settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {
-        "login_failed_anywhere": "5/h/key"
-    }
+def test_a_reset_gets_its_owner_past_the_throttle(kim, mailoutbox, monkeypatch):
+    monkeypatch.setitem(throttle.LIMITS, "email", [(5, timedelta(hours=1))])
     visitor = Visitor()
     for _ in range(5):
         sign_in(password="wrong", visitor=visitor)

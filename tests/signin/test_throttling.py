@@ -38,6 +38,31 @@ def test_guesses_sent_at_once_get_no_more_tries(kim):
     assert stopped.count(False) == 5
 
 
+def test_a_right_password_is_not_counted_and_forgives_no_wrong_one(kim):
+    assert guess(4) == [False] * 4
+    assert all(is_in(sign_in()) for _ in range(2))
+    assert guess(2) == [False, True]
+
+
+def test_attempts_count_only_while_they_are_recent(kim):
+    assert guess(6)[-1]
+    as_owner("UPDATE signin_attempts SET expires = expires - interval '5 minutes'")
+    assert is_in(sign_in())
+
+
+def test_an_ipv6_network_is_one_address(kim):
+    assert [guess(1, address=f"2001:db8::{n}")[0] for n in range(6)] == [False] * 5 + [True]
+    assert is_in(sign_in(address="2001:db8:0:1::1"))
+
+
+def test_a_login_that_is_turned_off_is_told_so_only_after_its_password(kim):
+    as_owner("UPDATE tenants_user SET is_active = false")
+    assert "not correct" in sign_in(password="wrong").last.text
+    visitor = sign_in()
+    assert visitor.last.redirect_chain[-1][0] == "/account/inactive"
+    assert not is_in(visitor)
+
+
 def test_one_address_cannot_try_many_logins(db):
     assert [guess(1, f"{n}@example.com")[0] for n in range(21)] == [False] * 20 + [True]
 

@@ -4,7 +4,6 @@ from functools import wraps
 from typing import Any
 
 from allauth.account import views as allauth
-from allauth.account.adapter import get_adapter
 from allauth.mfa.base import views as mfa
 from allauth.mfa.models import Authenticator
 from django import forms
@@ -112,6 +111,6 @@ class ChoosePassword(allauth.PasswordResetFromKeyView):  # type: ignore[misc]
         response: HttpResponse = super().form_valid(form)
         self.request.session.flush()
         messages.success(self.request, _("Your password is changed. Sign in with it."))
-        get_adapter()._delete_login_attempts_cached_email(self.request, email=form.user.email)
+        adapters.forgive_wrong_passwords(self.request, form.user)
         adapters.know_browser(response, form.user)
         return response

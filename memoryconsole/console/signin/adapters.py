@@ -5,21 +5,21 @@ from datetime import timedelta
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.core import ratelimit
-from allauth.core.internal.ratelimit import get_ip
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
+from django.contrib.auth.backends import AllowAllUsersModelBackend
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
-from memoryconsole.signin import logins, resets
+from memoryconsole.signin import logins, resets, throttle
 from memoryconsole.tenants import encryption
 from memoryconsole.tenants.models import User
 from memoryconsole.tenants.tokens import keyed_digest
 
 KNOWN_FOR = timedelta(days=365)
-FROM_ANYWHERE = "login_failed_anywhere"
 
 
 def _mark(email: str) -> str:
@@ -39,6 +39,10 @@ def know_browser(response: HttpResponse, user: User) -> None:
     )
 
 
+def forgive_wrong_passwords(request: HttpRequest, user: User) -> None:
+    throttle.clear(email_at_address=f"{user.email} {throttle.address(request)}")
+
+
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
@@ -46,21 +50,22 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_ajax(self, request: HttpRequest) -> bool:
         return False
 
-    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        # By address as well, so that one stranger uses up only their own attempts.
-        return f"{get_ip(request)} {credentials['email'].lower()}"
-
-    def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
-        super().pre_authenticate(request, **credentials)
-        email = credentials["email"].lower()
+    def authenticate(self, request: HttpRequest, **credentials: Any) -> User | None:
+        """Check a password under our own limits. By allauth's, a stranger could lock anyone out."""
+        email, address = credentials["email"].lower(), throttle.address(request)
+        keys = {"address": address, "email_at_address": f"{email} {address}"}
         mark = request.get_signed_cookie(settings.KNOWN_BROWSER_COOKIE_NAME, "", max_age=KNOWN_FOR)
-        if mark != _mark(email) and not ratelimit.consume(
-            request, action=FROM_ANYWHERE, key=email, dry_run=True
-        ):
-            raise self.validation_error("too_many_login_attempts")
-
-    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
-        ratelimit.consume(request, action=FROM_ANYWHERE, key=credentials["email"].lower())
+        if mark != _mark(email):
+            keys["email"] = email
+        try:
+            attempt = throttle.count(**keys)
+        except throttle.TooOften:
+            raise ValidationError(_("Too many failed login attempts. Try again later.")) from None
+        # A login that is turned off passes here, and allauth then shows it the page that says so.
+        user = AllowAllUsersModelBackend().authenticate(request, email, credentials["password"])
+        if user:
+            attempt.delete()
+        return user
 
     def login(self, request: HttpRequest, user: User) -> None:
         request.session.pop("link", None)

@@ -3,12 +3,10 @@
 The provider is never called inside a transaction, and nothing is stored until it has answered.
 """
 
-import time
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from allauth.core.internal import ratelimit
 from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -26,7 +24,7 @@ from memoryconsole.console import access
 from memoryconsole.console.signin import session
 from memoryconsole.errors import Invalid, NotFound, Problem
 from memoryconsole.privacy.addresses import absolute
-from memoryconsole.signin import identities, oidc
+from memoryconsole.signin import identities, oidc, throttle
 from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -34,10 +32,6 @@ from memoryconsole.tenants.models import Link, Tenant
 
 TIME_TO_ANSWER = timedelta(minutes=10)
 REMEMBERED_FOR = timedelta(days=365)
-
-
-class TooOften(Problem):
-    status = 429
 
 
 def addresses(tenant: Tenant) -> dict[str, str]:
@@ -61,8 +55,7 @@ def _find(slug: str) -> tuple[Tenant, SignInSettings]:
 def _check(request: HttpRequest, own: SignInSettings, *, staff: bool) -> None:
     if not (own.admits_staff if staff else own.admits_people):
         raise NotFound(_("This way of signing in is not turned on here."))
-    if not ratelimit.consume(request, app="allauth.account", action="provider", limit_get=True):
-        raise TooOften(_("There have been too many attempts. Wait a minute."))
+    throttle.count(provider=throttle.address(request))
 
 
 def _refuse(request: HttpRequest, tenant: Tenant, problem: Problem) -> HttpResponse:
@@ -153,20 +146,18 @@ def _admit(
                 request,
                 identities.sign_in_member(tenant, own, claims),
                 second_factor=identities.showed_second_factor(claims),
-                at=_proved_at(claims, again=asked["again"]),
+                at=oidc.authenticated_at(claims),
             )
         else:
             person = identities.sign_in_person(tenant, own, claims)
             access.start_link_session(request, Link(tenant=tenant, subject=person))
-    response = HttpResponseRedirect(asked["next"])
+    response: HttpResponse = HttpResponseRedirect(asked["next"])
+    if asked["staff"] and asked["again"] and not session.is_fresh(request):
+        # The page that asked would only send them to the provider once more.
+        with_password = reverse("account_login", query={"next": asked["next"]})
+        context = {"tenant": tenant, "with_password": with_password}
+        response = render(request, "signin/not_confirmed.html", context, status=403)
     response.set_signed_cookie(
         settings.USUAL_TENANT_COOKIE_NAME, tenant.slug, max_age=REMEMBERED_FOR, **_cookie_options()
     )
     return response
-
-
-def _proved_at(claims: oidc.Claims, *, again: bool) -> float:
-    """A provider may wave through someone who last proved who they are days ago."""
-    if isinstance(at := claims.get("auth_time"), int | float):
-        return min(time.time(), max(0, at))
-    return time.time() if again else 0
