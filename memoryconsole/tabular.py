@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
 from django.utils.translation import gettext as _
 
 from memoryconsole.errors import Invalid
@@ -18,31 +17,18 @@ DELIMITERS = ",;\t|"
 # A title, and blank rows, may come before the data.
 STARTS_WITHIN = 20
 MOST_COLUMNS = 1_000
-# Each unclosed quotation mark has the lines after it read again. In all, this many characters.
-MOST_REREAD = 10_000_000
 FENCE = re.compile(r"\s{0,3}(?:```|~~~)[`~]*[\w+-]*\s*")
-COMMENT = re.compile(r"^[^\S\n]*(?:#|//).*", re.MULTILINE)
 JSON_START = re.compile(
     r"""^[^\S\n]*(?:(?:\[\s*)?\{\s*["'}]|\[\s*(?:"|\]\s*\Z)|"[\[{](?:\\[nrt]|[ {])*\\")""",
     re.MULTILINE,
 )
-# A string, to be left alone, or a space that JSON does not allow.
-ODD_SPACE = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|[^\S \t\n]')
 SPACE = re.compile(r"\s*")
 WORD = re.compile(r"[^\W_]+")
 HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 # By the line on which it starts.
 Record = tuple[int, Any]
-Rows = Iterator[tuple[int, list[str] | None]]
-
-
-def decode(data: bytes) -> str:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
-    if decoded is None or data.startswith(b"PK\3\4"):
-        raise Invalid(_("This is not a text file. Save it as CSV in UTF-8."))
-    return io.StringIO(str(decoded).lstrip("\ufeff"), newline=None).read()
+Rows = Iterator[tuple[int, list[str] | Invalid]]
 
 
 def storable(text: str) -> str:
@@ -77,24 +63,20 @@ def unfenced(text: str) -> str:
     return "\n".join(lines)
 
 
-def json_start(text: str) -> int | None:
-    """Where its JSON begins, if it is JSON."""
-    head = "\n".join(text[:10_000].split("\n")[:STARTS_WITHIN])
-    found = JSON_START.search(head)
-    if found is None or COMMENT.sub("", head[: found.start()]).count('"') % 2:
-        return None
-    return found.start()
+def is_json(text: str) -> bool:
+    return bool(JSON_START.match(text.lstrip()))
+
+
+def holds_json(text: str) -> bool:
+    """Whether any of its first lines begins as JSON does."""
+    return bool(JSON_START.search("\n".join(text[:10_000].split("\n")[:STARTS_WITHIN])))
 
 
 def json_values(text: str) -> Iterator[Record]:
     """Each item of an array, or each of several values. A line that is not JSON is an `Invalid`."""
-    start = json_start(text) or 0
-    text = "\n" * text.count("\n", 0, start) + COMMENT.sub("", text[start:])
-    if re.search(r"[^\S \t\n]", text):
-        text = ODD_SPACE.sub(lambda found: found[1] or " ", text)
     head = text.strip().split("\n", STARTS_WITHIN)[:STARTS_WITHIN]
-    whole = (line.startswith("{") and json_or_none(line.rstrip(", ")) for line in head)
-    if len(head) > 1 and head[0].startswith("{") and head[0].strip() != "{" and any(whole):
+    whole = (line.startswith("{") and json_or_none(line) for line in head)
+    if len(head) > 1 and not head[0].startswith("[") and head[0].strip() != "{" and any(whole):
         yield from _lines(text)
         return
     try:
@@ -112,13 +94,13 @@ def _lines(text: str) -> Iterator[Record]:
     for line, each in enumerate(io.StringIO(text), 1):
         if each.strip():
             try:
-                yield line, json.loads(each.rstrip(", \n"), strict=False)
+                yield line, json.loads(each)
             except (ValueError, RecursionError):
                 yield line, Invalid(_("This is not a JSON object. Give one on each line."))
 
 
 def _stream(text: str) -> Iterator[Record]:
-    decoder = json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder()
     at, counted, line, in_array = 0, 0, 1, False
     while (at := _past_space(text, at)) < len(text):
         if text[at] == ("]" if in_array else "["):
@@ -150,49 +132,38 @@ def table(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]
     for delimiter in DELIMITERS:
         rows = _rows(lines, delimiter)
         for _line, cells in islice(rows, STARTS_WITHIN):
-            if not cells or len(cells) > MOST_COLUMNS:
+            if isinstance(cells, Invalid) or len(cells) > MOST_COLUMNS:
                 continue
-            remark = COMMENT.match("".join(cells)) and cells[0].strip() != "#"
-            if not remark and is_header(header := [column(each) for each in cells]):
+            if is_header(header := [column(each) for each in cells]):
                 found.append((header, rows))
                 break
     return _under(*max(found, key=lambda each: len(each[0]))) if found else None
 
 
 def _rows(lines: list[str], delimiter: str) -> Rows:
-    """A row that cannot be read is None, and reading goes on from the line after its first."""
-    at, reread = 0, 0
-    while at < len(lines):
-        rest = (lines[each] for each in range(at, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while (line := reader.line_num + 1) <= len(lines):
         try:
-            cells = next(reader)
+            yield line, next(reader)
         except csv.Error:
-            reread += sum(map(len, lines[at + 1 : at + reader.line_num]))
-            if reread > MOST_REREAD:
-                unclosed = _("Too many quotation marks are not closed, as on line %d.")
-                raise Invalid(unclosed % (at + 1)) from None
-            yield at + 1, None
-            at += 1
-        else:
-            yield at + 1, cells
-            at += reader.line_num
+            cause = _("A quotation mark is not closed, or not doubled inside a cell.")
+            if reader.line_num > line:
+                cause += " " + _("The rows up to line %d were left out too.") % reader.line_num
+            yield line, Invalid(cause)
 
 
 def _under(header: list[str], rows: Rows) -> Iterator[Record]:
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise Invalid(_("The header has the column %s twice.") % twice[0][:40])
     for line, cells in rows:
-        if cells is None:
-            yield line, Invalid(_("A quotation mark is not closed, or not doubled inside a cell."))
-        elif not "".join(cells).strip() or _is_comment(cells, header):
-            continue
+        if isinstance(cells, Invalid):
+            yield line, cells
         elif "".join(cells[len(header) :]).strip():
             yield line, Invalid(_("It has more cells than the header. Put quotes around a cell."))
-        elif column(cells[0]) != header[0] or [column(each) for each in cells] != header:
+        elif "".join(cells).strip() and not _repeats(header, cells):
             yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name}
 
 
-def _is_comment(cells: list[str], header: list[str]) -> bool:
-    """A full row may begin with # too, as in "#1 fan of jazz"."""
-    return cells[0].startswith(("# ", "// ")) and (len(cells) != len(header) or not any(cells[1:]))
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Whether the row is the header again, as where two files were joined."""
+    return column(cells[0]) == header[0] and [column(each) for each in cells] == header

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits, tabular
+from memoryconsole import decoding, limits, tabular
 from memoryconsole.errors import Invalid
 from memoryconsole.evaluation.cases import NewCase
 from memoryconsole.storable import UNSTORABLE
@@ -26,11 +26,11 @@ class Contents:
     ignored_columns: set[str] = field(default_factory=set)
 
 
-def read(data: bytes) -> Contents:
+def read(data: bytes, encoding: str = "") -> Contents:
     if len(data) > limits.CASE_FILE_BYTES:
         raise Invalid(_("A file has at most %d bytes. Split it.") % limits.CASE_FILE_BYTES)
     contents = Contents()
-    for count, (line, record) in enumerate(_records(tabular.decode(data)), 1):
+    for count, (line, record) in enumerate(_records(decoding.decode(data, encoding)), 1):
         if count > limits.CASE_FILE_ROWS:
             raise Invalid(_("A file has at most %d rows. Split it.") % limits.CASE_FILE_ROWS)
         try:
@@ -50,10 +50,12 @@ def read(data: bytes) -> Contents:
 
 def _records(text: str) -> Iterator[tabular.Record]:
     text = tabular.unfenced(text)
-    if tabular.json_start(text) is not None:
+    if tabular.is_json(text):
         return tabular.json_values(text)
     if rows := tabular.table(text, lambda header: len(COLUMNS.intersection(header)) > 1):
         return rows
+    if tabular.holds_json(text):
+        return tabular.json_values(text)
     raise Invalid(_("No header was found. It names columns such as subject, query, should_return."))
 
 

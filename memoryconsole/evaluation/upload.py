@@ -18,10 +18,10 @@ class Uploaded:
 
 
 @transaction.atomic
-def upload(actor: Actor, data: bytes) -> Uploaded:
+def upload(actor: Actor, data: bytes, encoding: str = "") -> Uploaded:
     """Bad rows are listed by line, and the rest go in. Uploading a file again changes nothing."""
     cases.require_staff(actor)
-    contents = files.read(data)
+    contents = files.read(data, encoding)
     # All at once and in order, so that it cannot deadlock with a batch of writes.
     scopes.lock_existing(cases.address_of(actor, new) for _line, new in contents.cases)
     made = []

@@ -57,7 +57,7 @@ OWN = (Format.CHATGPT, Format.CLAUDE)
 
 def read(uploaded: Sequence[File], options: Options) -> Reading:
     everything = files.unpacked(uploaded)
-    texts = {each: each.text() for each in files.holding_memories(everything)}
+    texts = {each: each.text(options.encoding) for each in files.holding_memories(everything)}
     if not any(text.strip() for text in texts.values()):
         raise Invalid(_("There is nothing in it."))
     if any(NOT_TEXT.match(text) for text in texts.values()):
@@ -85,7 +85,7 @@ def read(uploaded: Sequence[File], options: Options) -> Reading:
     projects: dict[str, str] = {}
     for each in files.naming_projects(everything):
         with suppress(Invalid):  # a project then goes by its id
-            projects |= claude.project_names(_json(each.text()))
+            projects |= claude.project_names(_json(each.text(options.encoding)))
     return claude.read(values, projects)
 
 
@@ -103,11 +103,13 @@ def _records(texts: dict[File, str], options: Options) -> list[Placed] | None:
     for file, whole in texts.items():
         text, suffix = tabular.unfenced(whole), file.folded.suffix
         meant = bool(options.format) or suffix in files.DATA
-        if tabular.json_start(text) is not None:
+        if tabular.is_json(text):
             values += _json(text)
         elif rows := _table(text, meant):
             values += _placed(rows)
-        elif meant and (suffix.startswith(".js") or text.lstrip().startswith(("{", "["))):
+        elif tabular.holds_json(text) or (
+            meant and (suffix.startswith(".js") or text.lstrip().startswith(("{", "[")))
+        ):
             values += _json(text)
         elif meant:
             raise Invalid(_("No header was found. Add a first row that names the text “content”."))
@@ -137,7 +139,7 @@ def _json(text: str) -> list[Placed]:
         raise TooLarge(_("JSON has at most %s objects and arrays. Split it.") % most)
     values = _placed(tabular.json_values(text))
     # Some agent files are JSON inside a JSON string.
-    quoted = text[tabular.json_start(text) or 0 :].lstrip().startswith('"')
+    quoted = text.lstrip().startswith('"')
     if quoted and len(values) == 1 and isinstance(values[0][1], str):
         return _placed(tabular.json_values(values[0][1]))
     return values

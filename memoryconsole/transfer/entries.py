@@ -37,6 +37,8 @@ class Options:
     subject: str = ""
     scope: str = ""
     dates: str = ""
+    # Of files that have no byte-order mark. UTF-8 by default.
+    encoding: str = ""
     # Which label of a LangGraph namespace names the person, from 1. With 0, none does.
     subject_label: int | None = None
     # Keep LangGraph's items of plain text as documents too, where its store looks for them.

@@ -14,7 +14,7 @@ from typing import IO
 
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits, tabular
+from memoryconsole import decoding, limits, tabular
 from memoryconsole.errors import Invalid, TooLarge
 
 MIB = 1024 * 1024
@@ -43,11 +43,16 @@ class File:
     def folded(self) -> PurePosixPath:
         return PurePosixPath(str(self.path).casefold())
 
-    def text(self) -> str:
+    def text(self, encoding: str) -> str:
         try:
-            return tabular.decode(self.open().read(self.size))
+            data = self.open().read(self.size)
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
             raise Invalid(_("The ZIP is damaged. Download it again.")) from None
+        try:
+            return decoding.decode(data, encoding)
+        except Invalid as problem:
+            name = tabular.storable(self.name[-limits.NAME_CHARS :])
+            raise Invalid(f"{name}: {problem.detail}", field=problem.field) from None
 
 
 def on_disk(path: Path) -> list[File]:

@@ -79,7 +79,12 @@ def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Impor
     """Read and keep the rows. Like `start` and `undo`, it leaves work for `step` or `hand_over`."""
     earlier = visible_to(actor)
     if actor.person:
-        options = Options(subject=actor.person.external_id, dates=options.dates, own=True)
+        options = Options(
+            subject=actor.person.external_id,
+            dates=options.dates,
+            encoding=options.encoding,
+            own=True,
+        )
     reading = checks.read(files, options)
     if actor.person:
         check_count(len(reading.entries), limits.PERSON_IMPORT_ROWS)

@@ -68,7 +68,7 @@ def test_bad_rows_are_listed_by_line_and_the_rest_go_in(agent, reviewer, bees):
         "Mira,Bees?,music",
         "mira,Bees?,Keeps wasps",
         f"mira,Ladders?,{other['id']}",
-        'mira,"Unclosed,music',
+        'mira,"Bees" or wasps?,music',
         "mira,Bees?,music,Nobody",
         "mira,Nothing to check",
         "mira,One, two, three, four,music",
@@ -98,15 +98,15 @@ def test_the_command_reads_json_lines(bees, tmp_path):
     "data",
     [
         CLEAN.encode(),
-        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode("utf-16"),
         "Our cases\n;;;\nSubject;SCOPES; Query ;Should return;\n;;;\n"
         "mira ;team:a b tenant;Café, or tea?;drink | Likes tea;\n".encode("utf-8-sig"),
         'subject\tscopes\tquery\tshould-return\nmira\tteam:a b, tenant\tCafé, or tea?\t"drink\r\n'
         'Likes tea"'.encode(),
-        f"Here they are:\n```csv\n# subject, query\n{CLEAN}\n# The end\n```\nGood luck!".encode(),
-        '// Ours\n[{"subject":\xa0"mira", "scopes": "team:a b tenant", "query": "Café, or tea?",\n'
-        '\xa0\xa0"shouldReturn": ["drink", "Likes tea"]}]'.encode(),
+        f"Here they are:\n```csv\n{CLEAN}\n```\nGood luck!".encode(),
+        '[{"subject": "mira", "scopes": "team:a b tenant", "query": "Café, or tea?",\n'
+        '  "shouldReturn": ["drink", "Likes tea"]}]'.encode(),
     ],
     ids=["clean", "windows", "utf-16", "spreadsheet", "tabs", "fenced", "array"],
 )
@@ -126,7 +126,7 @@ def test_a_file_that_cannot_be_read_says_why():
         (b"mira,Bees?,music", "No header"),
         (b"subject,query\n", "no cases"),
         (b"subject,query,Query\n", "query twice"),
-        (b"PK\3\4", "Save it as CSV"),
+        (b"PK\3\4\x14\0", "Save it as CSV"),
         (b"subject,query\n" + b"a,b\n" * 1001, "at most 1000 rows"),
     ]:
         with pytest.raises(Invalid, match=cause):

@@ -96,7 +96,6 @@ def test_a_shape_that_would_take_minutes_to_read_is_refused():
     for name, data, cause in [
         ("m.csv", "content,date\n" + "\n" * 200_000 + "Sings,", "100,000 lines"),
         ("MEMORY.md", "- a\n" * 200_000, "100,000 lines"),
-        ("m.csv", "content,date\n" + 'x","\n' * 50_000, "quotation marks"),
         ("m.json", '[{"content": "a"}]' + "[]" * 2_000_000, "objects and arrays"),
         ("m.json", {"results": [{}] * 30_000}, "20,000 rows"),
         ("m.json", {"name": "a" * 1_000_000, "observations": ["b"] * 10_000}, "characters"),

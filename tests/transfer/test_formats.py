@@ -174,7 +174,7 @@ def test_lettas_blocks_go_to_the_person_or_the_agent():
         {"id": "block-2", "label": "work/hives", "value": "Four."},
     ]
     agent_file = json.dumps({"agents": [], "blocks": blocks, "tools": [{"source_code": "x"}]})
-    for given in (blocks, agent_file, f"# Saved\n{json.dumps(agent_file)}"):
+    for given in (blocks, agent_file, json.dumps(agent_file)):
         paths = [each.path for each in read(given, name="a.af").entries if fit(each)]
         assert paths == ["/letta/human", "/letta/work/hives"]
     assert taken(read(blocks, subject="", scope="agent:coach")) == ["I coach.", "Four."]
@@ -194,7 +194,7 @@ DATES += "|20250314|2025-03-14T01:00+01:00|2025-03-14 02:00 GMT+2"
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
-        CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
         "My memories,,,\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
         CLEAN.replace(" ", "\xa0"),
         "sep=;\n" + CLEAN.replace(",", " ; "),
@@ -227,7 +227,9 @@ def test_a_doubtful_date_is_settled_by_the_others_or_asked_about():
 def test_bad_rows_are_listed_by_line_and_the_rest_are_read():
     lines = ["subject,content,kind,date", "mira,Sings,,", "mira,,,", ",Hums,,", "mira,Hums,tune,"]
     lines += ["mira,Hums,,2999-01-01", "mira,Hums,,,loudly", f"mira,{'a' * 10_001},,"]
-    reading = read("\n".join([*lines, 'mira,"Hums,,', "tom,Rows,,"]), subject="", scope="team:a")
+    reading = read(
+        "\n".join([*lines, 'mira,"Hum"s,,', "tom,Rows,,"]), subject="", scope="team:a"
+    )
     assert taken(reading) == ["Sings", "Rows"]
     causes = ["no text", "no subject", "Choose one of", "future", "more cells", "10,000", "closed"]
     for (place, fault), (line, cause) in zip(why(reading), enumerate(causes, 3), strict=True):
@@ -251,3 +253,33 @@ def test_whose_they_are_is_said_by_the_file_or_by_the_importer():
     ]:
         with pytest.raises(Invalid, match=cause):
             owners(table, **options)
+
+
+def test_a_row_that_begins_like_a_comment_is_a_row():
+    assert taken(read("content,date\n# of hives is 4,\n// is her divider,", name="m.csv")) == [
+        "# of hives is 4",
+        "// is her divider",
+    ]
+
+
+def test_no_line_around_json_is_dropped_in_silence():
+    reading = read('Keeps bees\n{"content": "Sings"}\n# Rows\n{"content": "Hums"}')
+    assert taken(reading) == ["Sings", "Hums"]
+    assert [place for place, _fault in why(reading)] == ["line 1", "line 3"]
+    for text, place in [
+        ('Keeps bees\n[{\n"content": "Sings"}]', "line 1, column 1"),
+        ('[{"content": "Sings\n# in a choir"}]', "line 1, column 20"),
+    ]:
+        with pytest.raises(Invalid, match=place):
+            read(text)
+
+
+def test_json_in_an_assistants_code_block_is_read():
+    assert taken(read('Here it is:\n```json\n[{"content": "Sings"}]\n```\nEnjoy!')) == ["Sings"]
+
+
+def test_the_lines_of_a_cell_that_was_cut_off_are_not_taken_for_rows():
+    reading = read('subject,content\nmira,Sings\nmira,"Her notes:\ntom,owes me\n', subject="")
+    assert taken(reading) == ["Sings"]
+    [(place, fault)] = why(reading)
+    assert (place, "up to line 4" in fault) == ("line 3", True)

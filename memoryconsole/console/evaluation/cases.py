@@ -77,7 +77,7 @@ def upload_file(request: Request) -> HttpResponse:
     if form.is_valid():
         with _on(form):
             data = form.cleaned_data["file"].read(limits.CASE_FILE_BYTES + 1)
-            uploaded = upload(request.actor, data)
+            uploaded = upload(request.actor, data, form.cleaned_data["encoding"])
     context = {"form": form, "uploaded": uploaded, "limits": limits}
     return render(request, "evaluation/upload.html", context, status=400 if form.errors else 200)
 

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole import limits
+from memoryconsole.console.encodings import encoding_field
 
 MEMORIES = _("One on each line: its id, its key or its whole text. Only the id is kept.")
 
@@ -80,3 +81,4 @@ class RemoveForm(forms.Form):
 
 class UploadForm(forms.Form):
     file = forms.FileField(label=_("A CSV or JSON Lines file"))
+    encoding = encoding_field()

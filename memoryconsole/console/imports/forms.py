@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole import limits
+from memoryconsole.console.encodings import encoding_field
 from memoryconsole.console.forms import Checked
 from memoryconsole.errors import Problem
 from memoryconsole.transfer.entries import DateOrder, Format, Options
@@ -46,6 +47,7 @@ class PersonForm(forms.Form):
         required=False,
         choices=[("", _("Work it out from the others")), *DateOrder.choices],
     )
+    encoding = encoding_field()
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -56,7 +58,8 @@ class PersonForm(forms.Form):
     @property
     def brought(self) -> list[File]:
         files: list[File] = self.cleaned_data["file"]
-        return files or [File.of("pasted", self.cleaned_data["text"].encode())]
+        # With a byte-order mark, so that an encoding chosen for a file does not apply to it.
+        return files or [File.of("pasted", self.cleaned_data["text"].encode("utf-8-sig"))]
 
     @property
     def options(self) -> Options:

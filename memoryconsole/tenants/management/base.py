@@ -11,6 +11,8 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
 
+ENCODING_HINT = "Give --encoding NAME, such as --encoding windows-1252."
+
 
 class TenantCommand(BaseCommand):
     """A command that acts inside one tenant. What `act` returns is printed after the commit."""
@@ -46,6 +48,11 @@ def logo_file(name: str) -> "ContentFile[bytes]":
         raise ArgumentTypeError("Name a file that exists.")
     with Path(name).open("rb") as file:
         return ContentFile(file.read(limits.LOGO_BYTES + 1), name)
+
+
+def add_encoding(parser: CommandParser) -> None:
+    about = "such as windows-1252; by default UTF-8, or what a byte-order mark says"
+    parser.add_argument("--encoding", default="", metavar="NAME", help=about)
 
 
 def add_branding(parser: CommandParser) -> None:

@@ -4,9 +4,10 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from memoryconsole import limits
+from memoryconsole.errors import Invalid
 from memoryconsole.evaluation.upload import upload
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.management.base import TenantCommand
+from memoryconsole.tenants.management.base import ENCODING_HINT, TenantCommand, add_encoding
 
 
 class Command(TenantCommand):
@@ -15,6 +16,7 @@ class Command(TenantCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("file", type=Path, help="CSV or JSON Lines")
+        add_encoding(parser)
 
     def handle(self, *args: Any, **options: Any) -> str:
         self.stdout.write(super().handle(*args, **options))
@@ -29,7 +31,12 @@ class Command(TenantCommand):
                 data = file.read(limits.CASE_FILE_BYTES + 1)
         except OSError as error:
             raise CommandError(f"Cannot read {options['file']}: {error.strerror}.") from error
-        done = upload(actor, data)
+        try:
+            done = upload(actor, data, options["encoding"])
+        except Invalid as problem:
+            if problem.field == "encoding":
+                raise CommandError(f"{problem.detail} {ENCODING_HINT}") from None
+            raise
         self.problems = done.problems
         ignored = ", ".join(done.ignored_columns)
         return f"New cases: {done.made}. Rows that joined a case: {done.joined}." + (

@@ -7,7 +7,12 @@ from django.core.management import CommandError, CommandParser
 from memoryconsole.errors import Problem
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.management.base import TenantCommand, subject_id
+from memoryconsole.tenants.management.base import (
+    ENCODING_HINT,
+    TenantCommand,
+    add_encoding,
+    subject_id,
+)
 from memoryconsole.transfer import files, imports
 from memoryconsole.transfer.entries import DateOrder, Format, Options
 from memoryconsole.transfer.management import steps
@@ -18,6 +23,7 @@ HINTS = {
     "subject": "Give --subject ID, --subject-column NAME or --scope NAME.",
     "subject_label": "Give --subject-label N.",
     "dates": "Give --dates dmy or --dates mdy.",
+    "encoding": ENCODING_HINT,
     "reviewed": "See them with --preview, and then give --reviewed.",
 }
 
@@ -43,6 +49,7 @@ class Command(TenantCommand):
         add("--scope", help="such as team:support; with no subject, the memories are shared")
         add("--format", choices=Format.values, help="by default, worked out from the content")
         add("--dates", choices=DateOrder.values, help="how to read a date such as 01/02/2025")
+        add_encoding(parser)
         add("--reviewed", action="store_true", help="you have checked rows that call for it")
 
     def handle(self, *args: Any, **options: Any) -> str:
@@ -72,7 +79,8 @@ class Command(TenantCommand):
             raise CommandError(f"Cannot read {error.filename}: {error.strerror}.") from error
         except Problem as problem:
             hint = HINTS.get(problem.field)
-            raise CommandError(f"{problem.detail} {hint}" if hint else str(problem)) from None
+            said = f"{problem.detail} {hint}" if hint else str(problem)
+            raise CommandError(_printable(said)) from None
         self.actor, self.upload = actor, upload
         return ""
 
