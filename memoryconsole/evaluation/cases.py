@@ -85,7 +85,7 @@ def address_of(actor: Actor, new: NewCase) -> scopes.Address:
 
 
 @transaction.atomic
-def save_case(actor: Actor, new: NewCase) -> tuple[Case, bool]:
+def save_case(actor: Actor, new: NewCase, *, replace_answer: bool = True) -> tuple[Case, bool]:
     """Make a case, or add to the one that asks the same. Returns it, and whether it is new."""
     require_staff(actor)
     _check(actor, new)
@@ -103,6 +103,12 @@ def save_case(actor: Actor, new: NewCase) -> tuple[Case, bool]:
     case = Case.objects.filter(**question).first() or Case(**question)
     if (made := case._state.adding) and Case.objects.count() >= limits.CASES:
         raise WrongState(_("A tenant keeps at most %(most)d cases.") % {"most": limits.CASES})
+    answers = {case.answer, Minimiser().text(new.answer)} - {""}
+    if len(answers) > 1 and not replace_answer:
+        raise WrongState(
+            _("A case asks this already, and expects another answer. Change it there."),
+            field="answer",
+        )
     wanted = [_memory(case, each, "should_return") for each in new.should_return]
     unwanted = [_memory(case, each, "should_not_return") for each in new.should_not_return]
     if set(wanted) & set(unwanted):

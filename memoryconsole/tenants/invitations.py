@@ -47,14 +47,18 @@ def find(token: str) -> Invitation | None:
 def invite(
     actor: Actor, email: str, *, roles: Sequence[str] = (), subject: str = ""
 ) -> tuple[Invitation, str]:
-    """Return the invitation and its path. It replaces any earlier one to that address."""
+    """Return the invitation and its path. It replaces an earlier one on the same terms."""
     actor.require_role(Role.ADMIN)
     email = email.strip().lower()
     if not roles and not subject:
         raise Invalid(_("Choose a role, or name whose memory is theirs."))
     if members.of_tenant(actor.tenant).filter(user__email=email).exists():
         raise WrongState(_("They are a member already."))
-    return _issue(actor, email, roles, members.lock_without_login(subject) if subject else None)
+    person = members.lock_without_login(subject) if subject else None
+    earlier = live().filter(email=email).first()
+    if earlier and (set(earlier.roles), earlier.subject) != (set(roles), person):
+        raise WrongState(_("They have an invitation on other terms. Withdraw it first."))
+    return _issue(actor, email, roles, person)
 
 
 @transaction.atomic

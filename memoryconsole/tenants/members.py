@@ -87,7 +87,7 @@ def change_member(
     member = _locked(actor, member_id)
     if Role.ADMIN not in roles:
         _require_another_admin(member)
-    person = lock_without_login(subject) if subject and not member.subject_id else None
+    person = lock_without_login(subject) if subject else None
     _change(actor, member, set(roles), person)
 
 
@@ -99,6 +99,8 @@ def lock_without_login(subject: str) -> Subject:
 
 
 def _change(actor: Actor, member: Member, roles: set[str], subject: Subject | None) -> None:
+    if subject and member.subject_id not in (None, subject.id):
+        raise WrongState(_("This login belongs to another subject already."))
     gained, lost = sorted(roles - set(member.roles)), sorted(set(member.roles) - roles)
     member.roles, member.subject = sorted(roles), subject or member.subject
     if not member.roles and not member.subject:

@@ -59,6 +59,8 @@ def update_tenant(
     requires_reason: bool | None = None,
 ) -> None:
     """What is None stays as it is."""
+    if logo is not None and remove_logo:
+        raise Invalid("Give a new logo or remove the old one, not both.", field="logo")
     tenant = Tenant.objects.select_for_update(no_key=True).get(id=actor.tenant.id)
     changes = []
     if name is not None:

@@ -49,7 +49,7 @@ def test_an_invitation_ends(tenant, admin, end):
         [(id,)] = as_owner("SELECT id FROM tenants_invitation")
         admin.submit(f"/staff/members/invitations/{id}/withdraw")
     elif end == "replaced":
-        invite(admin, NOOR, "reviewer")
+        invite(admin, NOOR, "admin")
     elif end == "expired":
         pass_days(8)
     else:

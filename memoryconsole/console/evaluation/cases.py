@@ -64,7 +64,8 @@ def new(request: Request) -> HttpResponse:
     form = forms.CaseForm(posted(request))
     if form.is_valid():
         with _on(form):
-            case, _made = cases.save_case(request.actor, cases.NewCase(**form.cleaned_data))
+            asked = cases.NewCase(**form.cleaned_data)
+            case, _made = cases.save_case(request.actor, asked, replace_answer=False)
             return redirect("evaluation:case", case.id)
     context = {"form": form, "model": model_for(None)}
     return render(request, "evaluation/new.html", context, status=400 if form.errors else 200)

@@ -38,8 +38,29 @@ class SectionForm(forms.Form):
     heading = forms.CharField(label=_("Heading"), required=False, max_length=60)
     guidance = forms.CharField(label=_("What belongs there"), required=False, max_length=300)
 
+    def clean(self) -> None:
+        row = self.cleaned_data
+        if row.get("guidance") and not row.get("key") and row.get("heading") == "":
+            self.add_error("heading", _("Give it a heading."))
 
-Sections = forms.formset_factory(SectionForm, extra=1, max_num=SECTIONS, validate_max=True)
+
+class BaseSections(forms.BaseFormSet[SectionForm]):
+    def clean(self) -> None:
+        if any(self.errors):
+            return
+        headings = set()
+        for form in self.forms:
+            if heading := form.cleaned_data.get("heading", "").casefold():
+                if heading in headings:
+                    form.add_error("heading", _("Another section has this heading already."))
+                headings.add(heading)
+        if self.forms and not headings:
+            raise forms.ValidationError(_("Keep at least one section."))
+
+
+Sections = forms.formset_factory(
+    SectionForm, BaseSections, extra=1, max_num=SECTIONS, validate_max=True
+)
 
 
 class ModeForm(forms.Form):
@@ -61,13 +82,14 @@ class ModeForm(forms.Form):
 
 
 def _template(rows: list[dict[str, Any]]) -> list[summaries.Section]:
-    sections = {}
-    for row in (each for each in rows if each.get("heading")):
-        # A usual section that was removed and is typed again is the same section.
-        usual = {heading: key for key, heading in summaries.HEADINGS.items()}.get(row["heading"])
-        key = row["key"] or usual or slugify(row["heading"])[:32] or uuid.uuid4().hex[:8]
-        sections[key] = row | {"key": key}
-    return list(sections.values())
+    kept = [row for row in rows if row.get("heading")]
+    # A usual section that was removed and is typed again is the same section.
+    usual = {heading: key for key, heading in summaries.HEADINGS.items()}
+    for row in (each for each in kept if not each["key"]):
+        key = usual.get(row["heading"]) or slugify(row["heading"])[:32]
+        taken = {each["key"] for each in kept}
+        row["key"] = key if key and key not in taken else uuid.uuid4().hex[:8]
+    return kept
 
 
 @form_page
