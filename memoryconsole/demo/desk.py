@@ -9,6 +9,7 @@ from memoryconsole.recall import actions
 from memoryconsole.recall.recall import recall
 from memoryconsole.reviews import procedures, shared_scopes
 from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.grants import Access
 from memoryconsole.tenants.models import Role
 
 TEAM = "team:support"
@@ -21,7 +22,7 @@ CASES = [
 def fill(system: Actor, planner: Actor, support: Actor) -> None:
     member = procedures.staff(system.tenant).get(roles__contains=[Role.ADMIN])
     admin = Actor(system.tenant, member=member)
-    shared_scopes.configure(admin, TEAM, owner=member, read_only=False, grants=None)
+    shared_scopes.configure(admin, TEAM, new=False, owner=member, agents={}, others=Access.WRITE)
     team = Writer(support, {"scope": TEAM})
     team("The Lisbon office closes at six", "system", days=200, review_at=ago(5))
     team("Dogs travel free on Portuguese trains", "system", days=40, key="rail.dogs")

@@ -171,7 +171,7 @@ def _new_memory(draft: Draft, scope: Scope, *, paused: bool) -> Memory:
         is_json=candidate.is_json,
         state=Status(draft.outcome.value) if draft.held else Status.ACTIVE,
         paused_at=timezone.now() if paused else None,
-        owner_id=scope.owner_id,
+        owner_id=scope.owner_id or (scope.wildcard.owner_id if scope.wildcard else None),
         trust=draft.trust,
         sensitivity=Sensitivity.SENSITIVE if draft.topics else Sensitivity.NORMAL,
         confidence=candidate.confidence,

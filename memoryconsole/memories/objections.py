@@ -104,7 +104,8 @@ def _from_scope(draft: Draft, scope: Scope) -> Reason | None:
     if scopes.is_closed(scope, draft.actor):
         Alert.objects.get_or_create(scope=scope, type=Alert.Type.REFUSED_WRITER, agent=agent)
         return Reason.SCOPE_CLOSED
-    if not scope.restricted and scope not in draft.lookups.entered:
+    expected = any(agent.id in each.grants_by_agent for each in (scope, scope.wildcard) if each)
+    if not expected and scope not in draft.lookups.entered:
         draft.lookups.entered.add(scope)
         written = Source.objects.filter(memory__scope=scope)
         if not written.filter(agent=agent).exists() and written.exists():

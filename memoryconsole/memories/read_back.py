@@ -17,7 +17,7 @@ from django.db.models import (
 from memoryconsole.memories import queries
 from memoryconsole.memories.models import Conflict, Embedding, Lineage, Memory, Revision, Source
 from memoryconsole.prepared import Param, prefetched, prepared
-from memoryconsole.tenants import scopes
+from memoryconsole.tenants import grants
 from memoryconsole.tenants.actors import Actor
 
 IDS = Param("ids", UUIDField(), many=True)
@@ -66,9 +66,9 @@ def memories(actor: Actor, ids: Collection[uuid.UUID]) -> list[Memory]:
     """Only for ids that this actor's own writes gave it, now or in a request that it repeats."""
     found = _memories.binary(ids=list(ids)) if ids else []
     # A key's reach never changes, but a grant can be taken away.
-    if restricted := {memory.scope_id for memory in found if memory.scope.restricted}:
-        still = scopes.reachable(actor).filter(id__in=restricted).values_list("id", flat=True)
-        lost = restricted - set(still)
+    if actor.agent:
+        shared = {memory.scope for memory in found if not memory.scope.subject_id}
+        lost = {each.id for each in shared if grants.access(each, actor.agent) < grants.Access.READ}
         found = [memory for memory in found if memory.scope_id not in lost]
 
     related: dict[uuid.UUID, dict[str, list[Any]]] = {

@@ -19,10 +19,10 @@ from django.db.models.lookups import Exact, IsNull
 from memoryconsole.memories.models import Memory
 from memoryconsole.memories.queries import has_input, serves, usable
 from memoryconsole.prepared import SQL, Param, prepared
-from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants import grants, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.ids import LASTING_CHARS
-from memoryconsole.tenants.models import Grant, Scope, Subject
+from memoryconsole.tenants.models import Scope, Subject
 from memoryconsole.threads import queries as threads
 from memoryconsole.threads.models import Message
 
@@ -129,8 +129,7 @@ def _subject() -> QuerySet[Subject, tuple[uuid.UUID, bool]]:
 
 
 def _scopes() -> QuerySet[Scope, Any]:
-    granted = Exists(Grant.objects.filter(scope=OuterRef("pk"), agent=AGENT))
-    admitted = Q(restricted=False) | Q(granted) | Q(IsNull(AGENT, True))
+    admitted = grants.admitting(AGENT) | Q(IsNull(AGENT, True))
     person = RawSQL("person.id", ())
     theirs = Scope.objects.filter(subject=person, name__in=Param("own", _TEXT, many=True))
     shared = Scope.objects.filter(

@@ -173,7 +173,9 @@ def post_evidence(
 def set_system_version(actor: Actor, *, name: str, version: str) -> int:
     """Expire the procedures that were written for another version, and return how many."""
     actor.require(Permission.WRITE)
-    if actor.key and (actor.key.subject or f"environment:{name}" not in actor.key.scopes):
+    if actor.only_subject or actor.shared_only:
+        raise Forbidden("This can expire anyone's procedures, so it needs a key for everyone.")
+    if actor.key and f"environment:{name}" not in actor.key.scopes:
         raise Forbidden("This needs a key that is granted `environment:` and the system's name.")
     SystemVersion.objects.update_or_create({"version": version}, name=name)
     outdated = Revision.objects.filter(system=name).exclude(system_version=version)

@@ -64,6 +64,11 @@ class Actor:
         return self.key.subject if self.key else self.person
 
     @property
+    def shared_only(self) -> bool:
+        """Whether this actor reaches no person at all."""
+        return bool(self.key and self.key.shared_only)
+
+    @property
     def obeys_switches(self) -> bool:
         """Whether "use what you know" limits plain reads too. The host application still sees."""
         return bool(self.key) and not self.can(Permission.LINK) and not self.can(Permission.PRIVACY)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from memoryconsole.tenants import keys, scopes
+from memoryconsole.tenants import grants, keys, scopes
 from memoryconsole.tenants.models import Agent, AgentSwitch, Key, Permission, Scope, Subject
 
 
@@ -18,7 +18,8 @@ class AgentChoices:
 
 
 def _keys_reaching(subject: Subject | None) -> QuerySet[Key]:
-    return keys.live_keys().filter(Q(subject=None) | Q(subject=subject))
+    reaching = keys.live_keys().filter(Q(subject=None) | Q(subject=subject))
+    return reaching.filter(shared_only=False) if subject else reaching
 
 
 def _choices(subject: Subject | None, agents: set[Agent]) -> list[AgentChoices]:
@@ -43,6 +44,6 @@ def readers_of(scope: Scope) -> list[AgentChoices]:
     agents = {
         key.agent for key in reading if scopes.key_reaches(key, name=scope.name, shared=shared)
     }
-    if scope.restricted:
-        agents &= {grant.agent for grant in scope.grants.select_related("agent")}
+    if shared:
+        agents = {agent for agent in agents if grants.access(scope, agent) >= grants.Access.READ}
     return _choices(scope.subject, agents)

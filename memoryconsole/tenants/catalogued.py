@@ -63,7 +63,7 @@ table(
     content="name",
     plain="subject_id owner_id read_only restricted",
 )
-table(models.Grant, plain="scope_id agent_id may_write")
+table(models.Grant, plain="scope_id agent_id may_read may_write")
 table(models.PolicyVersion, plain="number rules author_id created_at published_at")
 table(models.Name, subject="subject", content="text", plain="subject_id")
 table(
@@ -77,7 +77,7 @@ table(
     subject="subject",
     content="scopes label",
     secret="digest hint",
-    plain="""agent_id permissions subject_id source_types asks_person personal
+    plain="""agent_id permissions subject_id shared_only source_types asks_person personal
              created_at expires_at rotated_at revoked_at last_used_at""",
 )
 table(

@@ -29,6 +29,7 @@ def create_key(
     agent_name: str,
     permissions: Sequence[str],
     subject: str = "",
+    shared_only: bool = False,
     scope_names: Sequence[str] = (),
     source_types: Sequence[str] = (),
     expires_at: datetime | None = None,
@@ -41,6 +42,8 @@ def create_key(
         raise Invalid(f"Choose from {', '.join(Permission.values)}.", field="permissions")
     for name in scope_names:
         scopes.check_name(name)
+    if shared_only:
+        _check_shared_only(permissions, subject, scope_names)
     token = tokens.make(tokens.KEY_PREFIX, actor.tenant.id)
     key = Key.objects.create(
         agent=Agent.objects.get_or_create(name=agent_name)[0],
@@ -48,6 +51,7 @@ def create_key(
         hint=token[-4:],
         permissions=[each for each in Permission.values if each in permissions],
         subject=scopes.lock_subject(subject) if subject else None,
+        shared_only=shared_only,
         scopes=sorted(set(scope_names)),
         source_types=sorted(set(source_types)),
         expires_at=expires_at,
@@ -55,6 +59,20 @@ def create_key(
     )
     trail.record(actor, Action.KEY_CREATED, [key], subject_id=key.subject_id)
     return key, token
+
+
+def _check_shared_only(
+    permissions: Sequence[str], subject: str, scope_names: Sequence[str]
+) -> None:
+    if subject:
+        raise Invalid("A key for shared scopes only cannot have a subject.", field="subject")
+    if {Permission.LINK, Permission.PRIVACY} & set(permissions):
+        raise Invalid(
+            "A key for shared scopes only cannot have link or privacy, which act on people.",
+            field="permissions",
+        )
+    if not scope_names:
+        raise Invalid("A key for shared scopes only must name at least one.", field="scope")
 
 
 @transaction.atomic
@@ -82,6 +100,7 @@ def rotate_key(actor: Actor, key_id: uuid.UUID, *, overlap: timedelta) -> tuple[
         agent_name=old.agent.name,
         permissions=old.permissions,
         subject=old.subject.external_id if old.subject else "",
+        shared_only=old.shared_only,
         scope_names=old.scopes,
         source_types=old.source_types,
         # As long a life as the old one was given.
@@ -127,9 +146,14 @@ def stand_in(actor: Actor, agent: Agent) -> Actor:
     """For staff to read as an agent would, with all that its live keys are granted."""
     if actor.key or actor.person:
         raise Forbidden("Only staff may ask as an agent.")
-    granted = live_keys().filter(agent=agent).values_list("scopes", flat=True)
-    names = sorted({name for each in granted for name in each})
-    return Actor(actor.tenant, key=Key(agent=agent, permissions=[Permission.READ], scopes=names))
+    reaches = live_keys().filter(agent=agent).values_list("scopes", "shared_only")
+    key = Key(
+        agent=agent,
+        permissions=[Permission.READ],
+        scopes=sorted({name for names, _shared_only in reaches for name in names}),
+        shared_only={shared_only for _names, shared_only in reaches} == {True},
+    )
+    return Actor(actor.tenant, key=key)
 
 
 @prepared

@@ -1,5 +1,6 @@
 import hashlib
 import uuid
+from functools import cached_property
 from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -346,8 +347,8 @@ class Scope(TenantModel):
     name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # For shared scopes.
     owner = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    # Whether an agent with no Grant may only read, or is kept out. See grants.py.
     read_only = models.BooleanField(default=False)
-    # Whether an agent needs a Grant here, as well as a key that names the scope.
     restricted = models.BooleanField(default=False)
 
     class Meta:
@@ -361,10 +362,32 @@ class Scope(TenantModel):
             ),
         ]
 
+    @property
+    def wildcard_name(self) -> str:
+        return f"{self.name.partition(':')[0]}:*"
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.name == self.wildcard_name
+
+    @cached_property
+    def wildcard(self) -> "Scope | None":
+        """The shared scope, such as `team:*`, whose settings also hold for this one."""
+        if self.subject_id or self.is_wildcard:
+            return None
+        return Scope.objects.filter(subject=None, name=self.wildcard_name).first()
+
+    @cached_property
+    def grants_by_agent(self) -> "dict[uuid.UUID, Grant]":
+        return {grant.agent_id: grant for grant in self.grants.all()}
+
 
 class Grant(TenantModel):
+    """One agent's access to a shared scope, in place of what the scope allows the others."""
+
     scope = models.ForeignKey(Scope, models.CASCADE, related_name="grants", db_index=False)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    may_read = models.BooleanField(default=True, db_default=True)
     may_write = models.BooleanField()
 
     class Meta:
@@ -391,6 +414,8 @@ class Key(TenantModel):
     permissions = ArrayField(models.CharField(max_length=16, choices=Permission))
     # CASCADE and never SET_NULL: a key that lost its subject would reach everyone.
     subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="keys")
+    # It reaches no person at all, but only the shared scopes that it names.
+    shared_only = models.BooleanField(default=False, db_default=False)
     scopes = ArrayField(models.CharField(max_length=limits.NAME_CHARS), default=list)
     source_types = ArrayField(models.CharField(max_length=16), default=list)  # empty: any
     # Whether a model's write waits for the person's yes, when the host names no thread for it.
@@ -405,7 +430,14 @@ class Key(TenantModel):
     last_used_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["tenant", "digest"], name="one_key_digest")]
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "digest"], name="one_key_digest"),
+            models.CheckConstraint(
+                condition=models.Q(shared_only=False)
+                | models.Q(subject=None, permissions__contained_by=["read", "write"]),
+                name="shared_only_key_has_no_person",
+            ),
+        ]
 
     @property
     def is_live(self) -> bool:

@@ -10,9 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, UUIDField
 from memoryconsole import limits
 from memoryconsole.errors import Forbidden, Invalid, NotFound
 from memoryconsole.prepared import Param, prepared
-from memoryconsole.tenants import fences
+from memoryconsole.tenants import fences, grants
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Agent, AgentSwitch, FormerId, Grant, Key, Scope, Subject
+from memoryconsole.tenants.models import Agent, AgentSwitch, FormerId, Key, Scope, Subject
 
 SCOPE_TYPES = ("team", "project", "agent", "environment", "region", "thread")
 SCOPE_NAME = re.compile(rf"tenant|(?:{'|'.join(SCOPE_TYPES)}):\S(?:.*\S)?")
@@ -35,8 +35,20 @@ def check_name(name: str, *, field: str = "scope") -> None:
         )
 
 
+def check_wildcard(name: str, *, field: str = "scope") -> None:
+    """Check a name that is given in order to protect something. A stray star protects nothing."""
+    check_name(name, field=field)
+    if "*" in name and name.partition(":")[2] != "*":
+        raise Invalid(
+            "A star stands only for a whole type, as in team:*. Name each scope, or its type.",
+            field=field,
+        )
+
+
 def subject_for(actor: Actor, external_id: str) -> str:
     """The subject that a request means: the one it names, else the one its actor is bound to."""
+    if external_id and actor.shared_only:
+        raise Forbidden("This key is limited to shared scopes.", field="subject")
     if external_id and actor.tenant.has_merged:
         external_id = _current_id(external_id)
     if actor.only_subject is None:
@@ -91,18 +103,17 @@ def reachable(actor: Actor) -> QuerySet[Scope]:
         if grant.endswith(":*"):
             granted |= Q(name__startswith=grant.removesuffix("*"))
     open_to_agent = ~Q(name__startswith="agent:") | Q(name=actor.key.agent.scope_name)
-    admitted = Q(restricted=False) | Q(
-        id__in=Grant.objects.filter(agent=actor.agent).values("scope")
-    )
-    shared = Q(subject=None) & granted & admitted
+    shared = Q(subject=None) & granted & grants.admitting(actor.agent)
+    if actor.shared_only:
+        return unfenced.filter(shared)
     return unfenced.filter((personal & (open_to_agent | granted)) | shared)
 
 
 def is_closed(scope: Scope, actor: Actor) -> bool:
-    """Whether a shared scope's own settings keep this agent from changing it."""
-    if actor.agent is None or not (scope.read_only or scope.restricted):
+    """Whether a shared scope's settings keep this agent from changing it."""
+    if actor.agent is None or scope.subject_id:
         return False
-    return scope.read_only or not scope.grants.filter(agent=actor.agent, may_write=True).exists()
+    return grants.access(scope, actor.agent) < grants.Access.WRITE
 
 
 def switched_on(scopes: QuerySet[Scope], agent: Agent | Param | None) -> QuerySet[Scope]:

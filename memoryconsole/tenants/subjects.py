@@ -50,7 +50,9 @@ def named_subject(actor: Actor, external_id: str) -> str:
 
 def visible_subjects(actor: Actor) -> QuerySet[Subject]:
     actor.require(Permission.READ)
-    subjects = Subject.objects.filter(fenced_at=None)
+    subjects = (
+        Subject.objects.none() if actor.shared_only else Subject.objects.filter(fenced_at=None)
+    )
     return subjects.filter(id=actor.only_subject.id) if actor.only_subject else subjects
 
 

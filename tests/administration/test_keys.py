@@ -20,6 +20,7 @@ def status(agent):
 
 def test_a_key_from_the_console_has_the_reach_that_was_chosen(admin, agent):
     terms = {"agent_name": "Narrow", "permissions": ["read", "write"], "subject": "mira"}
+    terms |= {"reach": "person"}
     terms |= {"scope_names": "team:a\r\n\r\n team:b ", "source_types": "user", "days": 2}
     narrow = holding(admin.post(NEW, terms), agent)
     assert not columns_holding(narrow.token)
@@ -35,9 +36,41 @@ def test_a_key_from_the_console_has_the_reach_that_was_chosen(admin, agent):
 
 
 def test_a_bad_grant_is_named_and_what_was_typed_stays(admin):
-    response = admin.post(NEW, {"agent_name": "Mine", "permissions": "read", "scope_names": "x"})
+    terms = {"agent_name": "Mine", "permissions": "read", "reach": "everyone", "scope_names": "x"}
+    response = admin.post(NEW, terms)
     assert (response.status_code, 'value="Mine"' in response.text) == (400, True)
     assert as_owner("SELECT count(*) FROM tenants_key") == [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("answers", "told"),
+    [
+        ({}, "Choose whose memory"),
+        ({"reach": "person"}, "Give the id"),
+        ({"reach": "everyone", "subject": "mira"}, "or leave this empty"),
+        ({"reach": "shared", "scope_names": ""}, "must name at least one"),
+        ({"reach": "shared", "permissions": ["read", "privacy"]}, "cannot have link or privacy"),
+    ],
+)
+def test_the_form_asks_whose_memory_a_key_reaches(admin, answers, told):
+    assert admin.get(NEW).context["form"]["reach"].value() is None
+    terms = {"agent_name": "Team", "permissions": "read", "scope_names": "team:support"}
+    response = admin.post(NEW, terms | answers)
+    assert (response.status_code, told in response.text) == (400, True)
+    assert as_owner("SELECT count(*) FROM tenants_key") == [(0,)]
+
+
+def test_a_key_for_shared_scopes_stays_so_when_it_is_rotated(admin, agent):
+    terms = {"agent_name": "Team", "permissions": "read", "scope_names": "team:support"}
+    first = holding(admin.post(NEW, terms | {"reach": "shared"}), agent)
+    [(id,)] = as_owner("SELECT id FROM tenants_key WHERE shared_only")
+    second = holding(admin.post(f"/staff/agents/keys/{id}/rotate", {"overlap": 1}), agent)
+    for each in (first, second):
+        assert (status(each), each.ok("GET", "memories", scope="team:support")["results"]) == (
+            403,
+            [],
+        )
+    assert admin.page("/staff/agents").count("Shared scopes only") == 2
 
 
 @pytest.mark.parametrize(("hours", "meanwhile"), [(0, 401), (24, 200)])

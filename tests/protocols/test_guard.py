@@ -62,7 +62,7 @@ def test_a_model_only_proposes_shared_memory(agent, admin):
     assert "opens at nine" in llm.search("office")
 
     [[scope]] = as_owner("SELECT id FROM tenants_scope WHERE name = 'team:support'")
-    admin.submit(f"/staff/scopes/{scope}", read_only="on")
+    admin.submit(f"/staff/scopes/{scope}", others="read")
     assert "read-only" in refused(llm.save("The office shuts at five"))
 
 

@@ -91,7 +91,7 @@ def test_grants_narrow_a_shared_scope_and_refused_writers_raise_an_alert(
     outsider = Agent(tenant, "Outsider", scopes=["team:*"])
     [(scope,)] = as_owner("SELECT id FROM tenants_scope")
     grants = {str(agent.key.agent_id): "write", str(host.key.agent_id): "read"}
-    admin.submit(f"/staff/scopes/{scope}", owner=admin.member.id, restricted="on", **grants)
+    admin.submit(f"/staff/scopes/{scope}", owner=admin.member.id, others="none", **grants)
 
     assert host.recall(scopes=["team:support"]) == ["Closes at six"]
     assert outsider.recall(scopes=["team:support"]) == []
@@ -100,7 +100,7 @@ def test_grants_narrow_a_shared_scope_and_refused_writers_raise_an_alert(
     assert agent.write("Opens at nine", **SHARED).status_code == 201
     assert "may not write here" in admin.page("/staff/inbox", tab="alerts")
 
-    admin.submit(f"/staff/scopes/{scope}", read_only="on")
+    admin.submit(f"/staff/scopes/{scope}", others="read")
     assert agent.edit(memory, "Closes at ten").status_code == 422
     assert agent.send("DELETE", "memories", scope="team:support").status_code == 403
     assert len(outsider.recall(scopes=["team:support"])) == 2

@@ -169,7 +169,7 @@ STAFF_PAGES = [
     ("/staff/connect/personal-keys", "POST", {"on": "false"}),
     ("/staff/scopes", "GET", {}),
     ("/staff/scopes/new", "GET", {}),
-    ("/staff/scopes/{scope}", "POST", {"read_only": "on"}),
+    ("/staff/scopes/{scope}", "POST", {"others": "read"}),
 ]
 SETTINGS_PAGES = [
     (f"{DESK}/retention", "GET", {}),

@@ -36,6 +36,21 @@ def test_a_revoked_key_stops_at_once_with_its_links_and_their_sessions(host):
     assert run("list_keys", "acme").split()[-1] == "revoked"
 
 
+def test_a_scope_adds_to_a_key_unless_it_is_limited_to_shared_ones(tenant):
+    def lists_a_person(*options):
+        token = run("create_key", "acme", "--can=read", "--scope=team:support", *options).strip()
+        headers = {"Authorization": f"Bearer {token}"}
+        return Client().get("/api/v1/memories?subject=mira", headers=headers).status_code
+
+    assert (lists_a_person("--agent=A"), lists_a_person("--agent=B", "--shared-only")) == (200, 403)
+    assert [row.split("\t")[4:] for row in run("list_keys", "acme").splitlines()] == [
+        ["live"],
+        ["live", "shared only: team:support"],
+    ]
+    with pytest.raises(Invalid, match="cannot have a subject"):
+        lists_a_person("--agent=C", "--shared-only", "--subject=mira")
+
+
 def test_a_key_expires(tenant):
     token = run("create_key", "acme", "--agent=Coach", "--can=read", "--days=1").strip()
     assert status(token) == 200

@@ -227,9 +227,7 @@ def test_a_doubtful_date_is_settled_by_the_others_or_asked_about():
 def test_bad_rows_are_listed_by_line_and_the_rest_are_read():
     lines = ["subject,content,kind,date", "mira,Sings,,", "mira,,,", ",Hums,,", "mira,Hums,tune,"]
     lines += ["mira,Hums,,2999-01-01", "mira,Hums,,,loudly", f"mira,{'a' * 10_001},,"]
-    reading = read(
-        "\n".join([*lines, 'mira,"Hum"s,,', "tom,Rows,,"]), subject="", scope="team:a"
-    )
+    reading = read("\n".join([*lines, 'mira,"Hum"s,,', "tom,Rows,,"]), subject="", scope="team:a")
     assert taken(reading) == ["Sings", "Rows"]
     causes = ["no text", "no subject", "Choose one of", "future", "more cells", "10,000", "closed"]
     for (place, fault), (line, cause) in zip(why(reading), enumerate(causes, 3), strict=True):

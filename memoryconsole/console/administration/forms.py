@@ -90,14 +90,19 @@ class NewKey(forms.Form):
         initial=[Permission.READ, Permission.WRITE],
         widget=forms.CheckboxSelectMultiple,
     )
-    subject = _name(
-        _("Only this subject id (optional)"),
-        required=False,
-        strip=False,
-        help_text=_("Leave it empty for a key that reaches everyone."),
+    reach = forms.ChoiceField(
+        label=_("Whose memory can it reach?"),
+        widget=forms.RadioSelect,
+        choices={
+            "shared": _("Nobody’s: only the shared scopes below"),
+            "person": _("One person’s, and any shared scopes below"),
+            "everyone": _("Everyone’s, and any shared scopes below"),
+        },
+        error_messages={"required": _("Choose whose memory it can reach.")},
     )
+    subject = _name(_("Subject id, if it is for one person"), required=False, strip=False)
     scope_names = forms.CharField(
-        label=_("Shared scopes (optional)"),
+        label=_("Shared scopes"),
         required=False,
         max_length=limits.CONTENT_CHARS,
         widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
@@ -120,6 +125,15 @@ class NewKey(forms.Form):
         label=_("Ask the person before using what a model writes outside a thread"), required=False
     )
 
+    def clean_subject(self) -> str:
+        subject: str = self.cleaned_data["subject"]
+        reach = self.cleaned_data.get("reach")
+        if reach == "person" and not subject:
+            raise forms.ValidationError(_("Give the id of the one person."))
+        if reach not in (None, "person") and subject:
+            raise forms.ValidationError(_("Choose “One person’s” above, or leave this empty."))
+        return subject
+
     def clean_scope_names(self) -> list[str]:
         return [
             name for line in self.cleaned_data["scope_names"].splitlines() if (name := line.strip())
@@ -127,7 +141,7 @@ class NewKey(forms.Form):
 
     def terms(self) -> dict[str, Any]:
         terms = dict(self.cleaned_data)
-        days = terms.pop("days")
+        days, terms["shared_only"] = terms.pop("days"), terms.pop("reach") == "shared"
         return terms | {"expires_at": timezone.now() + timedelta(days=days) if days else None}
 
 

@@ -9,7 +9,8 @@ from memoryconsole.gate.vocabulary import DECLARABLE, Kind, SourceType
 from memoryconsole.memories.candidates import Candidate, Origin, Procedure
 from memoryconsole.reviews import procedures
 from memoryconsole.reviews.models import Operation
-from memoryconsole.tenants import keys
+from memoryconsole.tenants import grants, keys
+from memoryconsole.tenants.grants import Access
 from memoryconsole.tenants.models import Agent, Key, Member, Scope, Subject, Tenant
 
 SOURCES = [(each.value, each.value) for each in DECLARABLE]
@@ -118,6 +119,12 @@ class SystemFields(forms.Form):
         _("That system’s version"), help_text=_("The procedure expires when this changes.")
     )
 
+    def clean_system_version(self) -> str:
+        version: str = self.cleaned_data["system_version"]
+        if version and self.cleaned_data.get("system") == "":
+            raise forms.ValidationError(_("Name the system that has this version."))
+        return version
+
 
 class SuccessorForm(SystemFields):
     content = Prose(label=_("The procedure"), widget=forms.Textarea({"rows": 12, "dir": "auto"}))
@@ -192,40 +199,57 @@ class RollBackForm(forms.Form):
         return Operation(type=Operation.Type.ROLL_BACK, **self.cleaned_data)
 
 
+class AccessField(forms.TypedChoiceField):
+    def __init__(self, *, initial: Access | None, empty_label: Any = "", **options: Any) -> None:
+        choices = [(each.name.lower(), each.label) for each in reversed(Access)]
+        super().__init__(
+            choices=[("", empty_label), *choices] if empty_label else choices,
+            coerce=lambda name: Access[name.upper()],
+            empty_value=None,
+            required=not empty_label,
+            initial=None if initial is None else initial.name.lower(),
+            **options,
+        )
+
+
 class ScopeForm(forms.Form):
-    name = name_field(_("Name"), required=True, help_text=_("Such as team:support."))
+    """Each agent gets one answer, its own or that for the others, so no two can disagree."""
+
+    name = name_field(
+        _("Name"), required=True, help_text=_("Such as team:support, or team:* for every team.")
+    )
     owner = MemberField(
         Member.objects.none(), label=_("Owner"), required=False, empty_label=_("Nobody")
     )
-    read_only = forms.BooleanField(
-        label=_("Read-only: no agent may write or delete"), required=False
-    )
-    restricted = forms.BooleanField(
-        label=_("Admit only the agents granted below. Their keys must still name the scope"),
-        required=False,
-    )
 
     def __init__(self, data: Any, *, tenant: Tenant, scope: Scope | None) -> None:
-        initial = {name: getattr(scope, name) for name in self.base_fields} if scope else {}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial={"name": scope.name, "owner": scope.owner} if scope else {})
+        self.scope = scope
         self.fields["name"].disabled = scope is not None
         self.fields["owner"].queryset = procedures.staff(tenant)  # type: ignore[attr-defined]
-        granted = dict(scope.grants.values_list("agent", "may_write")) if scope else {}
         self.agents = list(Agent.objects.order_by("name"))
         for agent in self.agents:
-            self.fields[str(agent.id)] = forms.ChoiceField(
+            grant = scope.grants_by_agent.get(agent.id) if scope else None
+            self.fields[str(agent.id)] = AccessField(
                 label=agent.name,
-                required=False,
-                choices=[("", _("No access")), ("read", _("Read")), ("write", _("Read and write"))],
-                initial={True: "write", False: "read", None: ""}[granted.get(agent.id)],
+                empty_label=_("Same as other agents"),
+                initial=grants.granted_access(scope, grant) if scope and grant else None,
             )
+        self.fields["others"] = AccessField(
+            label=_("Other agents, and those added later"),
+            initial=grants.default_access(scope) if scope else Access.WRITE,
+        )
+
+    def agent_fields(self) -> list[forms.BoundField]:
+        return [self[str(agent.id)] for agent in self.agents]
 
     def choices(self) -> dict[str, Any]:
         data = self.cleaned_data
-        grants = {a.id: data[str(a.id)] == "write" for a in self.agents if data[str(a.id)]}
+        chosen = {agent: data[str(agent.id)] for agent in self.agents}
         return {
             "name": data["name"],
+            "new": self.scope is None,
             "owner": data["owner"],
-            "read_only": data["read_only"],
-            "grants": grants if data["restricted"] else None,
+            "agents": {agent: access for agent, access in chosen.items() if access is not None},
+            "others": data["others"],
         }

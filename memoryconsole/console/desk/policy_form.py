@@ -87,7 +87,7 @@ class PolicyForm(forms.Form):
         names: list[str] = self.cleaned_data["review_scopes"]
         try:
             for name in names:
-                scopes.check_name(name)
+                scopes.check_wildcard(name)
         except Invalid as problem:
             raise forms.ValidationError(problem.detail) from None
         return names

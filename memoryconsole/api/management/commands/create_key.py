@@ -21,7 +21,12 @@ class Command(TenantCommand):
         parser.add_argument("--can", required=True, help="any of read,write,link,privacy")
         parser.add_argument("--subject", type=subject_id, help="limit it to this one subject")
         parser.add_argument(
-            "--scope", action="append", help="grant a scope, or all of a type: project:*"
+            "--scope", action="append", help="also grant a scope, or all of a type: project:*"
+        )
+        parser.add_argument(
+            "--shared-only",
+            action="store_true",
+            help="limit it to the shared scopes named by --scope, so that it reaches no person",
         )
         parser.add_argument(
             "--source",
@@ -45,6 +50,7 @@ class Command(TenantCommand):
             agent_name=options["agent"],
             permissions=[each.strip() for each in options["can"].split(",")],
             subject=options["subject"] or "",
+            shared_only=options["shared_only"],
             scope_names=options["scope"] or (),
             source_types=options["source"] or (),
             expires_at=timezone.now() + timedelta(days=days) if days else None,

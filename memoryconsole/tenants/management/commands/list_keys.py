@@ -6,7 +6,10 @@ from memoryconsole.tenants.management.base import TenantCommand
 
 
 class Command(TenantCommand):
-    help = "List a tenant's keys: id, last characters, agent, permissions and state."
+    help = (
+        "List a tenant's keys: id, last characters, agent, permissions and state, "
+        "and then the scopes of a key that is limited to shared ones."
+    )
 
     def act(self, actor: Actor, options: dict[str, Any]) -> str:
         rows = [
@@ -16,6 +19,7 @@ class Command(TenantCommand):
                 key.agent.name,
                 ",".join(key.permissions),
                 "live" if key.is_live else "revoked" if key.revoked_at else "expired",
+                *([f"shared only: {', '.join(key.scopes)}"] if key.shared_only else []),
             )
             for key in keys.all_keys()
         ]
