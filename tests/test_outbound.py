@@ -1,20 +1,16 @@
 """The guard is judged on its decisions. Only servers that a test starts are ever called."""
 
 import socket
-import ssl
 import time
-from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
 import httpx2
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from django.core.exceptions import ImproperlyConfigured
 
 from memoryconsole import outbound
 from memoryconsole.settings.outbound import hosts_and_networks
+from tests.certificates import FAULTS, Authority
 from tests.receiver import Receiver, running
 
 PUBLIC = ["93.184.215.14", "2606:2800:21f::1", "64:ff9b::93.184.215.14"]
@@ -150,28 +146,34 @@ def test_other_failures_have_their_codes(server):
         assert failure(outbound.fetch, "GET", url) == "connection"
 
 
-def test_the_certificate_is_checked_against_the_name(settings, lookups, monkeypatch, tmp_path):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=hooks.test")
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("hooks.test")]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, file = serialization.Encoding.PEM, tmp_path / "server.pem"
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    file.write_bytes(private + certificate.public_bytes(pem))
-    context, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Receiver()
-    context.load_cert_chain(file)
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    made = Authority(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", made.file)
+    outbound._ssl_context.cache_clear()
+    yield made
+    outbound._ssl_context.cache_clear()
+
+
+@pytest.mark.parametrize("fault", [None, *FAULTS])
+def test_the_certificate_is_checked_against_the_name(settings, lookups, authority, fault):
+    server, context = Receiver(), authority.server_context(fault, name="hooks.test")
     server.socket = context.wrap_socket(server.socket, server_side=True)
     settings.OUTBOUND_ALLOW = hosts_and_networks("127.0.0.1")
     with running(server):
         url = f"https://hooks.test:{server.server_port}"
-        assert failure(outbound.fetch, "GET", url) == "tls"
-        monkeypatch.setattr(
-            outbound, "_ssl_context", lambda: ssl.create_default_context(cafile=file)
-        )
-        assert outbound.fetch("GET", url).status == 204
-        assert failure(outbound.fetch, "GET", url.replace("hooks", "other")) == "tls"
+        if fault is None:
+            assert outbound.fetch("GET", url).status == 204
+        else:
+            assert failure(outbound.fetch, "GET", url) == "tls"
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_models_key_goes_to_no_server_with_a_bad_certificate(authority, fault):
+    server = Receiver()
+    server.socket = authority.server_context(fault).wrap_socket(server.socket, server_side=True)
+    with running(server), outbound.http_client("127.0.0.1", "key") as client:
+        url = f"https://127.0.0.1:{server.server_port}"
+        with pytest.raises(httpx2.ConnectError, match=FAULTS[fault]):
+            client.post(url, headers={outbound.RAW_RESPONSE: "true"})
+    assert server.requests == []

@@ -55,7 +55,7 @@ def _count(key_id: uuid.UUID, requests: int, seconds: int) -> int:
     except RedisError as error:
         _resting_until = time.monotonic() + REST_SECONDS
         if not was_down:
-            cause = type(error).__name__
+            cause = broker.cause_of(error)
             logger.warning("The broker failed (%s). Keys have no rate limit meanwhile.", cause)
         return 0
     if was_down:

@@ -1,10 +1,11 @@
 """The settings. A finding names a variable and never quotes it, since many hold secrets."""
 
+import os
 from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from django.conf import settings
 from redis import RedisError
@@ -20,7 +21,7 @@ PRIVATE_NAMES = (".internal", ".local", ".localhost", ".lan", ".svc", ".home.arp
 
 
 def check(**arguments: Any) -> list[Finding]:
-    return [*_web(), *_keys(), *_outbound(), *_shared_state(), *_broker()]
+    return [*_web(), *_keys(), *_outbound(), *_transports(), *_shared_state(), *_broker()]
 
 
 def _web() -> Iterator[Finding]:
@@ -76,7 +77,7 @@ def _is_private(host: str) -> bool:
     try:
         return not ip_address(host).is_global
     except ValueError:
-        return "." not in host or host.endswith(PRIVATE_NAMES)
+        return "." not in host or host.startswith("/") or host.endswith(PRIVATE_NAMES)
 
 
 def _outbound() -> Iterator[Finding]:
@@ -88,20 +89,33 @@ def _outbound() -> Iterator[Finding]:
                 "host gives out its credentials.",
                 "List only the hosts, or the small networks, that tenants should reach.",
             )
-    in_clear = {
-        f"MEMORYCONSOLE_{name}": (address.hostname, "https://")
-        for name in ("MODEL_URL", "EMBEDDER_URL")
-        if (address := urlsplit(getattr(settings, name))).scheme == "http"
-    }
-    if not (settings.EMAIL_USE_SSL or settings.EMAIL_USE_TLS):
-        in_clear["MEMORYCONSOLE_SMTP_URL"] = (settings.EMAIL_HOST, "smtps:// or submission://")
-    for name, (host, scheme) in in_clear.items():
+
+
+def _transports() -> Iterator[Finding]:
+    for name, host, remedy in _unverified():
         if host and not _is_private(host):
             yield error(
                 15,
-                f"{name} sends personal data in clear to a host that looks public.",
-                f"Use {scheme}. If the host is on a private network, give its address there.",
+                f"{name} reaches a host that looks public in clear, or without verifying it.",
+                f"Use {remedy}. If the host is on a private network, give its address there.",
             )
+
+
+def _unverified() -> Iterator[tuple[str, str | None, str]]:
+    """Each variable whose server's certificate and name go unchecked, its host and the remedy."""
+    for name in ("MODEL_URL", "EMBEDDER_URL"):
+        if (address := urlsplit(getattr(settings, name))).scheme == "http":
+            yield f"MEMORYCONSOLE_{name}", address.hostname, "https://"
+    if not (settings.EMAIL_USE_SSL or settings.EMAIL_USE_TLS):
+        yield "MEMORYCONSOLE_SMTP_URL", settings.EMAIL_HOST, "smtps:// or submission://"
+    address = urlsplit(settings.CELERY_BROKER_URL)
+    turned_off = {("ssl_cert_reqs", "none"), ("ssl_check_hostname", "false")}
+    if address.scheme != "rediss" or turned_off & set(parse_qsl(address.query)):
+        yield "CELERY_BROKER_URL", address.hostname, "rediss://, and leave its checks on"
+    # Even libpq's `require` accepts any certificate.
+    database: dict[str, Any] = settings.DATABASES["default"]
+    if database["OPTIONS"].get("sslmode", os.environ.get("PGSSLMODE")) != "verify-full":
+        yield "DATABASE_URL", database["HOST"], "?sslmode=verify-full&sslrootcert=FILE"
 
 
 def _shared_state() -> Iterator[Finding]:
@@ -137,8 +151,8 @@ def _broker() -> Iterator[Finding]:
     except (RedisError, ValueError) as fault:
         yield error(
             16,
-            f"The broker cannot be used ({type(fault).__name__}), so no job would run, erasures "
-            "included, and no rate limit would hold.",
+            f"The broker cannot be used ({broker.cause_of(fault)}), so no job would run, "
+            "erasures included, and no rate limit would hold.",
             "Start Valkey or Redis with scripts allowed, and give its redis:// or rediss:// "
-            "address in CELERY_BROKER_URL.",
+            "address in CELERY_BROKER_URL. For a private authority, add ?ssl_ca_certs=FILE.",
         )

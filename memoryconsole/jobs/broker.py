@@ -1,6 +1,7 @@
 """The broker carries wake-up calls, which name a queue and nothing else."""
 
 import logging
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
@@ -35,6 +36,15 @@ def _client(url: str, timeout: float) -> redis.Redis:
     )
 
 
+def cause_of(error: BaseException) -> str:
+    """Why a call failed, in words that are safe to log: the error's own may quote the URL."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate was refused: {error.verify_message}"
+    if isinstance(error.__context__, (ssl.SSLError, *ERRORS)):
+        return cause_of(error.__context__)
+    return type(error).__name__
+
+
 def list_of(queue: str) -> str:
     return f"memoryconsole.{queue}"
 
@@ -60,7 +70,10 @@ def send(queue: str) -> None:
                 retry=False,
             )
         _down = False
-    except ERRORS:
+    except ERRORS as error:
         if not _down:
-            logger.warning("The broker is down. Jobs wait in the database until it is back.")
+            logger.warning(
+                "The broker is down (%s). Jobs wait in the database until it is back.",
+                cause_of(error),
+            )
         _down = True

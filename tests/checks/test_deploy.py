@@ -11,11 +11,13 @@ from django.core.management import call_command
 from django.core.management.base import SystemCheckError
 from django.db import connection
 
+from memoryconsole.checks import configuration
 from memoryconsole.embedded.home import APP_ROLE, DATABASE, OWNER_ROLE
 from memoryconsole.settings.outbound import hosts_and_networks
 from tests.embedded.conftest import install  # noqa: F401
 from tests.embedded.installation import eventually
 from tests.support import as_owner
+from tests.test_settings import read  # noqa: F401
 
 TABLE = "memories_revision"
 
@@ -161,6 +163,29 @@ def test_each_unsafe_setting(sound):
         assert says in finding
         assert not name.endswith("_KEY") or value not in finding
         setattr(sound, name, before)
+
+
+@pytest.mark.filterwarnings("ignore:Overriding setting DATABASES")
+@pytest.mark.parametrize(
+    ("name", "url", "passes"),
+    [
+        ("CELERY_BROKER_URL", "redis://valkey.example", False),
+        ("CELERY_BROKER_URL", "rediss://valkey.example?ssl_cert_reqs=CERT_NONE", False),
+        ("CELERY_BROKER_URL", "rediss://valkey.example?ssl_check_hostname=False", False),
+        ("CELERY_BROKER_URL", "rediss://valkey.example", True),
+        ("CELERY_BROKER_URL", "redis://valkey", True),
+        ("DATABASE_URL", "postgres://db.example/memory", False),
+        ("DATABASE_URL", "postgres://db.example/memory?sslmode=require", False),
+        ("DATABASE_URL", "postgres://db.example/memory?sslmode=verify-full", True),
+        ("DATABASE_URL", "postgres://%2Frun%2Fpg.18/memory", True),
+    ],
+)
+def test_a_public_broker_or_database_must_be_verified(settings, read, name, url, passes):  # noqa: F811
+    assert settings.EMBEDDED_BROKER  # so the URL is only read, and never called
+    settings.CELERY_BROKER_URL = read("jobs", **{name: url})["CELERY_BROKER_URL"]
+    settings.DATABASES = read("storage")["DATABASES"]
+    found = [each.msg.split()[0] for each in configuration.check() if each.id.endswith("E015")]
+    assert found == ([] if passes else [name])
 
 
 def test_a_private_network_needs_no_tls_and_may_be_allowed(sound):

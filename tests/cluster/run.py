@@ -1,7 +1,6 @@
 import argparse
 import itertools
 import shutil
-import socket
 import tempfile
 import time
 import traceback
@@ -10,6 +9,7 @@ from django.conf import settings
 
 from tests.cluster import moving, proxy, queues, rotation, stateless
 from tests.cluster.cluster import Cluster
+from tests.embedded.installation import free_port
 
 # In order: each goes on with what the ones before it left.
 PROOFS = [
@@ -46,8 +46,3 @@ def main():
             return 1
     print(f"\nPassed in {time.monotonic() - began:.0f} s.")
     return 0
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -17,6 +18,11 @@ def eventually(check, seconds=120):
         assert time.monotonic() < deadline, "Gave up waiting."
         time.sleep(0.1)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def alive(processes):

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -14,7 +13,7 @@ from django.db import connections
 from memoryconsole.embedded import database, services
 from memoryconsole.embedded.home import APP_ROLE, DATABASE
 from memoryconsole.embedded.processes import Child
-from tests.embedded.installation import alive
+from tests.embedded.installation import alive, free_port
 from tests.faults import endpoints
 
 WORKERS = ["worker-1", "worker-2"]
@@ -32,11 +31,6 @@ def wait_for(what, check, seconds=180, every=0.05):
             raise GaveUp(f"Waited {seconds} seconds for {what}.")
         time.sleep(every)
     return result
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Stack(ExitStack):
