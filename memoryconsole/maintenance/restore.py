@@ -19,6 +19,7 @@ from memoryconsole.maintenance import archive, clients, keys, loss, sql
 from memoryconsole.maintenance.models import Fingerprint
 from memoryconsole.maintenance.obstacles import Obstacle
 from memoryconsole.privacy.models import Scrub
+from memoryconsole.reembedding import reindex
 
 # Whatever is in the schema goes, since an older backup does not name a newer version's tables.
 # Requests lock tables in any order, so on meeting one it lets go of them all and tries again.
@@ -84,6 +85,7 @@ def restore(path: Path, *, accept_ledger_loss: bool = False, accept_new_keys: bo
         loss.accept_ledger_loss(lost)
     sql.rows("ANALYZE (SKIP_LOCKED)")
     recovery.catch_up()
+    reindex.notice_everywhere()
     return replayed
 
 

@@ -13,7 +13,7 @@ table(
              consolidated owner_id trust
              sensitivity confidence importance consequential observed_at confirmed_at valid_from
              valid_until expires_at review_at created_at updated_at hidden_at last_recalled_at
-             last_acted_on_at length rollout_agents rollout_percent fallback_id""",
+             last_acted_on_at length rollout_agents rollout_percent fallback_id index_version""",
 )
 table(
     models.Revision,

@@ -15,7 +15,6 @@ from memoryconsole.memories.known import Known
 from memoryconsole.memories.models import HELD, Form, Memory, Sensitivity, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.prepared import Copies, Param, insert, prepared
-from memoryconsole.reading import themes
 from memoryconsole.reading.changes import Reader
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants.models import Scope
@@ -109,6 +108,7 @@ class Commit:
         memory = _new_memory(draft, scope, paused=paused)
         source = draft.source(memory, 1)
         memory.revision = draft.revision(memory, 1, source)
+        index.describe(memory)
         # The rows refer to each other; their foreign keys are checked at the commit.
         self._rows += [memory, source, memory.revision, *draft.mentions_in(memory)]
         lineage.record(source, draft.inputs, draft.candidate.derived_by)
@@ -182,8 +182,6 @@ def _new_memory(draft: Draft, scope: Scope, *, paused: bool) -> Memory:
         expires_at=expires_at,
         review_at=review_at,
         digest=draft.digest,
-        length=index.length(candidate.content),
-        theme=themes.of(candidate.content),
         **Limits.of(candidate).values(),
         **draft.document_settings,
     )

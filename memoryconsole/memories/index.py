@@ -6,9 +6,9 @@ from datetime import datetime
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.jobs import queue
-from memoryconsole.memories.models import Embedding, Form, Memory, Term
+from memoryconsole.memories.models import INDEX_VERSION, Embedding, Form, Memory, Status, Term
 from memoryconsole.prepared import Copies, insert
-from memoryconsole.reading import dates
+from memoryconsole.reading import dates, themes
 from memoryconsole.reading.changes import Reader
 from memoryconsole.search import embedder
 from memoryconsole.search.embedder import Vector
@@ -24,8 +24,9 @@ def vectors_for(texts: Sequence[str]) -> list[Vector | None]:
     return embedder.embed_within(texts, seconds=EMBED_SECONDS)
 
 
-def length(text: str) -> int:
-    return terms(text).total()
+def describe(memory: Memory) -> None:
+    """Set the fields that are worked out from its text."""
+    memory.length, memory.theme = terms(memory.content).total(), themes.of(memory.content)
 
 
 def slots(memory: Memory, reader: Reader) -> list[str]:
@@ -67,6 +68,22 @@ def term_rows(memory: Memory, reader: Reader) -> Copies:
         Term(memory_id=memory.id, scope_id=memory.scope_id, length=memory.length),
         [{"term": term, "frequency": frequency} for term, frequency in counts.items()],
     )
+
+
+def rebuild(memories: Sequence[Memory]) -> None:
+    """Work out their fields and terms again. Call under their scope's lock."""
+    old = Term.objects.filter(memory__in=memories)
+    # One that was replaced is still searched as history. One that is held or withdrawn is not.
+    had_terms = set(old.values_list("memory", flat=True))
+    old.delete()
+    reader, rows = Reader(), []
+    for memory in memories:
+        describe(memory)
+        memory.index_version = INDEX_VERSION
+        if memory.id in had_terms or (memory.searchable and memory.state == Status.ACTIVE):
+            rows.append(term_rows(memory, reader))
+    insert(rows)
+    Memory.objects.bulk_update(memories, ["length", "theme", "index_version"])
 
 
 def remove(memory: Memory) -> None:

@@ -19,7 +19,6 @@ from memoryconsole.memories.models import (
     Tombstone,
 )
 from memoryconsole.memories.uses import Limits
-from memoryconsole.reading import themes
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
@@ -49,7 +48,7 @@ def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> N
     memory.revision, memory.state, memory.trust = revision, state, trust
     memory.kind, memory.digest = revision.kind, revision.digest
     Limits(**revision.use_limits).impose_on(memory)
-    memory.length, memory.theme = index.length(revision.content), themes.of(revision.content)
+    index.describe(memory)
     memory.updated_at = timezone.now()
     memory.save()
     lineage.rebind(memory)

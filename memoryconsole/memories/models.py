@@ -31,6 +31,10 @@ HELD = (Status.PROPOSED, Status.QUARANTINED)
 WATCHED = models.Q(kind=Kind.PROCEDURE) | models.Q(consequential=True)
 # Episodes like these fade when nothing recalls them.
 SLIGHT = models.Q(importance__lte=0.3) | models.Q(confidence__lt=0.5)
+# Raise it, and make a migration, when a memory's terms, slots, length or theme would come out
+# differently. `reembedding/reindex.py` then rebuilds the older rows.
+INDEX_VERSION = 1
+OUTDATED = models.Q(index_version__lt=INDEX_VERSION)
 
 
 class Review(models.TextChoices):
@@ -109,6 +113,8 @@ class Memory(TenantModel):
     digest = models.CharField(max_length=64)
     length = models.PositiveIntegerField(default=0)
     theme = models.CharField(max_length=16, choices=Theme, default=Theme.OTHER)
+    # The database's default is for rows from before this column, in an export too.
+    index_version = models.PositiveSmallIntegerField(default=INDEX_VERSION, db_default=1)
 
     status: str  # from `queries.with_status`
     embedded: bool  # from `queries.in_full`
@@ -140,6 +146,7 @@ class Memory(TenantModel):
                 fields=["scope", "key"], condition=~models.Q(key=""), name="memory_by_key"
             ),
             models.Index(fields=["tenant"], condition=WATCHED, name="memory_watched"),
+            models.Index(fields=["tenant", "scope"], condition=OUTDATED, name="memory_outdated"),
             models.Index(
                 fields=["tenant"],
                 condition=SLIGHT & models.Q(kind=Kind.EPISODE, state=Status.ACTIVE),

@@ -14,9 +14,9 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.memories import block_words
 from memoryconsole.memories.models import Memory, Revision, Tombstone
 from memoryconsole.prepared import Param, prepared
-from memoryconsole.search.terms import terms
 from memoryconsole.tenants import ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Scope, Subject
@@ -24,7 +24,10 @@ from memoryconsole.tenants.tokens import tenant_digest
 
 
 def text_digest(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or a final full stop."""
+    """Equal for texts that differ only in case, spacing or a final full stop.
+
+    Never change it: tombstones, reviewers' rules and imports keep it when the text is gone.
+    """
     plain = " ".join(unicodedata.normalize("NFC", text).casefold().split()).removesuffix(".")
     return hashlib.sha256(plain.encode()).hexdigest()
 
@@ -54,8 +57,8 @@ def rule_digest(digest: str) -> str:
 def _forms(text: str, key: str, *, wide: bool) -> Iterator[str]:
     """The text itself and, if `wide`, its words in any order and its key."""
     yield text_digest(text)
-    if wide and (words := terms(text).keys() - {"user", "person"}):
-        yield "words:" + " ".join(sorted(words))
+    if wide and (words := block_words.of(text)):
+        yield "words:" + " ".join(words)
     if wide and key:
         yield f"key:{key}"
 

@@ -13,7 +13,7 @@ from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories import embedding as memories
 from memoryconsole.memories.models import Embedding, Memory
-from memoryconsole.reembedding import hosts
+from memoryconsole.reembedding import hosts, reindex
 from memoryconsole.reembedding.models import Progress
 from memoryconsole.search import embedder
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
@@ -51,6 +51,7 @@ def under_way() -> Progress | None:
 
 def notice_everywhere() -> None:
     hosts.note()
+    reindex.notice_everywhere()
     for tenant_id in Tenant.objects.filter(fenced_at=None).values_list("id", flat=True):
         with tenant_scope(tenant_id):
             notice()

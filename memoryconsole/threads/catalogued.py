@@ -16,7 +16,8 @@ table(
     thread="thread",
     content="name content item metadata",
     plain="""thread_id subject_id position turn role tokens trust key_id root teaches traits
-             searchable length withdrawn learned summarised at offset_minutes created_at""",
+             searchable length index_version withdrawn learned summarised at offset_minutes
+             created_at""",
 )
 table(
     models.MessageTerm,

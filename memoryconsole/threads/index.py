@@ -8,29 +8,42 @@ from memoryconsole.jobs import queue
 from memoryconsole.prepared import Copies, insert
 from memoryconsole.search import traits
 from memoryconsole.search.terms import index_terms, terms
-from memoryconsole.threads.models import Message, MessageEmbedding, MessageTerm, SummaryLine
+from memoryconsole.threads.models import (
+    INDEX_VERSION,
+    Message,
+    MessageEmbedding,
+    MessageTerm,
+    SummaryLine,
+)
 
 EMBED = "threads.embed"
 
 
 def store(messages: Sequence[Message]) -> None:
     """Save one subject's new messages. Keywords find them at once, and a job adds the vectors."""
-    counted = [(each, index_terms(each.content)) for each in messages if each.searchable]
-    for message, _ in counted:
-        message.length = terms(message.content).total()
-        message.traits = traits.of(message.content)
-    keywords = [
-        Copies(
-            MessageTerm(
-                message_id=message.id, subject_id=message.subject_id, length=message.length
-            ),
-            [{"term": term, "frequency": frequency} for term, frequency in counts.items()],
-        )
-        for message, counts in counted
-    ]
+    keywords = [term_rows(each) for each in messages if each.searchable]
     insert([*messages, *keywords])
-    if counted:
+    if keywords:
         queue.enqueue_once(EMBED, messages[0].subject_id)
+
+
+def term_rows(message: Message) -> Copies:
+    """Set the message's length and traits, and return its terms."""
+    text = message.content
+    message.length, message.traits = terms(text).total(), traits.of(text)
+    return Copies(
+        MessageTerm(message_id=message.id, subject_id=message.subject_id, length=message.length),
+        [{"term": term, "frequency": frequency} for term, frequency in index_terms(text).items()],
+    )
+
+
+def rebuild(messages: Sequence[Message]) -> None:
+    """Index these searchable messages again. Call under their subject's lock."""
+    MessageTerm.objects.filter(message__in=messages).delete()
+    insert([term_rows(each) for each in messages])
+    for message in messages:
+        message.index_version = INDEX_VERSION
+    Message.objects.bulk_update(messages, ["length", "traits", "index_version"])
 
 
 def remove(messages: QuerySet[Message]) -> None:

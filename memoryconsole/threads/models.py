@@ -12,6 +12,11 @@ from memoryconsole.search.terms import LONGEST_TERM
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, Subject
 
+# Raise it, and make a migration, when a message's terms, length or traits would come out
+# differently. `reembedding/reindex.py` then rebuilds the older rows.
+INDEX_VERSION = 1
+OUTDATED = models.Q(searchable=True, index_version__lt=INDEX_VERSION)
+
 
 class Role(models.TextChoices):
     USER = "user"
@@ -103,6 +108,8 @@ class Message(TenantModel):
     searchable = models.BooleanField(default=False)
     length = models.PositiveIntegerField(default=0)
     traits = models.PositiveSmallIntegerField(default=0)  # `search.traits`
+    # The database's default is for rows from before this column, in an export too.
+    index_version = models.PositiveSmallIntegerField(default=INDEX_VERSION, db_default=1)
     # A memory that came from it was deleted or corrected. It stays in its thread and nowhere else.
     withdrawn = models.BooleanField(default=False)
     learned = models.PositiveSmallIntegerField(choices=Progress, default=Progress.DONE)
@@ -126,6 +133,7 @@ class Message(TenantModel):
                 condition=models.Q(searchable=True),
                 name="message_to_search",
             ),
+            models.Index(fields=["tenant", "subject"], condition=OUTDATED, name="message_outdated"),
         ]
 
     @property

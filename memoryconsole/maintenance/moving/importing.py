@@ -11,7 +11,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.maintenance import sql
 from memoryconsole.maintenance.moving import file, withdrawals
 from memoryconsole.maintenance.moving.loading import Loader
-from memoryconsole.reembedding import reembed
+from memoryconsole.reembedding import reembed, reindex
 from memoryconsole.tenants import ids, keys, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -50,6 +50,7 @@ def import_tenant(
             trail.record(Actor(tenant), Action.TENANT_IMPORTED, [tenant, manifest["tenant_id"]])
             replayed = withdrawals.replay(manifest, tenant)
             reembed.notice()
+            reindex.notice()
             issued = [_reissue(tenant, key) for key in keys.live_keys()] if new_tokens else []
             imported = Imported(tenant, manifest, replayed, bool(reembed.under_way()), issued)
     sql.rows("ANALYZE (SKIP_LOCKED)")

@@ -2,13 +2,13 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from memoryconsole.reembedding import reembed
+from memoryconsole.reembedding import reembed, reindex
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
 
 
 class Command(BaseCommand):
-    help = "Show how far each tenant has got since the embedder was changed. `serve` does the work."
+    help = "Show how far each tenant has got with new vectors or terms. `serve` does the work."
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> str:
@@ -16,6 +16,12 @@ class Command(BaseCommand):
         for tenant in Tenant.objects.filter(fenced_at=None).order_by("slug"):
             with tenant_scope(tenant.id):
                 progress = reembed.under_way()
+                left = reindex.outdated_memories().count(), reindex.outdated_messages().count()
+            if any(left):
+                lines.append(
+                    f"{tenant.slug}: {left[0]:,} memories and {left[1]:,} messages "
+                    "wait for new search terms."
+                )
             if progress:
                 lines.append(
                     f"{tenant.slug}: {progress.memories_done:,} of {progress.memories:,} memories "

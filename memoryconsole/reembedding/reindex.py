@@ -1,0 +1,82 @@
+"""After an upgrade, work out terms, slots, themes and traits again from the stored text.
+
+Each row says which version worked them out, so a step can be repeated or lost without harm.
+"""
+
+import uuid
+from typing import Any
+
+from django.db.models import QuerySet
+
+from memoryconsole.jobs import queue
+from memoryconsole.jobs.models import Job
+from memoryconsole.memories import index as memory_index
+from memoryconsole.memories.models import OUTDATED as OUTDATED_MEMORY
+from memoryconsole.memories.models import Memory
+from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
+from memoryconsole.tenants.models import Scope, Subject, Tenant
+from memoryconsole.threads import index as message_index
+from memoryconsole.threads.models import OUTDATED as OUTDATED_MESSAGE
+from memoryconsole.threads.models import Message
+
+REINDEX = "reembedding.reindex"
+# Small, because their owner's writes wait meanwhile.
+BATCH = 50
+
+
+def _not_stopped(subject: str) -> dict[str, None]:
+    return {f"{subject}__{each}": None for each in ("restricted_at", "objected_at", "fenced_at")}
+
+
+def outdated_memories() -> QuerySet[Memory]:
+    # What is hidden has been deleted, and only waits for its purge.
+    return Memory.objects.filter(OUTDATED_MEMORY, hidden_at=None, **_not_stopped("scope__subject"))
+
+
+def outdated_messages() -> QuerySet[Message]:
+    return Message.objects.filter(
+        OUTDATED_MESSAGE, thread__hidden_at=None, **_not_stopped("subject")
+    )
+
+
+def notice_everywhere() -> None:
+    for tenant_id in Tenant.objects.filter(fenced_at=None).values_list("id", flat=True):
+        with tenant_scope(tenant_id):
+            notice()
+
+
+def notice() -> None:
+    """Start, if the tenant has rows that an older version indexed."""
+    under_way = Job.objects.filter(tenant_id=current_tenant_id(), kind=REINDEX)
+    if not under_way and (outdated_memories().exists() or outdated_messages().exists()):
+        queue.enqueue(REINDEX)
+
+
+def step(job: Job) -> bool:
+    """Rebuild one batch, memories first. It has one owner, so a step waits for only one lock."""
+    if Tenant.objects.exclude(fenced_at=None).filter(id=job.tenant_id).exists():
+        return False
+    memories, messages = outdated_memories(), outdated_messages()
+    # In the order of the indexes of outdated rows, or each step might scan all that are done.
+    for scope_id, subject_id in memories.order_by("scope").values_list("scope", "scope__subject")[
+        :1
+    ]:
+        _lock(Subject if subject_id else Scope, subject_id or scope_id)
+        # With the subject too, since a merge may have given the scope another meanwhile.
+        theirs = memories.filter(scope=scope_id, scope__subject=subject_id)
+        memory_index.rebuild(_batch(theirs.select_related("revision", "scope__subject")))
+        return True
+    for subject_id in messages.order_by("subject").values_list("subject", flat=True)[:1]:
+        _lock(Subject, subject_id)
+        message_index.rebuild(_batch(messages.filter(subject=subject_id).defer("item")))
+        return True
+    return False
+
+
+def _lock(owner: type[Subject | Scope], id: uuid.UUID) -> None:
+    list(owner.objects.select_for_update(no_key=True).filter(id=id).values_list("id"))
+
+
+def _batch(rows: QuerySet[Any]) -> list[Any]:
+    """Read under the owner's lock, so it holds no text that has since been deleted or corrected."""
+    return list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"])[:BATCH])
