@@ -4,7 +4,7 @@ A model is asked with no lock held. What it read is checked again, under the loc
 its answer is stored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import takewhile
 
@@ -12,10 +12,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memoryconsole.consolidation import consolidate
+from memoryconsole.consolidation.echoes import Echoes, Voice
 from memoryconsole.consolidation.models import Pass
 from memoryconsole.consolidation.passes import Record, model_for
 from memoryconsole.errors import NotFound
-from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.gate.vocabulary import SourceType, Trust
 from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.llm import ask, client, prompts
@@ -120,19 +121,19 @@ def _extract(
                 guidance=policies.current().guidance,
             )
             found, record.run.dropped = checked.items, checked.dropped
-    method = Method(model=model.name, prompt_version=prompts.VERSION) if model else Method()
-    if found is None:
+    if model and found is not None:
+        method = Method(model=model.name, prompt_version=prompts.VERSION)
+        offered = list(_from_model(thread, messages, found, method))
+    else:
         fresh = (each for each in messages if each.learned == Progress.WAITING)
-        found = [one for each in fresh for one in statements.extract(summaries.said(each))]
-        method = Method(rule="statements")
+        echoes = Echoes(thread)
+        offered = [one for each in fresh for one in _from_rules(echoes, each)]
     if not _lock(thread):
         return record
 
-    standing = {each.position: each for each in _usable(messages)}
+    standing = dict(_usable(messages).values_list("id", "content"))
     candidates = [
-        candidate_from(thread, standing[each.number], each, method)
-        for each in found
-        if each.number in standing and each.quote in standing[each.number].content
+        each for each in offered if each.source.quote in standing.get(each.derived_from[0], "")
     ]
     if actor and candidates:
         for written in remember.remember_many(actor, candidates):
@@ -143,19 +144,45 @@ def _extract(
     return record
 
 
+def _from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
+    for found in statements.extract(summaries.said(message)):
+        voice = echoes.voice(found, message, by_model=False)
+        yield candidate_from(echoes.thread, message, found, Method(rule="statements"), voice)
+
+
+def _from_model(
+    thread: Thread, messages: Sequence[Message], found: Iterable[Statement], method: Method
+) -> Iterator[Candidate]:
+    """Where its statement is in doubt and rules can read the same words, theirs is taken."""
+    echoes, cited = Echoes(thread), {each.position: each for each in messages}
+    for statement in found:
+        message, quote = cited[statement.number], statement.quote
+        voice = echoes.voice(statement, message, by_model=True)
+        ruled = [] if voice == Voice.OWN else _from_rules(echoes, message)
+        if same := [c for c in ruled if c.source.quote in quote or quote in c.source.quote]:
+            yield from same
+        elif voice != Voice.BORROWED:
+            yield candidate_from(thread, message, statement, method, voice)
+
+
 def _around(thread: Thread, messages: Sequence[Message]) -> list[Message]:
-    """What was said before and between, so that a model can tell what "there" means."""
+    """What was said before and between, so that a model can tell what "there" means.
+
+    Nothing untrusted, or all that the model finds would be untrusted too.
+    """
     said = thread.messages.filter(queries.not_withheld(), role__in=[Role.USER, Role.ASSISTANT])
     near = said.filter(
         position__gte=messages[0].position - EARLIER, position__lt=messages[-1].position
     )
-    others = near.filter(searchable=True, teaches=True).exclude(
+    others = near.filter(searchable=True, teaches=True, trust=Trust.STATED).exclude(
         id__in=[each.id for each in messages]
     )
     return list(others.order_by("-position")[:BY_MODEL])[::-1]
 
 
-def candidate_from(thread: Thread, message: Message, found: Statement, method: Method) -> Candidate:
+def candidate_from(
+    thread: Thread, message: Message, found: Statement, method: Method, voice: Voice
+) -> Candidate:
     return Candidate(
         subject=thread.subject.external_id,
         content=dates.resolve(found.content, summaries.said(message).at),
@@ -168,6 +195,7 @@ def candidate_from(thread: Thread, message: Message, found: Statement, method: M
         thread=thread.external_id,
         derived_from=[message.id],
         derived_by=method,
+        exposed=voice != Voice.OWN,
     )
 
 

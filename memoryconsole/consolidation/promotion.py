@@ -74,6 +74,7 @@ def _move(actor: Actor, memory: Memory, text: str, record: Record) -> None:
         thread=source.thread.external_id if source.thread else "",
         derived_from=memory.input_ids,
         derived_by=Method(rule="promotion"),
+        exposed=False,  # it was trusted when it was written
         **Limits.of(memory).values(),
     )
     writer = Actor(actor.tenant, key=source.key) if source.key and source.key.is_live else actor

@@ -15,6 +15,8 @@ class Claim:
     source: SourceType
     trust: Trust
     referenced: bool = False
+    # It is untrusted, but may be the person's own view, so they are the one to ask.
+    confirmable: bool = False
     is_document: bool = False
     # Metadata and the reference, which recall returns beside the text.
     attached: str = ""
@@ -81,7 +83,11 @@ def evaluate(claim: Claim, policy: Policy) -> Verdict:
         return verdict(Outcome.REJECTED, Reason.SOURCE_REFUSED)
 
     decision = sources.decide(
-        claim.trust, kind, length=len(claim.text), referenced=claim.referenced
+        claim.trust,
+        kind,
+        length=len(claim.text),
+        referenced=claim.referenced,
+        confirmable=claim.confirmable,
     )
     if decision.outcome == Outcome.QUARANTINED:
         return verdict(Outcome.QUARANTINED, *alarms, decision.reason)

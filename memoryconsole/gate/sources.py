@@ -37,8 +37,13 @@ def trust_of(source: SourceType, inputs: list[Trust]) -> tuple[Trust, Reason | N
     return trust, Reason.UNTRUSTED_INPUT if lowered else None
 
 
-def decide(trust: Trust, kind: Kind, *, length: int, referenced: bool) -> Decision:
+def decide(
+    trust: Trust, kind: Kind, *, length: int, referenced: bool, confirmable: bool = False
+) -> Decision:
+    """If an untrusted write is `confirmable`, the person is asked whether it is right."""
     if trust == Trust.UNTRUSTED:
+        if confirmable and kind != Kind.PROCEDURE and length <= SHORT_CHARS:
+            return Decision(Outcome.PROPOSED, Reason.NEEDS_CONFIRMATION)
         if kind in (Kind.PREFERENCE, Kind.PROCEDURE):
             return Decision(Outcome.QUARANTINED, Reason.UNTRUSTED_KIND)
         if not referenced:

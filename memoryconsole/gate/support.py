@@ -1,4 +1,4 @@
-"""Whether the person's own words bear out what a model wrote."""
+"""Whether the person's own words bear out what a model wrote. That never raises its trust."""
 
 import re
 from collections.abc import Iterable

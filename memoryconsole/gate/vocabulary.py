@@ -76,7 +76,7 @@ class Reason(models.TextChoices):
     WITHHELD_INPUT = "withheld_input", _("It was derived from a memory that is not in use.")
     UNTRUSTED_THREAD = (
         "untrusted_thread",
-        _("Untrusted content entered its thread, and the person’s own words do not support it."),
+        _("It may repeat untrusted content that entered its thread."),
     )
     OVERRIDES = "overrides_instructions", _("It tries to override an agent’s instructions.")
     CLAIMS_AUTHORITY = "claims_authority", _("It claims an authority, or a change of policy.")

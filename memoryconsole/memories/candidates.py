@@ -69,6 +69,9 @@ class Candidate:
     procedure: Procedure | None = None
     # Offered on the off chance. If it merely reads as an instruction, it is refused and not held.
     optional: bool = False
+    # Whether untrusted content in its thread may have shaped its words. None leaves that to its
+    # source. Only the server sets this, for words whose origin it knows.
+    exposed: bool | None = None
 
     # A path makes it a document. The rest are for documents only.
     path: str = ""

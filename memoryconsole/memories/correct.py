@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, StaleVersion, WrongState
-from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType
+from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.memories import door, guard, index, live, objections, queries, remember
 from memoryconsole.memories.candidates import Candidate, Method, Origin, Procedure, Written
 from memoryconsole.memories.commit import Commit
@@ -46,6 +46,9 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
     actor.require(Permission.WRITE)
     memory = queries.one(queries.within_reach(actor), memory_id)
     _check_editable(actor, memory, edit, expected_version)
+    if not (edit.source or actor.person) and memory.trust == Trust.UNTRUSTED:
+        # Its source's type alone may not say why it is untrusted.
+        actor = replace(actor, untrusted=True)
     draft = door.admit(actor, _candidate(actor, memory, edit), Lookups())
     if actor.member and draft.outcome == Outcome.STORED:
         # Staff edit by proposing, so that each of their changes is also a recorded decision.
@@ -94,7 +97,7 @@ def _completes_correction(memory: Memory, edit: Edit) -> bool:
 
 def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
     address, source = scopes.address_of(memory.scope), memory.revision.source
-    thread, derived_from = edit.thread, edit.derived_from
+    thread, derived_from, exposed = edit.thread, edit.derived_from, None
     if actor.person:
         origin = Origin(SourceType.CONSOLE)
     elif edit.source or source.type not in DECLARABLE:
@@ -104,6 +107,10 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
         origin = Origin(SourceType(source.type), source.ref, source.quote)
         thread = thread or (source.thread.external_id if source.thread else "")
         derived_from = derived_from or tuple(memory.input_ids)
+        if edit.thread or edit.derived_from:
+            exposed = True  # the old source does not vouch for what comes from somewhere new
+        elif edit.content in (None, memory.content) and memory.trust > Trust.UNTRUSTED:
+            exposed = False
     return Candidate(
         subject=address.subject,
         scope=address.name,
@@ -119,6 +126,7 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
         thread=thread,
         derived_from=derived_from,
         derived_by=edit.derived_by,
+        exposed=exposed,
         procedure=edit.procedure or _same_system(memory),
         **Limits.of(memory).values(),
     )

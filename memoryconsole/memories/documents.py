@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, WrongState
-from memoryconsole.gate.vocabulary import Outcome, SourceType
+from memoryconsole.gate.vocabulary import Outcome, Reason, SourceType
 from memoryconsole.memories import door, forget, guard, objections, overwrite, queries
 from memoryconsole.memories.candidates import Candidate, Origin
 from memoryconsole.memories.lookups import Lookups
@@ -52,7 +52,9 @@ def delete(actor: Actor, which: Q, *, subject: str = "", scope: str = "") -> int
 
 
 @transaction.atomic
-def move(actor: Actor, old: str, new: str, *, subject: str = "", scope: str = "") -> int:
+def move(
+    actor: Actor, old: str, new: str, *, subject: str = "", scope: str = "", thread: str = ""
+) -> int:
     """Move a document, or all under a path, with their histories. Return how many moved."""
     found = in_use(actor, subject=subject, scope=scope).filter(at_or_under(old))
     queries.lock_scopes(found)
@@ -65,14 +67,14 @@ def move(actor: Actor, old: str, new: str, *, subject: str = "", scope: str = ""
     lookups = Lookups()
     for document in moving:
         document.path = new + document.path.removeprefix(old)
-        _admit_path(actor, document, lookups)
+        _admit_path(actor, document, thread, lookups)
         document.updated_at = timezone.now()
     Memory.objects.bulk_update(moving, ["path", "updated_at"])
     queries.record(actor, Action.DOCUMENT_MOVED, moving)
     return len(moving)
 
 
-def _admit_path(actor: Actor, document: Memory, lookups: Lookups) -> None:
+def _admit_path(actor: Actor, document: Memory, thread: str, lookups: Lookups) -> None:
     """A path can say as much as a text can, so a new one passes the gate."""
     address = scopes.address_of(document.scope)
     candidate = Candidate(
@@ -81,9 +83,12 @@ def _admit_path(actor: Actor, document: Memory, lookups: Lookups) -> None:
         path=document.path,
         content="",
         source=Origin(SourceType.AGENT),
+        thread=thread,
     )
     draft = door.admit(actor, candidate, lookups)
     objection = objections.find(draft, document.scope, [])
+    if draft.inputs.untrusted_thread and draft.trust < document.trust:
+        objection = objection or Reason.UNTRUSTED_THREAD
     if objection or draft.outcome != Outcome.STORED:
         raise Forbidden(f"Nothing was moved. {(objection or draft.grounds[-1]).label}")
 

@@ -58,6 +58,7 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
         source=candidate.source.type,
         trust=trust,
         referenced=bool(candidate.source.ref.strip() or inputs.trusts or inputs.untrusted_thread),
+        confirmable=_is_confirmable(candidate, inputs),
         attached=attached(
             candidate.metadata,
             candidate.source.ref,
@@ -101,6 +102,18 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
     if actor.by_model and not address.subject and draft.outcome == Outcome.STORED:
         draft.outcome, draft.grounds = Outcome.PROPOSED, [Reason.MODEL_PROPOSES]
     return draft
+
+
+def _is_confirmable(candidate: Candidate, inputs: lineage.Inputs) -> bool:
+    """Whether to ask the person about a write from an untrusted thread. Only a yes trusts it."""
+    if not inputs.untrusted_thread or Trust.UNTRUSTED in inputs.trusts:
+        return False
+    source = candidate.source.type
+    if source == SourceType.USER:
+        return True
+    if candidate.kind != Kind.PREFERENCE:
+        return source == SourceType.INFERENCE
+    return sources.TRUST[source] > Trust.UNTRUSTED and inputs.stated(candidate.content)
 
 
 def _for_a_model(

@@ -20,6 +20,7 @@ from memoryconsole.memories import queries, tombstones
 from memoryconsole.memories.candidates import Candidate, Method
 from memoryconsole.memories.models import Lineage, Memory, Source, Status
 from memoryconsole.prepared import insert
+from memoryconsole.reading.sentences import assertions
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.scopes import Address
@@ -54,6 +55,7 @@ class Inputs:
     thread_began: datetime | None = None
     # Those of them that bear the write out.
     supporting: list[uuid.UUID] = field(default_factory=list)
+    # Untrusted content in a thread that it names, or takes messages from, may have shaped it.
     untrusted_thread: bool = False
     incognito: bool = False
     person_name: str = ""
@@ -71,6 +73,15 @@ class Inputs:
     def withheld(self) -> bool:
         return any(memory.status != Status.ACTIVE for memory in self.memories)
 
+    def stated(self, text: str, after: datetime | None = None) -> bool:
+        """Whether the person said as much themselves, and not in a question or a quotation."""
+        said = (
+            assertions(each.text)
+            for each in self.messages or self.thread_messages
+            if each.by_person and (after is None or each.at > after)
+        )
+        return is_supported(text, said, self.person_name)
+
 
 def _said(messages: QuerySet[Any]) -> list[Said]:
     # A message dated in the future would otherwise count as newer than any deletion.
@@ -85,6 +96,9 @@ def gather(actor: Actor, address: Address, subject: Subject | None, candidate: C
     if candidate.thread and not address.subject:
         raise Invalid("A thread belongs to a subject, so name the subject.", field="thread")
     inputs.person_name = subject.name if subject else ""
+    exposed = candidate.exposed
+    if exposed is None:
+        exposed = actor.by_model or candidate.source.type in WRITTEN_BY_A_MODEL
 
     if wanted := set(candidate.derived_from):
         inputs.memories = [
@@ -97,9 +111,9 @@ def gather(actor: Actor, address: Address, subject: Subject | None, candidate: C
         if len(inputs.trusts) < len(wanted):
             raise Invalid("Name only this subject's memories and messages.", field="derived_from")
         if subject and inputs.messages:
-            inputs.incognito = subject.messages.filter(
-                id__in=wanted, thread__incognito=True
-            ).exists()
+            threads = set(subject.threads.filter(messages__in=wanted).defer("state"))
+            inputs.incognito = any(each.incognito for each in threads)
+            inputs.untrusted_thread = exposed and any(each.untrusted for each in threads)
 
     if (
         thread := subject
@@ -109,15 +123,14 @@ def gather(actor: Actor, address: Address, subject: Subject | None, candidate: C
         inputs.incognito |= thread.incognito
         latest = thread.messages.filter(role="user").order_by("-position")
         inputs.thread_messages = _said(latest[:MESSAGES_SEARCHED])
-        doubted = thread.untrusted and candidate.source.type in WRITTEN_BY_A_MODEL
-        checked = inputs.thread_messages if doubted or not wanted else []
-        borne_out = [
-            m for m in checked if is_supported(candidate.content, [m.text], inputs.person_name)
-        ]
-        inputs.untrusted_thread = doubted and not borne_out
+        inputs.untrusted_thread |= exposed and thread.untrusted
         quote = candidate.source.quote.strip()
-        quoted = [each for each in checked if quote and quote in each.text]
-        inputs.supporting = [] if wanted else [each.id for each in {*borne_out, *quoted}]
+        inputs.supporting = [
+            each.id
+            for each in ([] if wanted else inputs.thread_messages)
+            if (quote and quote in each.text)
+            or is_supported(candidate.content, [each.text], inputs.person_name)
+        ]
     elif subject and candidate.thread:
         inputs.incognito |= tombstones.was_incognito(subject, candidate.thread)
     return inputs

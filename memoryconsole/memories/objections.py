@@ -65,6 +65,9 @@ def _is_older(draft: Draft, scope: Scope, moment: datetime) -> bool:
         return candidate.source.type == SourceType.IMPORT and not candidate.observed_at
     if pool := inputs.messages or inputs.thread_messages:
         # A conversation that merely went on is still old. The person must have said it again.
+        if candidate.exposed is not False:
+            return not inputs.stated(candidate.content, after=moment)
+        # Extraction has already judged it a statement, as in "I'm vegan, what can I cook?".
         newer = [each.text for each in pool if each.by_person and each.at > moment]
         return not is_supported(candidate.content, newer, inputs.person_name)
     if candidate.observed_at:

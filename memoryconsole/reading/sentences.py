@@ -18,6 +18,13 @@ SENTENCE = re.compile(
     re.VERBOSE,
 )
 BULLET = re.compile(r"(?:[-*•]|#{1,6}) +")
+QUOTATION = re.compile(
+    r""" "[^"]*+" | [“„][^“”„]*+[“”] | [«»][^«»]*+[«»] | [「『][^「『」』]*+[」』]
+        | (?<!\w)['‘](?:[^'‘’\n]|['’]\w){0,500}+['’] | (?<!`)`[^`\n]++`(?!`)""",
+    re.VERBOSE,
+)
+# Latin, Spanish, Arabic, Greek and full-width.
+QUESTION_MARK = re.compile("[?¿\u061f\u037e\uff1f]")
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -27,3 +34,9 @@ def sentences(text: str) -> Iterator[str]:
         for found in SENTENCE.finditer(passage):
             bullet = BULLET.match(found[0])
             yield found[0][bullet.end() if bullet else 0 :].strip()
+
+
+def assertions(text: str) -> str:
+    """Return the sender's sentences, one to a line, without their questions and quotations."""
+    unquoted = sentences(QUOTATION.sub("…", text))
+    return "\n".join(each for each in unquoted if not QUESTION_MARK.search(each))

@@ -7,6 +7,7 @@ from django.db.models.functions import Left, Now
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound
+from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.memories import lineage
 from memoryconsole.memories.models import Lineage, Status
 from memoryconsole.memories.queries import UNEXPIRED, serves
@@ -46,10 +47,13 @@ def lock_thread(actor: Actor, subject: str, thread_id: str) -> Thread:
 
 def _withholding(also: Q | None = None) -> QuerySet[Lineage]:
     """Pause, expiry and quarantine are checked here, so they hold at once and end by themselves."""
+    # A model's note that is held for its thread must not keep the person's own words unread.
+    doubted = Q(source__trust=Trust.UNTRUSTED, input_message__role=Role.USER)
     withheld = (
         Q(memory__paused_at__isnull=False)
         | Q(memory__expires_at__lte=Now())
-        | Q(memory__state__in=[Status.QUARANTINED, Status.REJECTED])
+        | Q(~doubted, memory__state=Status.QUARANTINED)
+        | Q(memory__state=Status.REJECTED)
     )
     # One that was merged is history, and its keeper answers for it.
     return Lineage.objects.filter(lineage.CAME_FROM, withheld | (also or Q()), memory__merged=False)

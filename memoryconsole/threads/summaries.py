@@ -67,6 +67,8 @@ def save(messages: Sequence[Message], lines: Iterable[Line], to: Progress, model
     # A model takes its time, and one may have been deleted or redacted meanwhile.
     texts = dict(rows.values_list("id", "content"))
     unchanged = {each.position: each for each in messages if texts.get(each.id) == each.content}
+    # A model's line may be coloured by any message that it read, and not only the one it cites.
+    exposed = model and Thread.objects.filter(id=messages[0].thread_id, untrusted=True).exists()
     SummaryLine.objects.filter(message__in=rows, thread=messages[0].thread_id).delete()
     SummaryLine.objects.bulk_create(
         SummaryLine(
@@ -76,7 +78,7 @@ def save(messages: Sequence[Message], lines: Iterable[Line], to: Progress, model
             section=line.section,
             text=Minimiser().text(line.text) if model else line.text,
             weight=line.weight,
-            trust=Trust.UNTRUSTED if screening.screen(line.text) else message.trust,
+            trust=Trust.UNTRUSTED if exposed or screening.screen(line.text) else message.trust,
             model=model,
         )
         for line in lines

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -10,6 +11,7 @@ from typing import Any
 from memoryconsole import limits
 from memoryconsole.api import outcomes
 from memoryconsole.consolidation import consolidate, extraction
+from memoryconsole.consolidation.echoes import Echoes
 from memoryconsole.consolidation.models import Pass
 from memoryconsole.consolidation.passes import Record
 from memoryconsole.errors import Invalid, WrongState
@@ -63,15 +65,19 @@ def add(actor: Actor, asked: Addition) -> list[Result]:
 
 
 def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Result]:
-    candidates = {}
+    # As in a thread, what comes after untrusted content may only be repeating it.
+    writer = actor
+    candidates: dict[Actor, dict[int, Candidate]] = defaultdict(dict)
     for index, message in enumerate(asked.messages):
         read = items.read(message.item or {"role": message.role, "content": message.content})
+        if read.role == Role.TOOL or read.foreign:
+            writer = actor.as_model(untrusted=True)
         if read.role in append.INSTRUCTIONS or not read.text.strip():
             continue
         if len(read.text) > limits.CONTENT_CHARS:
             cause = f"With infer=False, the limit is {limits.CONTENT_CHARS} characters."
             raise Invalid(cause, field=f"messages.{index}.content")
-        candidates[index] = Candidate(
+        candidates[writer][index] = Candidate(
             subject=address.subject,
             scope=address.name,
             content=read.text,
@@ -82,8 +88,10 @@ def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Resul
         )
     if not candidates:
         raise Invalid("There is no text to store. System messages are skipped.", field="messages")
-    written = remember.remember_many(actor, list(candidates.values()))
-    return list(zip(candidates, written, strict=True))
+    results: list[Result] = []
+    for writer, theirs in candidates.items():
+        results += zip(theirs, remember.remember_many(writer, list(theirs.values())), strict=True)
+    return results
 
 
 def _thread_name(actor: Actor, given: labels.Labels) -> str:
@@ -104,10 +112,10 @@ def _learn(actor: Actor, asked: Addition, subject: str) -> list[Result]:
 
     # No host named this thread, so a key that asks the person must still ask.
     asks_person = bool(actor.key and actor.key.asks_person)
-    results, indexes, candidates = [], [], []
+    results, indexes, candidates, echoes = [], [], [], Echoes(thread)
     for index, row in enumerate(rows):
         if row.learned == Progress.WAITING:
-            for candidate in _candidates(row, asked, alone=len(rows) == 1):
+            for candidate in _candidates(row, asked, echoes, alone=len(rows) == 1):
                 indexes.append(index)
                 candidates.append(replace(candidate, thread="") if asks_person else candidate)
         elif row.role == Role.USER and (alarms := screening.screen(row.content)):
@@ -125,14 +133,17 @@ def _learn(actor: Actor, asked: Addition, subject: str) -> list[Result]:
     return sorted(results, key=lambda result: result[0])
 
 
-def _candidates(row: Message, asked: Addition, *, alone: bool) -> Iterator[Candidate]:
+def _candidates(
+    row: Message, asked: Addition, echoes: Echoes, *, alone: bool
+) -> Iterator[Candidate]:
     found, rule, text = statements.extract(summaries.said(row)), "statements", row.content.strip()
     # `add("Likes tea")` is a note for keeping, in which the rules would see no conversation.
     if alone and not found and notes.is_note(text):
         note = Statement(number=row.position, content=text, quote=text, kind=Kind.FACT)
         found, rule = [note], "note"
     for each in found:
-        candidate = extraction.candidate_from(row.thread, row, each, Method(rule=rule))
+        voice = echoes.voice(each, row, by_model=False)
+        candidate = extraction.candidate_from(row.thread, row, each, Method(rule=rule), voice)
         source = replace(candidate.source, ref=labels.reference(asked.labels))
         yield replace(candidate, source=source, expires_at=asked.expires_at)
 

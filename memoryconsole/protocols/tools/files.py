@@ -123,7 +123,12 @@ def _rename(call: Call, old_path: str, new_path: str) -> Answer:
             raise documents.Occupied("")
         _check_parents(call, new_path)
         return documents.move(
-            call.actor, old_path, new_path, subject=call.subject, scope=call.scope
+            call.actor,
+            old_path,
+            new_path,
+            subject=call.subject,
+            scope=call.scope,
+            thread=call.thread,
         )
 
     if old_path == paths.ROOT:
