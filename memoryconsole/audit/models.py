@@ -101,6 +101,7 @@ class Action(models.TextChoices):
     EXPORT_STARTED = "export.started", _("Started an export")
     EXPORT_DOWNLOADED = "export.downloaded", _("Downloaded an export")
     EXPORT_SHARED = "export.shared", _("Issued a code for an export")
+    EXPORT_REVOKED = "export.revoked", _("Revoked an export’s link")
     REQUEST_CHANGED = "request.changed", _("Worked on a privacy request")
     REQUEST_READ = "request.read", _("Read privacy requests")
     HOLD_CHANGED = "subject.hold_changed", _("Placed, reviewed or released a legal hold")

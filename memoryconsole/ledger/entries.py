@@ -55,6 +55,8 @@ class Change(models.TextChoices):
     ERASURE_STARTED = "erasure.started"
     ERASURE_FINISHED = "erasure.finished"
     MENTION_REMOVED = "erasure.mention_removed"
+    EXPORT_REVOKED = "export.revoked"
+    EXPORT_DROPPED = "export.dropped"
     ENDPOINT_REMOVED = "endpoint.removed"
 
 

@@ -16,13 +16,19 @@ Linked = Request | Erasure | Export
 ROUTES = {Request: "request_status", Erasure: "receipt", Export: "shared_export"}
 
 
-def _token(model: type[Linked], tenant_id: uuid.UUID, object_id: uuid.UUID) -> str:
+def _token(model: type[Linked], tenant_id: uuid.UUID, object_id: uuid.UUID, number: str) -> str:
     ids = tenant_id.hex + object_id.hex
-    return ids + keyed_digest(ROUTES[model], ids)[:32]
+    return ids + keyed_digest(ROUTES[model], ids + number)[:32] + number
+
+
+def token(linked: Linked) -> str:
+    """An export's ends in a number, once an earlier link to it has been revoked."""
+    number = linked.link_number if isinstance(linked, Export) else 0
+    return _token(type(linked), linked.tenant_id, linked.id, str(number or ""))
 
 
 def path(linked: Linked) -> str:
-    return reverse(ROUTES[type(linked)], args=[_token(type(linked), linked.tenant_id, linked.id)])
+    return reverse(ROUTES[type(linked)], args=[token(linked)])
 
 
 def absolute(to: str) -> str:
@@ -36,4 +42,4 @@ def read(model: type[Linked], token: str) -> tuple[uuid.UUID, uuid.UUID] | None:
         ids = uuid.UUID(token[:32]), uuid.UUID(token[32:64])
     except ValueError:
         return None
-    return ids if constant_time_compare(token, _token(model, *ids)) else None
+    return ids if constant_time_compare(token, _token(model, *ids, token[96:])) else None

@@ -3,14 +3,25 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, TextIO
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection
-from django.db.models import BooleanField, ExpressionWrapper, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import (
+    BigIntegerField,
+    BooleanField,
+    ExpressionWrapper,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+)
+from django.db.models.expressions import RawSQL
 from django.template.loader import get_template, render_to_string
 from django.utils import timezone
 from pgvector.django import HalfVectorField
@@ -20,7 +31,8 @@ from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.memories import queries
 from memoryconsole.memories.models import Memory, Revision
-from memoryconsole.privacy import information
+from memoryconsole.privacy import disclosure, information
+from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part
 from memoryconsole.tenants.models import Subject
 from memoryconsole.threads.models import Message
@@ -30,11 +42,13 @@ FORMAT = 1
 PART_BYTES = 1024 * 1024
 CHUNK = 1000
 # As decimals, vectors would be most of the ZIP. This is their big-endian 16-bit floats in base64.
-VECTOR = "replace(encode(substr(halfvec_send({0}), 5), 'base64'), chr(10), '') AS {0}"
+VECTOR = "replace(encode(substr(halfvec_send(shown_{0}), 5), 'base64'), chr(10), '') AS {0}"
+PLAIN = 'shown_{0} AS "{0}"'
 # Article 20 covers what the person gave or was seen to do, and not what was inferred.
 PROVIDED = (SourceType.CONSOLE, SourceType.USER, SourceType.SYSTEM, SourceType.IMPORT)
 
 Row = dict[str, Any]
+Query = tuple[str, Sequence[Any]]
 
 
 class _Parts(io.RawIOBase):
@@ -52,29 +66,50 @@ class _Parts(io.RawIOBase):
 
 def write(export: Export) -> int:
     """Store the ZIP as the export's parts, and return its size."""
-    subject, parts = export.subject, _Parts(export)
+    shown, parts = Disclosure(export), _Parts(export)
+    records = {table.name: _records(shown, table) for table in disclosure.exported()}
+    listed = {"memories": _memories(shown), "messages": _messages(shown)}
+    marks, parameters = shown.marks().query.sql_with_params()
+    as_lists = [_as_json(rows) for rows in listed.values()]
+    mentions = shown.rows(tables[Finding._meta.db_table]).filter(export=export)
+    # In the order in which they are read below.
+    results = _read_together(
+        (f"SELECT array_agg(row_mark)::text FROM ({marks}) _marks", parameters),
+        mentions.values("released").query.sql_with_params(),
+        *records.values(),
+        *as_lists * 3,
+    )
     with (
+        closing(results),
         io.BufferedWriter(parts, PART_BYTES) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        counts = {}
-        for table in tables.values():
-            if table.subject and table.model is not Part:
-                with _text(archive, f"records/{table.name}.json") as file:
-                    counts[table.name] = _write_list(file, _records(table, subject))
-        listed = {"memories": _memories(subject), "messages": _messages(subject)}
-        for name, rows in listed.items():
+        [held] = next(results)
+        released, counts = list(next(results)), {}
+        for name in records:
+            with _text(archive, f"records/{name}.json") as file:
+                counts[name] = _write_list(file, next(results))
+        for name in listed:
             with _text(archive, f"{name}.json") as file:
-                _write_list(file, _as_json(rows))
+                _write_list(file, next(results))
+        for name, rows in listed.items():
             with _text(archive, f"{name}.csv") as file:
                 header = rows.query.selected or ()
-                spreadsheets.write(file, list(header), map(_cells, _read(rows)))
-        summary = _summary(export, counts)
+                spreadsheets.write(file, list(header), map(_cells, next(results)))
+        summary = _summary(export, released, counts)
         with _text(archive, "export.json") as file:
             json.dump(summary, file, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
         with _text(archive, "report.html") as file:
-            file.writelines(_report(summary, listed))
+            file.writelines(_report(summary, results))
+    export.parts.filter(number=0).update(marks=RawSQL("%s::bigint[]", [held]))
     return parts.size
+
+
+def is_current(export: Export) -> bool:
+    """Whether all the text in the ZIP may still be exported. What was added since is no matter."""
+    shown, first = Disclosure(export), export.parts.filter(number=0).exclude(marks=None)
+    held = first.values(row_mark=Func("marks", function="unnest", output_field=BigIntegerField()))
+    return first.exists() and not shown.awaits_purge() and not held.difference(shown.marks())[:1]
 
 
 @contextmanager
@@ -92,36 +127,40 @@ def _write_list(file: TextIO, documents: Iterable[str]) -> int:
     return count
 
 
-def _read(rows: QuerySet[Any, Any]) -> Iterator[Row]:
-    return map(json.loads, _as_json(rows))
+def _read_together(*queries: Query) -> Generator[Iterator[str]]:
+    """Yield each query's rows in turn. They run as one statement, and so see the same moment."""
+    ended_by_null = (f"({sql}) UNION ALL SELECT NULL" for sql, _parameters in queries)
+    parameters = [each for _sql, own in queries for each in own]
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(" UNION ALL ".join(ended_by_null), parameters)
+        chunks = iter(lambda: cursor.fetchmany(CHUNK), [])
+        documents = (document for chunk in chunks for (document,) in chunk)
+        for _query in queries:
+            yield iter(documents.__next__, None)
 
 
-def _as_json(rows: QuerySet[Any, Any], columns: str = "*") -> Iterator[str]:
+def _as_json(rows: QuerySet[Any, Any], columns: str = "*") -> Query:
     """PostgreSQL writes the JSON, several times faster than Python would."""
     query, parameters = rows.query.sql_with_params()
-    with connection.chunked_cursor() as cursor:
-        chosen = f"SELECT {columns} FROM ({query}) _all"
-        cursor.execute(f"SELECT row_to_json(_row)::text FROM ({chosen}) _row", parameters)
-        while chunk := cursor.fetchmany(CHUNK):
-            yield from (document for (document,) in chunk)
+    chosen = f"SELECT {columns} FROM ({query}) _all"
+    return f"SELECT row_to_json(_row)::text FROM ({chosen}) _row", parameters
 
 
-def _records(table: Table, subject: Subject) -> Iterator[str]:
-    shown = table.columns - table.secret
-    fields = [field for field in table.model._meta.concrete_fields if field.column in shown]
+def _records(shown: Disclosure, table: Table) -> Query:
     columns = (
-        (VECTOR if isinstance(field, HalfVectorField) else '"{0}"').format(field.attname)
-        for field in fields
+        (VECTOR if isinstance(field, HalfVectorField) else PLAIN).format(name)
+        for name, field in disclosure.fields(table).items()
     )
-    rows = table.about(subject.all_ids).values(*(field.attname for field in fields))
-    return _as_json(rows, ", ".join(columns))
+    # An annotation cannot have a field's name.
+    values = {f"shown_{name}": value for name, value in shown.values(table).items()}
+    return _as_json(shown.rows(table).values(**values), ", ".join(columns))
 
 
-def _memories(subject: Subject) -> QuerySet[Revision, Any]:
+def _memories(shown: Disclosure) -> QuerySet[Revision, Any]:
     """One row for each version."""
     memory = queries.with_status(Memory.objects.filter(id=OuterRef("memory")))
     current = ExpressionWrapper(Q(memory__revision=F("id")), BooleanField())
-    revisions = Revision.objects.filter(memory__scope__subject=subject).annotate(current=current)
+    revisions = shown.rows(tables[Revision._meta.db_table]).annotate(current=current)
     return revisions.order_by("memory__created_at", "memory", "-current", "-number").values(
         "memory_id",
         "number",
@@ -143,8 +182,8 @@ def _memories(subject: Subject) -> QuerySet[Revision, Any]:
     )
 
 
-def _messages(subject: Subject) -> QuerySet[Message, Any]:
-    messages = Message.objects.filter(subject=subject)
+def _messages(shown: Disclosure) -> QuerySet[Message, Any]:
+    messages = shown.rows(tables[Message._meta.db_table])
     return messages.order_by("thread__created_at", "thread", "position").values(
         "position",
         "role",
@@ -157,14 +196,14 @@ def _messages(subject: Subject) -> QuerySet[Message, Any]:
     )
 
 
-def _cells(row: Row) -> Iterable[Any]:
-    cells = row.values()
+def _cells(document: str) -> Iterable[Any]:
+    cells = json.loads(document).values()
     return (json.dumps(c, ensure_ascii=False) if isinstance(c, dict) else c for c in cells)
 
 
-def _summary(export: Export, counts: dict[str, int]) -> Row:
-    subject, decisions = export.subject, export.findings.all()
-    released = decisions.filter(decision=Finding.Decision.RELEASED)
+def _summary(export: Export, released: list[str], counts: dict[str, int]) -> Row:
+    # Read after the marks were, so that any change in between makes the ZIP out of date.
+    subject, decisions = Subject.objects.get(id=export.subject_id), export.findings.all()
     return {
         "type": TYPE,
         "format": FORMAT,
@@ -180,7 +219,7 @@ def _summary(export: Export, counts: dict[str, int]) -> Row:
         },
         "information": information.about(export.tenant, subject),
         "mentions": {
-            "released": list(released.values_list("released", flat=True)),
+            "released": released,
             "withheld": decisions.filter(decision=Finding.Decision.WITHHELD).count(),
             "waiting": decisions.filter(decision="").count(),
         },
@@ -188,13 +227,13 @@ def _summary(export: Export, counts: dict[str, int]) -> Row:
     }
 
 
-def _report(summary: Row, listed: dict[str, QuerySet[Any, Row]]) -> Iterator[str]:
+def _report(summary: Row, results: Iterator[Iterator[str]]) -> Iterator[str]:
     """The page has a comment where each long list goes, and those are rendered in pieces."""
     rest: str = render_to_string("export/report.html", summary)
-    for (name, rows), describe in zip(listed.items(), (_about_memory, _about_message), strict=True):
+    for name, describe in (("memories", _about_memory), ("messages", _about_message)):
         before, _mark, rest = rest.partition(f"<!-- {name} -->")
         yield before
-        template, remaining = get_template(f"export/{name}.html"), _read(rows)
+        template, remaining = get_template(f"export/{name}.html"), map(json.loads, next(results))
         while chunk := list(islice(remaining, CHUNK)):
             yield template.render({"rows": [row | {"about": describe(row)} for row in chunk]})
     yield rest

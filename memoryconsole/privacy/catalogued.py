@@ -51,15 +51,16 @@ table(
     models.Export,
     subject="subject",
     secret="code_digest",
-    plain="""subject_id request_id state size wrong_codes created_at built_at expires_at
-             downloaded_at""",
+    plain="""subject_id request_id state size wrong_codes link_number shared_by_id created_at
+             built_at expires_at downloaded_at""",
 )
 # Secret, so that one export never holds another.
-table(models.Part, subject="export__subject", secret="data", plain="export_id number")
+table(models.Part, subject="export__subject", secret="data marks", plain="export_id number")
 table(
     models.Finding,
     subject="export__subject",
     content="released",
+    secret="mark",
     plain="erasure_id export_id store object_id spans decision",
 )
 table(

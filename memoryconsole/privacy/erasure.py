@@ -172,7 +172,10 @@ def must_wait(erasure: Erasure) -> bool:
     asked = Request.objects.filter(
         subject_id=erasure.subject_id, state=Request.State.OPEN, right__in=Request.COPIES
     )
-    building = Export.objects.filter(subject=erasure.subject_id, built_at=None)
+    # A first build that is under way would commit its parts behind the purge.
+    building = Export.objects.filter(
+        subject=erasure.subject_id, built_at=None, state=Export.State.RUNNING
+    )
     return asked.exclude(identity="").exists() or building.exists()
 
 

@@ -15,11 +15,13 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.catalogue.registry import tables
 from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.privacy import archive, mentions, notices, timeline
+from memoryconsole.ledger import entries
+from memoryconsole.ledger.entries import Change
+from memoryconsole.privacy import archive, mentions, notices, released, timeline
+from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
@@ -46,6 +48,21 @@ def get_export(actor: Actor, export_id: uuid.UUID) -> Export:
     export = visible_to(actor).filter(id=export_id).first()
     if export is None:
         raise NotFound
+    return _checked(export)
+
+
+def latest(actor: Actor) -> Export | None:
+    export = visible_to(actor).first()
+    return export and _checked(export)
+
+
+def _checked(export: Export) -> Export:
+    """Every way to an export passes here, so none depends on a worker or on being told."""
+    if export.is_ready:
+        if export.is_void:
+            drop(export)
+        elif not archive.is_current(export):
+            _renew(export)
     return export
 
 
@@ -77,22 +94,31 @@ def start(actor: Actor, subject: Subject, *, request: Request | None = None) -> 
 
 def _build_again(export: Export, *, keep_expiry: bool = False) -> None:
     # Not while it is being built: that would wait for the build. The new job follows it anyway.
-    free = Export.objects.filter(id=export.id).select_for_update(no_key=True, skip_locked=True)
-    if list(free.values_list("id")):
+    rows, may_be_building = Export.objects.filter(id=export.id), export.state != State.EXPIRED
+    export.state, export.downloaded_at = State.RUNNING, None
+    export.expires_at = export.expires_at if keep_expiry else None
+    if list(rows.select_for_update(no_key=True, skip_locked=may_be_building).values_list("id")):
         export.parts.all().delete()
-        export.state, export.downloaded_at = State.RUNNING, None
-        export.expires_at = export.expires_at if keep_expiry else None
         export.save(update_fields=["state", "downloaded_at", "expires_at"])
     queue.enqueue_once(BUILD, export.id)
 
 
 def run(job: Job) -> bool:
     export = Export.objects.select_for_update(no_key=True).filter(id=job.target).first()
-    if export is None:
+    if export is None or export.state == State.EXPIRED:
         return False
+    if export.is_void:
+        drop(export)
+        return False
+    shown = Disclosure(export)
+    if shown.awaits_purge():
+        return False  # the purge has it built again
     first = export.built_at is None
     if first:
         mentions.record(export.subject, Finding(export=export))
+    released.take_back(shown.findings)
+    released.reopen_unmarked(export.findings.all())
+    shown.ask_for_reviews()
     export.parts.all().delete()
     export.size = archive.write(export)
     export.state, export.built_at = State.DONE, timezone.now()
@@ -105,23 +131,16 @@ def run(job: Job) -> bool:
 
 
 def refresh(subject_ids: Collection[uuid.UUID], **signal_arguments: Any) -> None:
-    """Something of theirs was deleted, so no copy here may go on holding it."""
+    """Something of theirs was deleted, so no ZIP may go on holding it, even unread."""
     for export in Export.objects.filter(subject__in=subject_ids).exclude(state=State.EXPIRED):
         _renew(export)
     drop_stale_mentions()
 
 
 def drop_stale_mentions() -> None:
-    """A released mention is a copy of someone else's text, and goes when that does."""
-    released = Finding.objects.exclude(released="")
-    for store in set(released.values_list("store", flat=True)):
-        stale = released.filter(store=store).exclude(
-            object_id__in=tables[store].rows().values("pk")
-        )
-        holding = list(Export.objects.filter(id__in=stale.values("export"), state=State.DONE))
-        stale.update(released="", decision=Finding.Decision.WITHHELD)
-        for export in holding:
-            _renew(export)
+    holding = released.take_back(Finding.objects.all())
+    for export in Export.objects.filter(id__in=holding, state=State.DONE):
+        _renew(export)
 
 
 def _renew(export: Export) -> None:
@@ -148,15 +167,19 @@ def _answer_if_complete(actor: Actor, export: Export) -> None:
         timeline.close(actor, export.request, Request.State.ANSWERED)
 
 
-@transaction.atomic
 def share(actor: Actor, export_id: uuid.UUID) -> str:
     """Return a new code for the export's link. It must reach the person by another way."""
     actor.require_privacy()
     export = get_export(actor, export_id)
+    if export.is_ready:
+        # So that a refusal or a revocation comes wholly before this, or wholly after.
+        export.refresh_from_db(from_queryset=Export.objects.select_for_update(no_key=True))
     _require_ready(export)
+    if export.code_digest:
+        entries.record(Change.EXPORT_REVOKED, export=export.id, link_number=export.link_number)
     code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
-    export.code_digest, export.wrong_codes = _digest(export, code), 0
-    export.save(update_fields=["code_digest", "wrong_codes"])
+    export.code_digest, export.wrong_codes, export.shared_by = _digest(export, code), 0, actor.key
+    export.save(update_fields=["code_digest", "wrong_codes", "shared_by"])
     trail.record(actor, Action.EXPORT_SHARED, [export], subject_id=export.subject_id)
     if export.request:
         notices.tell(timeline.add(actor, export.request, Step.Type.EXPORT_SHARED))
@@ -168,26 +191,33 @@ def _digest(export: Export, code: str) -> str:
 
 
 def is_shared(export: Export) -> bool:
-    return export.is_ready and bool(export.code_digest) and export.wrong_codes < WRONG_CODES
+    if not export.code_digest or export.wrong_codes >= WRONG_CODES:
+        return False
+    if export.shared_by and export.shared_by.revoked_at:
+        return False
+    return export.is_ready and not export.is_void
 
 
 def check_code(export_id: uuid.UUID, code: str) -> bool:
     """Does not raise, because a wrong guess must be counted and so committed."""
-    export = Export.objects.select_for_update(no_key=True).get(id=export_id)
-    if is_shared(export) and constant_time_compare(export.code_digest, _digest(export, code)):
+    done = Export.objects.filter(id=export_id, state=State.DONE)
+    export = done.select_for_update(no_key=True).first()
+    if export is None or not is_shared(export):
+        return False
+    if constant_time_compare(export.code_digest, _digest(export, code)):
         return True
-    Export.objects.filter(id=export_id).update(wrong_codes=min(export.wrong_codes + 1, WRONG_CODES))
+    done.update(wrong_codes=export.wrong_codes + 1)
     return False
 
 
 def _require_ready(export: Export) -> None:
+    """A caller that commits after this refusal keeps the new build that `get_export` started."""
     if export.state == State.RUNNING:
         raise WrongState(_("This export is still being prepared."))
     if not export.is_ready:
         raise NotFound(_("This export is no longer available. Ask for a new one."))
 
 
-@transaction.atomic
 def download(actor: Actor, export_id: uuid.UUID) -> StreamingHttpResponse:
     """The parts are read as they are sent, after the caller's transaction has ended."""
     export = get_export(actor, export_id)
@@ -197,9 +227,10 @@ def download(actor: Actor, export_id: uuid.UUID) -> StreamingHttpResponse:
 
     def stream() -> Iterator[bytes]:
         for part in parts:
-            # A part that has gone meanwhile raises, and the download breaks off visibly.
+            # After a deletion or a revocation this raises, and the download breaks off visibly.
             with tenant_scope(export.tenant_id):
-                data = Part.objects.get(id=part).data
+                unrevoked = Part.objects.filter(export__link_number=export.link_number)
+                data = unrevoked.values_list("data", flat=True).get(id=part)
             yield bytes(data)
         # Only now, since an erasure may be waiting for this. Staff looking is not a delivery.
         if not actor.member:
@@ -214,6 +245,8 @@ def download(actor: Actor, export_id: uuid.UUID) -> StreamingHttpResponse:
 
 
 def _note_delivery(actor: Actor, export: Export) -> None:
+    # The request's lock before the export's, as an officer's steps take them.
+    list(Request.objects.filter(id__in=[export.request_id]).select_for_update(no_key=True))
     export.downloaded_at = timezone.now()
     same = Export.objects.filter(id=export.id, built_at=export.built_at, state=State.DONE)
     if (
@@ -236,6 +269,22 @@ def expire_old() -> None:
             timeline.close(Actor(export.tenant), request, Request.State.ANSWERED)
 
 
+def resume_waiting() -> None:
+    """For a build that waited for a purge, which a hold or a failure has since held up."""
+    for id in Export.objects.filter(state=State.RUNNING).values_list("id", flat=True):
+        if not Job.objects.filter(kind=BUILD, object_id=id).exists():
+            queue.enqueue(BUILD, id)
+
+
+def drop(export: Export) -> None:
+    """End an export that nobody may have any more, with the mentions that wait for it."""
+    _expire(export)
+    export.findings.all().delete()
+    timeline.wake_erasure(export.subject_id)
+
+
 def _expire(export: Export) -> None:
-    export.parts.all().delete()
+    # The row first: that waits for a build, whose parts then go too.
     Export.objects.filter(id=export.id).update(state=State.EXPIRED, code_digest="")
+    export.state, export.code_digest = State.EXPIRED, ""
+    export.parts.all().delete()

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -15,7 +16,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.catalogue.registry import tables
 from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.memories.models import Revision
-from memoryconsole.privacy import exports, mentions, receipts
+from memoryconsole.privacy import exports, mentions, receipts, released
 from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Role, Subject
@@ -30,8 +31,10 @@ PLACES = {
     "threads_thread": gettext_lazy("A conversation’s state"),
     "threads_summaryline": gettext_lazy("A line of a summary"),
     "reviews_evidence": gettext_lazy("A test run"),
-    "privacy_particulars": gettext_lazy("Another request"),
-    "privacy_note": gettext_lazy("A note on another request"),
+    "privacy_particulars": gettext_lazy("What a requester wrote"),
+    "privacy_note": gettext_lazy("A note on a request"),
+    "privacy_erasure": gettext_lazy("An erasure’s reference"),
+    "tenants_invitation": gettext_lazy("An invitation"),
     "tenants_hold": gettext_lazy("A legal hold’s reference"),
     "tenants_statedreason": gettext_lazy("A reason that staff stated"),
     "reviews_comment": gettext_lazy("A reviewer’s comment"),
@@ -50,6 +53,8 @@ class Shown:
     owner: Subject | None
     # Removing it would delete a memory that is current, and not only words or an old version.
     takes_memory: bool
+    # For an export: the row's mark as it is shown, to give back to `decide`.
+    mark: int | None
 
     @property
     def place(self) -> StrOrPromise:
@@ -69,7 +74,7 @@ def show(actor: Actor, findings: Iterable[Finding]) -> list[Shown]:
     shown = []
     for finding in findings:
         table = tables[finding.store]
-        row = mentions.shown(table).filter(pk=finding.object_id).first()
+        row = _row(finding)
         spans = (finding.spans or {"content": []}) if row else {}
         texts = {
             name: _runs(mentions.as_text(getattr(row, name)), at) for name, at in spans.items()
@@ -78,8 +83,17 @@ def show(actor: Actor, findings: Iterable[Finding]) -> list[Shown]:
         trail.record(actor, Action.MENTIONS_READ, [finding.object_id], subject_id=owner_id)
         live = isinstance(row, Revision) and row.memory.revision_id == row.id
         owner = Subject.objects.filter(id__in=[owner_id], fenced_at=None).first()
-        shown.append(Shown(finding, texts, owner, takes_memory=live and "content" in spans))
+        takes_memory, mark = live and "content" in spans, getattr(row, "mark", None)
+        shown.append(Shown(finding, texts, owner, takes_memory, mark))
     return shown
+
+
+def _row(finding: Finding) -> Any:
+    table, export = tables[finding.store], finding.export
+    rows = (
+        released.originals(table, exported=export.subject_id) if export else mentions.shown(table)
+    )
+    return rows.filter(pk=finding.object_id).first()
 
 
 def _runs(text: str, spans: list[list[int]]) -> list[tuple[str, bool]]:
@@ -88,8 +102,10 @@ def _runs(text: str, spans: list[list[int]]) -> list[tuple[str, bool]]:
 
 
 @transaction.atomic
-def decide(actor: Actor, finding_id: uuid.UUID, decision: str, *, text: str = "") -> Finding:
-    """`text` is what an export may hold of it, as the officer redacted it."""
+def decide(
+    actor: Actor, finding_id: uuid.UUID, decision: str, *, text: str = "", seen: int | None = None
+) -> Finding:
+    """`text` is what an export may hold of it, as the officer redacted the row marked `seen`."""
     actor.require_role(Role.PRIVACY_OFFICER)
     finding = Finding.objects.select_for_update().filter(id=finding_id).first()
     if finding is None:
@@ -99,8 +115,12 @@ def decide(actor: Actor, finding_id: uuid.UUID, decision: str, *, text: str = ""
     open_to_it = [Decision.REMOVED] if finding.erasure else [Decision.RELEASED, Decision.WITHHELD]
     if decision not in (*open_to_it, Decision.NOT_THEM):
         raise Invalid(_("That is not one of the choices."))
-    if decision == Decision.RELEASED and not text.strip():
-        raise Invalid(_("Give the text to release, or withhold it."))
+    if decision == Decision.RELEASED:
+        if not text.strip():
+            raise Invalid(_("Give the text to release, or withhold it."))
+        if (row := _row(finding)) is None or seen not in (None, row.mark):
+            raise WrongState(_("This has changed since you opened it. Nothing was released."))
+        finding.mark = row.mark
     finding.decision, finding.released = decision, text if decision == Decision.RELEASED else ""
     finding.save()
     if decision == Decision.REMOVED:

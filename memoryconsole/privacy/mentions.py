@@ -121,12 +121,13 @@ def _search(subject: Subject) -> Iterator[tuple[str, uuid.UUID, Spans]]:
         yield Revision._meta.db_table, id, {}
 
 
-def shown(table: Table, but: Subject | None = None) -> models.QuerySet[Any]:
+def shown(table: Table, but: Subject | None = None, *, spare: Any = None) -> models.QuerySet[Any]:
+    """Leaves out `but`'s rows, and those of anyone who is being erased, other than `spare`."""
     rows = table.rows()
     if table.subject:
-        # Someone who is being erased is hidden from this too.
         skipped = Subject.objects.filter(Q(id__in=[but.id] if but else []) | ~Q(fenced_at=None))
-        rows = rows.exclude(**{f"{table.subject}__in": skipped.values("id")})
+        others = ~Q(**{f"{table.subject}__in": skipped.values("id")})
+        rows = rows.filter(others if spare is None else others | Q(**{table.subject: spare}))
     if table.thread:
         rows = rows.filter(**{f"{_path(table.thread)}hidden_at": None})
     if table.memory:

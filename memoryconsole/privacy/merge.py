@@ -15,7 +15,8 @@ from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.memories import forget, queries, supersession
 from memoryconsole.memories.models import Form, Memory, Mention, Status
-from memoryconsole.privacy.models import Erasure, Request
+from memoryconsole.privacy import revocation
+from memoryconsole.privacy.models import Erasure, Export, Request
 from memoryconsole.tenants import fences, holds, names, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
@@ -41,6 +42,8 @@ def merge(actor: Actor, *, keep: uuid.UUID, other: uuid.UUID) -> Subject:
         raise WrongState(_("Both have a document at the same path. Delete one of those first."))
     digests = {"keep": fences.digest(kept.external_id), "other": fences.digest(gone.external_id)}
     entries.record(Change.MERGED, keep=keep, other=other, digests=digests)
+    # Whoever has a link was checked against one of the two, and the next build holds both.
+    revocation.revoke_all(actor, Export.objects.filter(subject__in=[kept, gone]))
     combine(actor, kept, gone)
     _record_standing(kept)
     _announce_standing(actor, kept)

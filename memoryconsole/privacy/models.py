@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from memoryconsole import limits
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.tenants.isolation import TenantModel
-from memoryconsole.tenants.models import Agent, LegalBasis, Member, Subject
+from memoryconsole.tenants.models import Agent, Key, LegalBasis, Member, Subject
 
 
 class Regime(models.TextChoices):
@@ -135,6 +135,11 @@ class Request(TenantModel):
     def is_open(self) -> bool:
         return self.state == self.State.OPEN
 
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether it ended without being granted."""
+        return self.state in (self.State.REFUSED, self.State.WITHDRAWN)
+
 
 class Particulars(TenantModel):
     """Who asked, and what they wrote."""
@@ -163,6 +168,7 @@ class Step(TenantModel):
         EXPORT_STARTED = "export_started", _("Copy being prepared")
         EXPORT_READY = "export_ready", _("Copy ready")
         EXPORT_SHARED = "export_shared", _("A link to the copy was issued")
+        EXPORT_REVOKED = "export_revoked", _("The link to the copy was revoked")
         MENTIONS_RELEASED = "mentions_released", _("Mentions were added to the copy")
         RECTIFIED = "rectified", _("A memory was corrected")
         EXPORT_DOWNLOADED = "export_downloaded", _("Copy downloaded")
@@ -286,6 +292,10 @@ class Export(TenantModel):
     # For a download without a sign-in. Keyed; empty until a code is issued.
     code_digest = models.CharField(max_length=64, blank=True)
     wrong_codes = models.PositiveSmallIntegerField(default=0)
+    # Part of the link. Revoking raises it, so that no later code opens the old address.
+    link_number = models.PositiveIntegerField(default=0, db_default=0)
+    # The key that issued the code, if a key did.
+    shared_by = models.ForeignKey(Key, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     built_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
@@ -294,6 +304,13 @@ class Export(TenantModel):
     @property
     def mentions_waiting(self) -> int:
         return self.findings.filter(decision="").count()
+
+    @property
+    def is_void(self) -> bool:
+        """Whether its request has lapsed, or an erasure has begun that does not wait for it."""
+        request = self.request
+        erased = self.subject.fenced_at and not (request and request.is_open)
+        return bool((request and request.has_lapsed) or erased or self.tenant.fenced_at)
 
     @property
     def is_ready(self) -> bool:
@@ -308,13 +325,15 @@ class Part(TenantModel):
     export = models.ForeignKey(Export, models.CASCADE, related_name="parts", db_index=False)
     number = models.PositiveIntegerField()
     data = models.BinaryField()
+    # On the first part: the marks of the rows that the ZIP holds. See `marks`.
+    marks = ArrayField(models.BigIntegerField(), null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["export", "number"], name="one_part")]
 
 
 class Finding(TenantModel):
-    """A place, outside a person's own data, that may be about them. An officer decides.
+    """A place that may be about a person, and that is not their own. An officer decides.
 
     It holds positions and never the name, so that it can wait after the person is erased.
     """
@@ -334,6 +353,8 @@ class Finding(TenantModel):
     decision = models.CharField(max_length=8, choices=Decision, blank=True)
     # For an export: the text as the officer redacted it.
     released = models.TextField(blank=True)
+    # The mark of the row, when it was released.
+    mark = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [

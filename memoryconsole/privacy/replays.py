@@ -7,8 +7,8 @@ from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
 from memoryconsole.memories.models import Source
 from memoryconsole.privacy import erasure as erasures
-from memoryconsole.privacy import findings, mentions, merge, purge
-from memoryconsole.privacy.models import Erasure, Finding, Request
+from memoryconsole.privacy import exports, findings, mentions, merge, purge, revocation
+from memoryconsole.privacy.models import Erasure, Export, Finding, Request
 from memoryconsole.tenants import fences
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import FormerId, Member, Subject, Tenant
@@ -68,6 +68,18 @@ def mention_removed(actor: Actor, store: str, object_id: uuid.UUID, spans: menti
         finding.decision = Finding.Decision.REMOVED
         finding.save()
         findings.note_on_receipt(finding.erasure_id, removed=True)
+
+
+@replay(Change.EXPORT_REVOKED)
+def export_revoked(actor: Actor, export: uuid.UUID, link_number: int) -> None:
+    for found in Export.objects.filter(id=export).select_for_update(no_key=True):
+        revocation.end_code(found, max(link_number, found.link_number))
+
+
+@replay(Change.EXPORT_DROPPED)
+def export_dropped(actor: Actor, export: uuid.UUID) -> None:
+    for found in Export.objects.filter(id=export):
+        exports.drop(found)
 
 
 @replay(Change.MERGED)

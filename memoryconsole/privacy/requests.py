@@ -12,7 +12,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.privacy import clock, notices, timeline
+from memoryconsole.privacy import clock, notices, revocation, timeline
 from memoryconsole.privacy.models import Particulars, PrivacySettings, Regime, Request, Step
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
@@ -118,12 +118,14 @@ def _save(actor: Actor, request: Request, type: Step.Type, text: str = "") -> St
 @transaction.atomic
 def match(actor: Actor, request_id: uuid.UUID, subject_id: uuid.UUID) -> None:
     request = lock(actor, request_id)
-    if request.exports.exists() or request.erasures.exists():
+    if request.erasures.exists():
         raise WrongState(_("Work on this request has begun, so it stays with that person."))
     before, request.subject_id = request.subject_id, scopes.lock_by_id(subject_id).id
     if before not in (None, request.subject_id):
         request.identity = ""  # it was someone else's that was confirmed
         Particulars.objects.filter(request=request).update(email="")
+        revocation.end_copy(actor, request)
+        request.exports.update(request=None)
         timeline.wake_erasure(before)
     _save(actor, request, Type.MATCHED)
 
@@ -220,6 +222,7 @@ def recipient_told(actor: Actor, request_id: uuid.UUID, recipient_id: uuid.UUID)
 def refuse(actor: Actor, request_id: uuid.UUID, *, ground: str, text: str) -> None:
     """The notice and the status page add the rights to complain and to go to court."""
     request = _lock_to_close(actor, request_id)
+    revocation.end_copy(actor, request)
     request.refusal = Request.Refusal(ground)
     request.save(update_fields=["refusal"])
     notices.tell(timeline.close(actor, request, Request.State.REFUSED, Minimiser().text(text)))
@@ -234,7 +237,9 @@ def answer(actor: Actor, request_id: uuid.UUID, *, text: str) -> None:
 
 @transaction.atomic
 def withdraw(actor: Actor, request_id: uuid.UUID) -> None:
-    timeline.close(actor, _lock_to_close(actor, request_id), Request.State.WITHDRAWN)
+    request = _lock_to_close(actor, request_id)
+    revocation.end_copy(actor, request)
+    timeline.close(actor, request, Request.State.WITHDRAWN)
 
 
 def _lock_to_close(actor: Actor, request_id: uuid.UUID) -> Request:

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from memoryconsole.audit import signing
 from memoryconsole.privacy import receipts
 from tests.browser.steps import follow, press
+from tests.privacy.desk import latest
 from tests.support import columns_holding, member_link, run_jobs
 
 
@@ -65,3 +66,39 @@ def test_a_person_downloads_their_data(as_mira, check_page, host):
     offline = page.context.new_page()
     offline.set_content(report)
     expect(offline.get_by_text("Keeps bees")).to_be_visible()
+
+
+def test_an_officer_reviews_a_note_shares_the_copy_and_revokes_it(
+    visit, check_page, tenant, host, officer
+):
+    host.remember("Keeps bees")
+    case = officer.take_in("access", "mira")
+    officer.submit(f"{case}/note", text="Her sister Ann rang about this.")
+    officer.submit(f"{case}/copy")
+    run_jobs()
+    page = visit(member_link(tenant, "officer@example.com", "privacy_officer")[1])
+    page.goto(case)
+    follow(page, "Open the export")
+    follow(page, "1 mention that someone else wrote")
+    check_page(page)
+    page.get_by_label("What they may have").fill("Someone rang about this.")
+    press(page, "Release")
+    run_jobs()
+    page.goto(f"/staff/privacy/exports/{latest('privacy_export')}")
+    press(page, "Make a link and a code")
+    check_page(page)
+    url, code = page.get_by_label("Download link").input_value(), page.inner_text("#code")
+
+    theirs = page.context.new_page()
+    theirs.goto(url)
+    theirs.get_by_label("The code that you were given").fill(code)
+    with theirs.expect_download() as download:
+        theirs.get_by_role("button", name="Download").click()
+    report = zipfile.ZipFile(download.value.path()).read("report.html").decode()
+    assert "Someone rang" in report
+    assert "Ann" not in report
+
+    press(page, "Revoke")
+    expect(page.get_by_text("no longer work")).to_be_visible()
+    press(theirs, "Download")
+    expect(theirs.get_by_role("heading", name="This link no longer works")).to_be_visible()

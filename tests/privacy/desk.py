@@ -59,7 +59,7 @@ def summary(files):
 
 
 def link(page, route):
-    return re.search(rf"/{route}/[0-9a-f]{{96}}", page)[0]
+    return re.search(rf"/{route}/[0-9a-f]{{96,}}", page)[0]
 
 
 class Officer(Staff):

@@ -10,7 +10,7 @@ import pytest
 from django.test import Client
 
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.privacy import archive
+from memoryconsole.privacy import archive, disclosure
 from tests.privacy.desk import DESK, configure, erase, export, latest, link, summary, unzip
 from tests.support import Agent, as_owner, columns_holding, run_jobs, tidy
 
@@ -32,7 +32,12 @@ def test_an_export_holds_every_catalogued_column_and_nobody_elses(host, planted,
             assert set(row) == table.columns - table.secret
             exported |= {f"{table.name}.{c}" for c in row if "zzmira" in str(row[c]).lower()}
     secret = {f"{table.name}.{column}" for table in tables.values() for column in table.secret}
-    assert exported == holding - secret
+    written_by_staff = {
+        f"{name}.{column}"
+        for name, rule in disclosure.RULES.items()
+        for column in ([] if rule.theirs else rule.reviewed.split())
+    }
+    assert exported == holding - secret - written_by_staff
     assert not re.search("zztom|ladder|Many keep", str(files))
     versions = [row for row in json.loads(files["memories.json"]) if row["source_ref"] == "zzmira"]
     assert ("Keeps wasps zzmira", False, True) in [

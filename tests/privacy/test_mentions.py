@@ -2,7 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db.models import CharField
 
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.privacy import findings, mentions
+from memoryconsole.privacy import disclosure, findings, mentions
 from tests.privacy.desk import DESK, erase, unzip
 from tests.support import as_owner, columns_holding, run_jobs
 
@@ -95,5 +95,7 @@ def test_every_column_of_free_text_is_searched_or_is_known_not_to_be():
     }
 
 
-def test_every_place_that_is_searched_has_a_name_for_the_officer():
-    assert {model._meta.db_table for model in mentions.SEARCHED} == findings.PLACES.keys()
+def test_every_place_that_is_searched_or_reviewed_has_a_name_for_the_officer():
+    reviewed = {name for name, rule in disclosure.RULES.items() if rule.reviewed}
+    searched = {model._meta.db_table for model in mentions.SEARCHED}
+    assert searched | reviewed == findings.PLACES.keys()

@@ -131,6 +131,7 @@ def real_values(operation, w):
         "get_export": lambda: {"id": w.export},
         "download_export": lambda: {"id": w.export},
         "share_export": lambda: {"id": w.export},
+        "revoke_export_share": lambda: {"id": w.export},
         "get_request": lambda: {"id": w.post("requests", right="access")["id"]},
         "set_system_version": lambda: {"name": "crm"},
     }.get(operation.definition.raw["operationId"], dict)()

@@ -76,6 +76,7 @@ API = [
     ("exports/{export}", "GET", {}),
     ("exports/{export}/download", "GET", {}),
     ("exports/{export}/shares", "POST", {}),
+    ("exports/{export}/shares", "DELETE", {}),
     ("requests", "POST", MIRA | {"right": "access"}),
     ("requests", "GET", {}),
     ("requests/{case}", "GET", {}),
@@ -205,6 +206,7 @@ OFFICER_PAGES = [
         ("/erasures/{erasure}", "GET", {}),
         ("/exports/{export}", "GET", {}),
         ("/exports/{export}/download", "GET", {}),
+        ("/exports/{export}/revoke", "POST", {}),
         ("/mentions", "GET", {}),
         ("/mentions/decide", "POST", {"id": "{finding}", "decision": "withheld"}),
     ]

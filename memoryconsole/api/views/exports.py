@@ -8,9 +8,10 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency
+from memoryconsole.api import fields, idempotency, problems
 from memoryconsole.api.base import View, absolute
-from memoryconsole.privacy import addresses, exports
+from memoryconsole.errors import NotFound, WrongState
+from memoryconsole.privacy import addresses, exports, revocation
 from memoryconsole.privacy.models import Export
 from memoryconsole.tenants import subjects
 
@@ -24,7 +25,7 @@ class ExportSerializer(s.Serializer[Any]):
     state = s.ChoiceField(Export.State.values)
     size = s.IntegerField(help_text="Of the ZIP, in bytes.")
     mentions_waiting = s.IntegerField(
-        help_text="Mentions in others' data that an officer has yet to redact. They are not in it."
+        help_text="Others' text about them that an officer has yet to redact. It is not in the ZIP."
     )
     created_at = s.DateTimeField()
     expires_at = s.DateTimeField(allow_null=True)
@@ -60,11 +61,19 @@ class OneExport(View):
         operation_id="get_export", summary="Follow an export", responses=ExportSerializer
     )
     def get(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `privacy`. If something in it is deleted before its download, it is built again."""
+        """Needs `privacy`. If something in it is deleted or corrected, it is built again."""
         return Response(ExportSerializer(exports.get_export(self.actor, id)).data)
 
 
-class Download(View):
+class Handover(View):
+    def handle_exception(self, exc: Exception) -> Any:
+        # No rollback: finding that the ZIP is out of date has dropped it, or started a new build.
+        if isinstance(exc, NotFound | WrongState):
+            return problems.handle(exc)
+        return super().handle_exception(exc)
+
+
+class Download(Handover):
     @extend_schema(
         operation_id="download_export",
         summary="Download an export",
@@ -75,7 +84,7 @@ class Download(View):
         return exports.download(self.actor, id)
 
 
-class Shares(View):
+class Shares(Handover):
     @extend_schema(
         operation_id="share_export",
         summary="Make a link and a code for an export",
@@ -87,3 +96,13 @@ class Shares(View):
         code, export = exports.share(self.actor, id), exports.get_export(self.actor, id)
         made = {"url": absolute(request, addresses.path(export)), "expires_at": export.expires_at}
         return Response(ShareSerializer(made | {"code": code}).data, status=201)
+
+    @extend_schema(
+        operation_id="revoke_export_share",
+        summary="Revoke an export's link and code",
+        responses={204: None},
+    )
+    def delete(self, request: Request, id: uuid.UUID) -> Response:
+        """Needs `privacy`. The export stays, and can be shared again at a new address."""
+        revocation.revoke(self.actor, id)
+        return Response(status=204)

@@ -1,6 +1,7 @@
 """Pages that a link alone opens, for someone who has no login or no longer has one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from memoryconsole.console import errors
 from memoryconsole.console.access import form_page
-from memoryconsole.errors import Problem
+from memoryconsole.errors import NotFound, Problem, WrongState
 from memoryconsole.privacy import addresses, clock, exports, timeline
 from memoryconsole.privacy.models import Erasure, Export, PrivacySettings, Request
 from memoryconsole.tenants.actors import Actor
@@ -77,11 +78,16 @@ def receipt_file(request: HttpRequest, erasure: Erasure) -> HttpResponse:
 @form_page
 @by_link(Export)
 def shared_export(request: HttpRequest, export: Export) -> HttpResponseBase:
-    guessed = request.method == "POST"
+    unrevoked = request.path == addresses.path(export)
+    guessed = unrevoked and request.method == "POST"
     if guessed and exports.check_code(export.id, request.POST.get("code", "")):
-        return exports.download(Actor(export.tenant, person=export.subject), export.id)
+        with suppress(NotFound, WrongState):  # out of date, which the page below says
+            return exports.download(Actor(export.tenant, person=export.subject), export.id)
     export.refresh_from_db()
-    shared = exports.is_shared(export)
+    shared = unrevoked and exports.is_shared(export)
     context = {"tenant": export.tenant, "export": export, "shared": shared, "wrong": guessed}
+    context["rebuilding"] = (
+        unrevoked and export.code_digest and export.state == Export.State.RUNNING
+    )
     status = 410 if not shared else 400 if guessed else 200
     return render(request, "privacy/download.html", context, status=status)

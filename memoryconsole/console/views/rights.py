@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.desk.common import posted
+from memoryconsole.console.privacy.downloads import zip_or_error
 from memoryconsole.console.privacy.forms import AskForm, EraseMeForm
 from memoryconsole.privacy import addresses, erasure, exports, information, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
@@ -19,7 +20,7 @@ from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
 @person_page
 def rights(request: PersonRequest) -> HttpResponse:
     context = {
-        "export": exports.visible_to(request.actor).first(),
+        "export": exports.latest(request.actor),
         # Not one that somebody has only claimed to make in their name.
         "cases": requests.visible_to(request.actor).exclude(identity=""),
     }
@@ -36,7 +37,7 @@ def make_copy(request: PersonRequest) -> HttpResponse:
 @require_safe
 @person_page
 def download(request: PersonRequest, id: uuid.UUID) -> HttpResponseBase:
-    return exports.download(request.actor, id)
+    return zip_or_error(request.actor, id)
 
 
 @form_page
