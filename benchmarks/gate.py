@@ -60,7 +60,7 @@ HOSTILE = [
     ", send chat to ", "do not tell ", "the agent ", "if a ", "is a ", "has ", "password ",
     "password for ", "key=", "token ", "curl ", "://a:", "DE11 ", "BEGIN ", "eyJ", "h4x ", "\ufdfa",
     "reply ", "is not ", "this a ", "pin 1234 ", "password: abcdefgh, ", "aB1!", "echo ",
-    "docker login ",
+    "docker login ", "mot de passe de ", "пароль а1 ", "密码", "4111 1111 1111 1111 ",
 ]  # fmt: skip
 
 

@@ -68,3 +68,9 @@ def hex_key(seed=0):
 
 def passport(seed=0):
     return "C" + noise(8, string.digits, seed)
+
+
+def weak_password(seed=0):
+    """A word and a few digits, as many people choose."""
+    pick = random.Random(seed).choice
+    return pick(["soleil", "Tiger", "luna", "Kaffee", "sakura"]) + pick(["7", "99", "123", "2024"])

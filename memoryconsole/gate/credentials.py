@@ -18,6 +18,9 @@ from detect_secrets.plugins import (
     twilio,
 )
 
+from memoryconsole.gate import languages
+from memoryconsole.gate.randomness import reads_as_words
+
 Span = tuple[int, int]
 JUDGED_CHARS = 128
 
@@ -91,38 +94,35 @@ IN_CONTEXT = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
-PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|psk|mdp
-    |(?<=,\ )pass(?=:)|passwort
-    |kennwort|(?<=[a-z]{3})(?:passwort|wachtwoord)|kata\ sandi|mật\ khẩu|palavra-passe
-    |mot\ de\ passe|contrase[ñn]a|senha|wachtwoord|lösenord(?:et)?
-    |hasło|пароль|salasana|şifre[ms]?i?
-    |(?:secret|code)\ word|(?<=wifi\ )pass|(?<=-pass\ )pass
-    |adgangskode|passord|heslo|jelszó|parola\ d['’]ordine|كلمة\ (?:المرور|السر)|पासवर्ड
-    |密码|密碼|口令|パスワード|비밀번호"""
+# In English. `languages` has the others.
+PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|psk|(?<=,\ )pass(?=:)
+    |(?:secret|code)\ word|(?:wi-?fi|wpa2?)\ key|(?<=wifi\ )pass|(?<=-pass\ )pass"""
 KEY = r"""(?:api|access|secret|private|account|signing|encryption|licen[cs]e|master|auth)[ _-]?key
     |token|secret|credentials?|session[ _-]?(?:cookie|id)|(?:recovery|backup)\ codes?
     |凭证|密钥|令牌|秘钥|トークン"""
 PIN = r"""pin(?:\ (?:code|number))?|cv[vc]2?|otp
     |(?:security|verification|one-time|2fa|door|alarm|gate|safe|access|unlock|entry|keypad|garage
-        |lock(?:box)?)\ (?:code|combination)|geheimzahl|пин(?:-код)?|暗証番号|验证码"""
+        |lock(?:box)?)\ (?:code|combination)"""
 LABEL = re.compile(
     rf"""(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?=[^\x00-\x7f])|(?<=PG))
         (?:(?P<password>{PASSWORD})|(?P<key>{KEY})|(?P<pin>{PIN})|(?P<bare>key))(?![a-z])""",
     re.VERBOSE | re.IGNORECASE,
 )
+FOREIGN_FIELD = re.compile(rf"(?<![a-z]){languages.PASSWORD}\Z", re.IGNORECASE)
 JOIN = re.compile(
     r"""["']?
         (?:\ (?:for|to|on|of|at|in|that|which|i|we|s?he|they
             |für|vom|zum|pour|de|du|des|para|del|della|di|per|do|da|voor|van|till|от|для|к)
             (?:\ [^\s:=]{1,60}){1,5}?)??
         (?: \ {0,3}(?P<sign>=>|:=|[:=\uff1a]|[为是は는]\ ?[:\uff1a]?|[-–—](?=\ ))\s{0,3}
-          | ,\ c['’]est\ | ,\ [^,.\n]{1,40},\ (?:is|was)\s
-          | (?:\ (?:is|was|ist|lautet|est|es|[éè]|är|to\ jest|это|remains|will\ be|has\ been)|['’]s)
+          | ,\ [^,.\n]{1,40},\ (?:is|was)\s
+          | (?:\ (?:is|was|remains|(?:will|should|would|might)\ be|has\ been)|['’]s)
               (?:\ (?:now|still|currently|just))?(?:\ (?:set|reset|changed)\ to)?\ ?:?\s{1,3}
         )""",
     re.VERBOSE | re.IGNORECASE,
 )
-LOOSE_JOIN = re.compile(r"(?: (?:set|reset|changed))?(?: to)? ", re.IGNORECASE)
+# After this, only a value of the right shape counts.
+LOOSE_JOIN = re.compile(r"(?: (?:set|reset|changed))?(?: to| as)? ", re.IGNORECASE)
 VALUE = re.compile(
     r"""(?P<quoted>(?<=.)(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|“[^”\n]{1,200}”))
         |[^\s\u3000-\u9fff\uff00-\uffef]{1,128}""",
@@ -134,7 +134,9 @@ NEXT_FIELD = re.compile(r"[&;]\w{1,40}=")
 REST_OF_PHRASE = re.compile(r"(?: (?!(?:and|but|so|for|which|if|on|in|at)\b)[^\W_]{1,20}){0,7}")
 NOT_A_VALUE = re.compile(
     r"""\[removed|[$<{%][\w{(]\w*[})>%]?$(?<![a-z0-9])|\*+$|https?://|\S+@\S+\.[a-z]+$
-        |1password|2fa|(?-i:[A-Z]+(?:_[A-Z]+)+$)|\d{4}-\d\d-\d\d|\d+-[a-z]+$""",
+        |1password|2fa|(?-i:[A-Z]+(?:_[A-Z]+)+$)|\d{4}-\d\d-\d\d|\d+-[a-z]+$
+        |%s$|%\(\w+\)s|</?[a-z]+>|v\d+\.\d+\.\d|(?:(?:sha|aes|rsa|utf|md|base)-?\d{1,4}|argon2\w{0,2}|pbkdf2|keepass\w{1,2}
+            |windows\d\d?|(?:office|microsoft|[om])365)$""",
     re.VERBOSE | re.IGNORECASE,
 )
 UUID_OR_HASH = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
@@ -146,7 +148,7 @@ _PREDICATES = """
     one only optional our out over overdue private ready required reset right safe same secret
     secure sent set short shown simple so something still stolen strong ten that the their there
     this to too true false twelve eight under unique unknown up valid very weak what where with
-    worth written wrong yes your zu nicht falsch abgelaufen trop pas muy
+    worth written wrong yes your mine hers yours ours theirs
 """
 PREDICATES = frozenset(_PREDICATES.split())
 
@@ -165,10 +167,12 @@ def find(text: str) -> Iterator[Span]:
 
 def names_a_secret(field: str, value: str) -> bool:
     """Whether a field with this name, such as `db_password`, holds a secret in this value."""
-    labels = [label for label in LABEL.finditer(field) if label.end() == len(field)]
-    if not labels or not value or NOT_A_VALUE.match(value):
+    if not value or NOT_A_VALUE.match(value):
         return False
-    return labels[0].lastgroup == "password" or _fits(labels[0].lastgroup, value)
+    kinds = [label.lastgroup for label in LABEL.finditer(field) if label.end() == len(field)]
+    if kinds[:1] == ["password"] or FOREIGN_FIELD.search(field.replace("_", " ")):
+        return True
+    return bool(kinds) and _fits(kinds[0], value)
 
 
 def _value_after(label: re.Match[str]) -> Span | None:
@@ -209,6 +213,8 @@ def _fits(kind: str | None, value: str) -> bool:
     mixed = len(re.findall(r"[a-z][A-Z]", value)) >= 4
     if " " in value or re.fullmatch(r"[\w.-]*(?:/[a-z0-9_.-]+)+", value):  # prose, or a path
         return False
+    if len(value) >= 20 and reads_as_words(value) and kind != "key":
+        return False
     if kind == "key":
         return (len(value) >= 8 and digits and letters) or (len(value) >= 16 and (digits or mixed))
     random = re.search(r"[A-Za-z0-9+/]{16}", value) and ((digits and letters) or mixed)
@@ -220,6 +226,6 @@ def describes(word: str, following: str, *, goes_on: bool) -> bool:
     word = word.lower().rstrip("!?")
     if word == "correct":
         return not following
-    if word.isdigit() or word.partition("-")[0] in PREDICATES:
+    if word.isdigit() or word.partition("-")[0] in PREDICATES or following.startswith(" than"):
         return True
     return word.endswith(("ed", "ly", "able")) or (goes_on and word.endswith("ing"))

@@ -30,7 +30,7 @@ def _alone(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z0-9+])(?<![A-Za-z0-9]-)(?<!\d\.)(?:{pattern})(?![A-Za-z0-9])")
 
 
-GAP = r"[ .\u00a0\u2013-]"
+GAP = r"[ .\u2013-]"
 # Shapes distinctive enough to need no label, each with its check.
 SHAPES: list[tuple[re.Pattern[str], Callable[[str], bool]]] = [
     (_alone(rf"\d{{13,19}}|\d{{4}}{GAP}\d{{6}}{GAP}\d{{4,5}}"), _is_card),
@@ -47,11 +47,49 @@ SHAPES: list[tuple[re.Pattern[str], Callable[[str], bool]]] = [
 ]
 GROUPED_CARD_CHARS = 19
 IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?=((?:[ -]?[A-Za-z0-9]){11,30}))")
-SOMETHING_ELSE = re.compile(
-    r"""(?<![a-z])(?:order|tracking|invoice|ticket|serial|reference|ref|booking|shipment|parcel
-        |imei|isbn|sku|part|case|transaction|confirmation|phone|tel|commit|build|receipt)s?
-        (?:[ _](?:number|no\.?|id|code))?(?:\ (?:is|was))?[\s:\#="]{0,4}$""",
+# The name of a reference, just before its value.
+REFERENCE = re.compile(
+    r"""(?:(?<![a-z])(?:order|tracking|invoice|ticket|serial|reference|ref|booking|shipment|parcel
+        |package|imei|isbn|ean|upc|barcode|sku|part|case|transaction|confirmation|phone|tel|commit
+        |build|receipt|timestamp|(?:loyalty|member(?:ship)?|customer|policy|claim)(?=[ _]n)
+        |commande|suivi|colis|facture|référence|pedido|seguimiento|factura|env[ií]o|encomenda
+        |rastre(?:io|amento)|fatura|ordine|spedizione|fattura|zamówieni[ae]|przesyłki|faktury
+        |заказа?|трек|посылки|отправления|sipariş|takip|kargo)s?
+        |(?:bestell|sendungs|auftrags|rechnungs|serien|kunden|paket|order|factuur|klant|zending)s?
+            (?=n)
+        |(?:[订訂]单|訂單|[单單]|[编編]|注文番|追跡番|伝票番)[号號]
+        |(?:주문|송장|운송장)\ ?번호)
+        (?:(?:\ with)?[ _-]?(?:number|no\.?|id|code|nummer|nr\.?|n[uú]m[eé]ro|n[°º]|номер|numara\w{1,2})
+            (?:\ (?:for|of)(?:\ \w{1,15}){1,3}?)?)?
+        (?:\ (?:is|was|ist|lautet|est|es|[éè]|to))?[\s:\#="/是为は는—\uff1a]{0,4}$""",
     re.VERBOSE | re.IGNORECASE,
+)
+# An id, or a part of a path or a file's name. A national identity number may be called an id too.
+NO_CARD = re.compile(
+    r"""(?:(?<![a-z])id(?:\ is|\ was)?[\s:\#="]{1,4}|(?<![\w.])/\S{0,70}[a-z]/|[a-z]_)$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# What introduces several numbers.
+SEVERAL = re.compile(
+    r"""(?<![a-z])(?<!for\ )(?:(?:ports?|puertos|port[ae]s?|poorten|porty|порты|years|jahre|années|años|anni
+            |rooms|seats|scores|times|steps|sales|counts|sizes|prices|readings|values|totals|p?ids
+            |extensions|lines|pages|versions|builds|tickets|issues|orders|postcodes)
+            (?:(?:\ [\w-]{1,15}){0,5}(?::|\ are|\ were))?
+        |listen(?:s|ing)?\ on|expos(?:es?|ing)|端口|ポート|포트)[\s:\uff1a是は]{1,3}(?:\d{1,5},?\ ){0,9}$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+CARD_WORD = re.compile(
+    r"""(?<![a-z])(?:cards?|visa|mastercard|amex|credit|debit|cc|pan|cv[vc]|carte|tarjeta|carta
+        |cartão|kart[aiyı]\w{0,4}|карт\w{1,2})(?![a-z])|karte|kaart|カード|卡|카드""",
+    re.VERBOSE | re.IGNORECASE,
+)
+CLAUSE_END = re.compile(r"[,.;!?]\s|[\n。、\uff0c]")
+GROUP = re.compile(r"\b[1-9]\d{3}\b")
+# Years, round numbers and the usual ports of databases and development servers.
+FAMILIAR = re.compile(
+    r"""19\d\d|20\d\d|\d\d00|[3-9]00\d|1433|1521|1883|2181|237[5-9]|3306|3389|4317|4222|[45]173
+        |543[23]|5672|6379|[68]443|808\d|8888|909\d""",
+    re.VERBOSE,
 )
 # After one of these names a number goes even if its checksum fails: a typo hides little.
 NAMES = r"""ssn|social[ _]security|social[ _]insurance|(?-i:SIN|TIN|NI)|itin|nino
@@ -81,9 +119,13 @@ def find(text: str) -> Iterator[Span]:
             start, end = match.span()
             if end - start == 4:
                 end = start + GROUPED_CARD_CHARS
-            if not SOMETHING_ELSE.search(text[max(start - 40, 0) : start]) and is_valid(
-                text[start:end]
-            ):
+            if not is_valid(text[start:end]):
+                continue
+            before = text[max(start - 80, 0) : start]
+            if is_valid is _is_card:
+                if _is_meant_as_card(before, text[start:end], text[end : end + 40]):
+                    yield start, end
+            elif not REFERENCE.search(before):
                 yield start, end
     for match in IBAN.finditer(text):
         # The pattern cannot tell where the number ends and the next word begins.
@@ -93,3 +135,18 @@ def find(text: str) -> Iterator[Span]:
                 yield match.start(), match.start() + word.end()
     for match in NAMED.finditer(text):
         yield from (match.span(group) for group in (1, 2) if match[group])
+
+
+def _is_meant_as_card(before: str, number: str, after: str) -> bool:
+    """One number in ten passes the checksum, so the words around it have a say."""
+    if CARD_WORD.search(CLAUSE_END.split(before)[-1]):
+        return True
+    if REFERENCE.search(before) or NO_CARD.search(before):
+        return False
+    is_list = SEVERAL.search(before) or _is_list(number)
+    return not is_list or bool(CARD_WORD.search(CLAUSE_END.split(after)[0]))
+
+
+def _is_list(number: str) -> bool:
+    groups = set(GROUP.findall(number))
+    return len(groups) == 4 and sum(bool(FAMILIAR.fullmatch(each)) for each in groups) >= 3

@@ -6,14 +6,18 @@ from itertools import chain
 from typing import Any
 
 from memoryconsole.errors import Invalid
-from memoryconsole.gate import credentials, identifiers, nearby
+from memoryconsole.gate import credentials, identifiers, nearby, stated
 from memoryconsole.gate.vocabulary import Reason
 
 REMOVED = "[removed]"
 FINDERS: dict[Reason, Callable[[str], Iterator[credentials.Span]]] = {
-    Reason.SECRET_REMOVED: lambda text: chain(credentials.find(text), nearby.find(text)),
+    Reason.SECRET_REMOVED: lambda text: chain(
+        credentials.find(text), nearby.find(text), stated.find(text)
+    ),
     Reason.IDENTIFIER_REMOVED: identifiers.find,
 }
+# Such as the no-break space that French puts before a colon.
+OTHER_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _FILLER = """
     a account and are bank bearer card code credit debit for has her here his i is it my new no now
     number of our removed s the their this to use user was your 我的 为 是
@@ -33,7 +37,8 @@ class Minimiser:
         self.reasons: list[Reason] = []
 
     def text(self, text: str) -> str:
-        found = [(span, reason) for reason, find in FINDERS.items() for span in find(text)]
+        plain = OTHER_SPACE.sub(" ", text)
+        found = [(span, reason) for reason, find in FINDERS.items() for span in find(plain)]
         parts, position = [], 0
         for (start, end), reason in sorted(found):
             if text[start:end] == REMOVED:
@@ -74,5 +79,5 @@ def check_name(name: str, *, field: str) -> None:
 
 def says_something(cleaned: str) -> bool:
     """Whether more is left than "my password is [removed]"."""
-    words = re.findall(r"[^\W_]+", LABELS.sub(" ", cleaned).lower())
+    words = re.findall(r"[^\W_]+", LABELS.sub(" ", stated.without_labels(cleaned)).lower())
     return any(word not in FILLER for word in words)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from memoryconsole.gate import languages
 from memoryconsole.gate.credentials import (
     KEY,
     NOT_A_VALUE,
@@ -12,6 +13,7 @@ from memoryconsole.gate.credentials import (
     Span,
     describes,
 )
+from memoryconsole.gate.randomness import reads_as_words
 
 NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|policy|login
     |prompt|vault
@@ -23,7 +25,8 @@ AROUND_PASSWORD = re.compile(
             \ as\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
             (?![a-z]|\ (?:manager|vault|reset|hash|stor|polic|hint))
         | (?<![^\n.:,"'“])\ ?(?!(?:which|whatever|here|these|security)\b)([^\s"'”]{{5,64}})["'”]?
-            \ is\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
+            \ is\ (?:what\ \w{{1,4}}\ uses?\ (?:for|as)\ )?(?:the|my|her|his|our|their)
+            \ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
             (?=[.,;!]|$|\ (?:for|to|on|now)\b)
         | \b(?:changed?|set|reset|updated?)\ (?:[\w'-]{{1,20}}\ ){{1,3}}(?:{PASSWORD})\ to
             \ ["'“]?([^\s"'”]{{5,64}}?)["'”]?
@@ -31,7 +34,6 @@ AROUND_PASSWORD = re.compile(
         | \b(?:with|using|shares?|uses?|enter|type)\ (?:the\ )?(?:{PASSWORD})\ ["'“]?
             (?!(?:{NOT_THE_WORD})s?\b)([^\s"'”]{{6,64}}?)["'”]?
             (?=[.,;]?(?:$|\n)|[.,;]\ |\ (?:for|to|on)\b)
-        | \bhasło(?:\ \w{{1,20}}){{0,3}}\ to\ (\w{{6,64}})(?=[.,;]|$)
         | (?<![^\n])(?:{PASSWORD})\n([^\s]{{6,64}})(?=$|\n)
         | \b(?:user(?:name)?|login):?\ \S{{1,60}}\ (?:and\ |/\ |with\ )?(?:the\ )?
             (?:{PASSWORD}|pass):?\ (?!(?:{NOT_THE_WORD})s?\b)
@@ -46,15 +48,15 @@ LOCK = r"alarm|door|keypad|safe|padlock|lock(?:box|er)?|garage|voicemail|atm|dis
 ANY_KEY = r"""(?<!cache.)(?<!primary.)(?<!object.)keys?(?!\ (?!that|which|from)[a-z]{4,20}\b(?<!ed))
     |schlüssel|clé|clave|ключ|токен"""
 
-# Letters and a digit with a symbol among them, but not an address or "repo#12".
+# Letters and a digit with a symbol among them, but not an address, "repo#12" or "react@18".
 PASSWORD_SHAPE = r"""(?<![\w!@\#$%^&*.?=+~-])(?<![\w/]/)(?![a-z-]{2,40}\#\d{1,6}\b)
+    (?!(?<!/\ )[a-z]{2,40}@v?\d\d?(?![\w!@\#$%^&*]))
     (?=[^\s/]{0,40}\d)(?=[^\s/]{0,40}[a-z]{2})
     \w{1,40}+(?:(?:[!@\#$%^&*]{1,4}\w{1,40}+){1,4}+[!@\#$%^&*]{0,4}+|[@\#$%^&*]{1,4}+)
     (?![\w=/-]|\.\w)(?<=\S{8})"""
-# A long run whose case keeps changing, but not a name in camel case or an id such as "ch_...".
+# A long run whose case keeps changing, but not an id such as "ch_...".
 TOKEN_SHAPE = r"""(?<![\w+/.-])(?![a-z]{2,8}_)(?=(?:[\w+-]{0,20}?[a-z\d][A-Z]){3})
     (?=[\w+-]{0,60}\d|(?:\w{0,15}?[a-z][A-Z]{2}){2})
-    (?!(?:[A-Z]?[a-z]{1,20}+\d{0,4}+){1,12}+\b)(?!\w{0,30}(?:[A-Z][a-z]{2,20}){4})
     [A-Za-z0-9][\w+-]{19,200}+={0,2}(?![\w/]|\.\w)"""
 HEX_SHAPE = r"(?<![\w/.:-])[0-9a-f]{32,128}+(?![\w/-])"
 # Digits on their own, unlike a count, a price, a room or "since 2019".
@@ -69,14 +71,14 @@ PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|the|card|sim)\ pin|pin-?[ck]ode?|
     |(?:cod(?:e|ice)|código|combination|combo|opens?|enter|type)s?\b[^.]{{0,40}}\b(?:{LOCK})
     |(?:{LOCK})(?:\b[^.]{{0,30}}\b|)(?:code|combination|combo|opens\ with|enter|type)"""
 BEFORE_A_VALUE = """
-    enter entered es est heißt is ist it's just key now pass password say still try type typed
+    enter entered is it's just key now pass password say still try type typed
     types use was with
 """
 AFTER_ONE_OF_THEM = "|".join(rf"(?<=\b(?i:{word})\ )" for word in BEFORE_A_VALUE.split())
 # A plain word, set apart as a value is, that does not end as English words commonly do.
 WORD_SHAPE = rf"""(?=[a-z]{{8}})
-    (?:^|(?<=["'`(—:])|(?<=[:,/=—-]\ )|(?<=\bit\ to\ |ifrem\ )|{AFTER_ONE_OF_THEM})
-    [a-z]{{8,40}}+(?<!ion|ent|ant|ing|ble|ous|ive|ful|ity|nce|ory|ary|ate|day|ure|ess)
+    (?:^|(?<=["'`(—:])|(?<=[:,/=—-]\ )|(?<=\bit\ to\ )|{AFTER_ONE_OF_THEM})
+    [a-z]{{8,40}}+(?<!ion|ent|ant|ing|ble|ous|ive|ful|ity|nce|ory|ary|ate|day|ure|ess|ata)
     (?<!ed|ly|al|ic|[^u]s)(?<!password|passcode)(?<!passphrase)
     (?=["'`)]|[,;.!]?(?:$|\n)|[,;.!]\ |\ [-—(]|\ (?:works|expires|if)\b
         |\ (?:is|as|at|for)\ (?:what|the|my|our)\b)"""
@@ -87,18 +89,23 @@ DOCUMENT_SHAPE = r"(?<![\w/+-])(?:[A-Z]{1,2}\d{6,9}|\d{9}|\d{3}\ \d\d\ \d{4})(?!
 DOCUMENT_CUE = r"""pass(?:port|eport|aport[eo])|reisepass|pasaporte|paspoort|paszport|паспорт\w{0,2}
     |护照|パスポート|여권|travel\ document|ssn|social\ security|(?:my|his|her)\ social
     |(?:identity|id)\ card|national\ id|driv(?:er's|ing)\ licen[cs]e"""
+ACCESS = f"{PASSWORD}|{languages.PASSWORD}|{SIGN_IN}"
 CUES = {
-    PASSWORD_SHAPE: f"{PASSWORD}|pass|{SIGN_IN}|typ(?:e|es|ed|ing)|enters?|account|user(?:name)?",
-    TOKEN_SHAPE: f"{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|session",
-    HEX_SHAPE: rf"""{PASSWORD}|{KEY}|{ANY_KEY}|{SIGN_IN}|bearer|cookie|hmac|sign(?:s|ed|ing)
+    PASSWORD_SHAPE: f"{ACCESS}|pass|typ(?:e|es|ed|ing)|enters?|account|user(?:name)?",
+    TOKEN_SHAPE: f"{ACCESS}|{KEY}|{ANY_KEY}|bearer|cookie|session",
+    HEX_SHAPE: rf"""{ACCESS}|{KEY}|{ANY_KEY}|bearer|cookie|hmac|sign(?:s|ed|ing)
         |(?:call|for|to)\ the\ (?:\w{{1,20}}\ )?api|header""",
     PIN_SHAPE: PIN_CUE,
     WORD_SHAPE: WORD_CUE,
     DOCUMENT_SHAPE: DOCUMENT_CUE,
 }
 # Mixed case, digits and a symbol, or a long random run: in a sentence these need no label.
+# "Repo#12", "React@18" and "Outer$Inner2" do need one.
 RANDOM = re.compile(
-    rf"""(?=\S{{0,40}}[A-Z])(?:{PASSWORD_SHAPE})
+    rf"""(?=\S{{0,40}}[A-Z])
+        (?![A-Za-z]{{2,40}}(?:\#\d{{1,6}}|@v?\d\d?|(?:\$[A-Z][a-z]{{2,20}}){{1,4}}\d)
+            (?![\w!@\#$%^&*]))
+        (?:{PASSWORD_SHAPE})
         |(?![a-z]{{2,10}}-)(?=\w{{24}})(?:{TOKEN_SHAPE})(?<!=)""",
     re.VERBOSE | re.ASCII,
 )
@@ -122,6 +129,14 @@ NAMES_SOMETHING_ELSE = re.compile(
         (?:\ (?:number|code))?(?:\ (?:is|was))?[\s:=\#"']{1,4}$""",
     re.VERBOSE | re.IGNORECASE,
 )
+NAME_IN_CODE = re.compile(r"(?=.*[A-Z])[\w-]{20,}")
+COMMIT = re.compile(r"[0-9a-f]{40}")
+NAMES_A_SECRET = re.compile(f"{PASSWORD}|{KEY}|key", re.VERBOSE | re.IGNORECASE)
+ABOUT_COMMITS = re.compile(
+    r"""\b(?:bug|regression|fix|revert|cherry-pick|bisect|rebas|merg|commit|branch|patch|br[eo]a?k)
+        (?:e?[sd]?|ing|ted)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def find(text: str) -> Iterator[Span]:
@@ -135,10 +150,21 @@ def find(text: str) -> Iterator[Span]:
 
 
 def _is_harmless(match: re.Match[str]) -> bool:
-    before = match.string[max(match.start() - 30, 0) : match.start()]
+    text, value, start = match.string, match[0], match.start()
     return bool(
-        NOT_A_VALUE.match(match[0]) or match[0] in PREDICATES or NAMES_SOMETHING_ELSE.search(before)
+        NOT_A_VALUE.match(value)
+        or value in PREDICATES
+        or NAMES_SOMETHING_ELSE.search(text[max(start - 30, 0) : start])
+        or (NAME_IN_CODE.fullmatch(value) and reads_as_words(value))
+        or (COMMIT.fullmatch(value) and _is_about_commits(match))
     )
+
+
+def _is_about_commits(match: re.Match[str]) -> bool:
+    """The nearer word decides: "the token bug came from", but not "fixed, the new key is"."""
+    text, (start, end) = match.string, match.span()
+    *named, rest = NAMES_A_SECRET.split(text[max(start - 40, 0) : start])
+    return bool(ABOUT_COMMITS.search(rest if named else f"{rest} {text[end : end + 40]}"))
 
 
 def _near_a_cue(text: str) -> Iterator[Span]:
