@@ -38,14 +38,14 @@ def alive(processes):
 class Installation:
     seconds = 180
 
-    def __init__(self, folder, name="home", **env):
+    def __init__(self, folder, name="home", python=sys.executable, **env):
         self.home, self.log = folder / name, folder / f"{len(name)}.log"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}
         self.env |= {"MEMORYCONSOLE_HOME": str(self.home), "MEMORYCONSOLE_WEB_WORKERS": "1", **env}
-        self.process = None
+        self.python, self.process = python, None
 
     def popen(self, *args, **options):
-        command = [Path(sys.executable).with_name("memoryconsole"), *args]
+        command = [Path(self.python).with_name("memoryconsole"), *args]
         return subprocess.Popen(command, env=self.env, cwd="/", text=True, umask=0o077, **options)
 
     def run(self, *args, fails=False):
