@@ -60,5 +60,8 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   });
 }
 
+// A form that came back with errors is the answer to a POST, which Back could not show again.
+if (document.querySelector("form[method=post]:not([action])")) history.replaceState(history.state, "");
+
 // Going back must not show a memory that has since been deleted.
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());

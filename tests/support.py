@@ -5,18 +5,25 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import cache
+from types import SimpleNamespace
 
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.db import connections
 from django.test import Client
 from django.utils import timezone
 
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.console import access
+from memoryconsole.console.sending import kept, stamps
 from memoryconsole.jobs import housekeeping, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.llm.client import Cause
 from memoryconsole.tenants import keys, links, members
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
+from memoryconsole.tenants.models import User
+from memoryconsole.tenants.sessions import SessionStore
 
 
 def in_days(days):
@@ -113,6 +120,24 @@ class Agent:
 
 
 class Visitor(Client):
+    def stamp(self, path):
+        """What a form for this path would carry, had it just been shown."""
+        cookie = self.cookies.get(settings.SESSION_COOKIE_NAME)
+        request = SimpleNamespace(session=SessionStore(cookie and cookie.value))
+        request.user = User.objects.filter(id=request.session.get(SESSION_KEY)).first()
+        if member := access.current_member(request):
+            own = path.split("?")[0].split("/")[1] == "me"
+            return stamps.make(str(member.subject_id if own else member.id))
+        return stamps.make(request.session.get("link", {}).get("subject", "None"))
+
+    def post(self, path, data=None, follow=False, **options):
+        """Send a freshly shown form, and go on to the page that shows a search or a new secret."""
+        fields = {stamps.FIELD: self.stamp(path), **(data or {})}
+        response = super().post(path, fields, follow=follow, **options)
+        if f"{kept.PARAMETER}=" in response.get("Location", ""):
+            return self.get(response["Location"], headers=options.get("headers"))
+        return response
+
     def page(self, path, **query):
         response = self.get(path, query)
         assert response.status_code == 200, response.content

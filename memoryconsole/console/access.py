@@ -8,11 +8,12 @@ from typing import Any
 
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
 from memoryconsole.console import errors, reason_form
+from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import session
 from memoryconsole.errors import NotFound, Problem, ReasonNeeded
 from memoryconsole.tenants import keys, members, reasons
@@ -33,6 +34,8 @@ class Request(HttpRequest):
     memberships: list[Member]
     return_url: str
     reason: StatedReason | None
+    # On a page that `kept.searches` serves.
+    asked: QueryDict
 
 
 class PersonRequest(Request):
@@ -89,6 +92,8 @@ def _page(view: View, identify: Callable[[Any], Actor | None], *, staff: bool = 
                 if (actor := identify(request)) is None:
                     return errors.page(403) if request.member else _sign_in_first(request)
                 request.actor = actor
+                if request.method == "POST":
+                    stamps.check(request)
                 request.return_url = link.get("return_url") or actor.tenant.return_url
                 instead = session.interruption(request, actor.tenant, staff=staff)
                 return instead or view(request, *args, **kwargs)

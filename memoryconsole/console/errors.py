@@ -16,14 +16,13 @@ PAGES = {
 }
 
 
-def page(status: int, detail: StrOrPromise = "") -> HttpResponse:
+def page(status: int, detail: StrOrPromise = "", *, title: StrOrPromise = "") -> HttpResponse:
     """Rendered without the request, so that it works when the database does not."""
-    title, default = PAGES.get(status, PAGES[400])
-    html = render_to_string("console/error.html", {"title": title, "detail": detail or default})
-    return HttpResponse(html, status=status)
+    usual_title, usual_detail = PAGES.get(status, PAGES[400])
+    context = {"title": title or usual_title, "detail": detail or usual_detail}
+    return HttpResponse(render_to_string("console/error.html", context), status=status)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    response = page(400, _("The page was open too long, or cookies are off. Reload it and retry."))
-    response.status_code = 403
-    return response
+    cause = _("That page is from an earlier sign-in, or cookies are off. Go back and reload it.")
+    return page(403, cause, title=_("Nothing was changed"))

@@ -14,23 +14,18 @@ PAGE_SIZE = 25
 LAST_PAGE = 10**9
 
 
-def _asked_for(request: HttpRequest) -> str:
-    """A search that is posted turns its pages with a button."""
-    return request.POST.get("page") or request.GET.get("page", "")
-
-
 def _counted_to(request: HttpRequest, size: int) -> int:
     """The next round number past this page, so that there is always a way on to the rest."""
     number = 1
     with suppress(ValueError):
-        number = min(max(int(_asked_for(request)), 1), LAST_PAGE)
+        number = min(max(int(request.GET.get("page", "")), 1), LAST_PAGE)
     return (number * size // counting.LIMIT + 1) * counting.LIMIT
 
 
 def _page(request: HttpRequest, rows: QuerySet[Any], size: int, count: Tally) -> Page[Any]:
     paginator = Paginator(rows, size)
     paginator.count = count
-    return paginator.get_page(_asked_for(request))
+    return paginator.get_page(request.GET.get("page"))
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page[Any]:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from memoryconsole.console.forms import Prose
+from memoryconsole.console.sending import kept
 from memoryconsole.tenants.models import StatedReason
 
 PREFIX = "stated"
@@ -42,11 +43,6 @@ def ask(request: HttpRequest) -> HttpResponse:
 
 
 def show(request: HttpRequest, form: ReasonForm, status: int) -> HttpResponse:
-    carried = [
-        (name, value)
-        for name, values in request.POST.lists()
-        for value in values
-        if name != "csrfmiddlewaretoken" and not name.startswith(f"{PREFIX}-")
-    ]
+    carried = [each for each in kept.fields(request) if not each[0].startswith(f"{PREFIX}-")]
     context = {"form": form, "carried": carried}
     return render(request, "administration/state_reason.html", context, status=status)

@@ -13,6 +13,7 @@ from memoryconsole.console.views import (
 urlpatterns = [
     path("", entrance.home, name="home"),
     path("link/<str:token>", entrance.link, name="link"),
+    path("account/signed-out/<uuid:tenant_id>", entrance.signed_out, name="signed_out"),
     path("logo/<uuid:tenant_id>", entrance.logo, name="logo"),
     path("me", browse.memories, name="memories"),
     path("me/add", change.add, name="add"),

@@ -3,13 +3,14 @@ from pathlib import Path
 
 from django.core.management import CommandError
 
+from memoryconsole.console.models import Sealed
 from memoryconsole.maintenance import archive, clients, snapshots, sql
 from memoryconsole.privacy.models import Part
 from memoryconsole.signin.models import Attempts
 from memoryconsole.tenants.models import Invitation, Link, Session
 
 # A restore must not revive a sign-in that has ended, nor a download that has expired.
-LEFT_OUT = (Session, Link, Invitation, Part, Attempts)
+LEFT_OUT = (Session, Link, Invitation, Part, Attempts, Sealed)
 
 
 def backup(path: Path) -> None:

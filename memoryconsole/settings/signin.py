@@ -28,7 +28,6 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 MFA_ADAPTER = "memoryconsole.console.signin.adapters.SecondFactorAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_REAUTHENTICATION_REQUIRED = False  # see freshly_signed_in
-MFA_RECOVERY_CODES_SHOW_ONCE = True
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Memory Console"
 MFA_TOTP_TOLERANCE = 1

@@ -1,4 +1,5 @@
 import re
+from html import unescape
 
 import pytest
 
@@ -7,10 +8,14 @@ from tests.privacy.desk import subject_id
 from tests.support import columns_holding, item
 
 
+def titles(page):
+    return re.findall(r'class="row-title[^>]*>(?:<bdi>)?([^<]*)', page)
+
+
 def listed(admin, path="/staff/browse", **asked):
     response = admin.post(path, asked)
     assert response.status_code == 200, response.text
-    return re.findall(r'class="row-title[^>]*>(?:<bdi>)?([^<]*)', response.text)
+    return titles(response.text)
 
 
 @pytest.fixture
@@ -39,7 +44,9 @@ def test_each_filter_narrows_the_list(admin, memories):
 def test_a_search_keeps_its_filters_from_page_to_page(admin, agent, memories):
     items = [item(f"Owns hive {n}", key=f"hive-{n}") for n in range(PAGE_SIZE + 1)]
     agent.ok("POST", "memories/batch", {"items": items})
-    pages = [listed(admin, words="hive", page=number) for number in (1, 2)]
+    first = admin.post("/staff/browse", {"words": "hive"}).text
+    second = admin.get("/staff/browse" + unescape(re.search('href="([^"]*)" rel="next"', first)[1]))
+    pages = [titles(first), titles(second.text)]
     assert ([len(each) for each in pages], len({*pages[0], *pages[1]})) == ([25, 1], 26)
 
 

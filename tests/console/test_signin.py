@@ -64,7 +64,7 @@ def test_a_member_sets_a_password_and_signs_in_to_their_own_memory(tenant, host)
 
 def test_signing_out_ends_a_link_session(mira):
     cookies = mira.cookies.output()
-    assert "You are signed out" in mira.post("/account/sign-out").text
+    assert "You are signed out" in mira.submit("/account/sign-out")
     mira.cookies.load(cookies.replace("Set-Cookie: ", ""))
     assert mira.get("/me").status_code == 302
 

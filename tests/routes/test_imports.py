@@ -54,7 +54,8 @@ def test_an_upload_needs_its_csrf_token(mira):
     strict = Client(enforce_csrf_checks=True)
     strict.cookies = mira.cookies
     token = strict.get("/me/imports").context["csrf_token"]
-    assert strict.post("/me/imports", {"text": "Keeps bees"}).status_code == 403
+    pasted = {"text": "Keeps bees", "stamp": mira.stamp("/me/imports")}
+    assert strict.post("/me/imports", pasted).status_code == 403
     assert as_owner("SELECT id FROM transfer_import") == []
-    sent = strict.post("/me/imports", {"text": "Keeps bees", "csrfmiddlewaretoken": token})
+    sent = strict.post("/me/imports", pasted | {"csrfmiddlewaretoken": token})
     assert sent.status_code == 302

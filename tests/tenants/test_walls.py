@@ -10,6 +10,7 @@ from memoryconsole.tenants.setup import create_tenant
 from tests.support import Agent, as_owner, at_once
 
 EXEMPT = {
+    "console_sealed",
     "account_emailaddress",
     "account_emailconfirmation",
     "auth_group",

@@ -13,6 +13,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import kept
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Key
 
@@ -20,6 +21,10 @@ from memoryconsole.tenants.models import Key
 @require_safe
 @admin_page
 def index(request: Request) -> HttpResponse:
+    made = kept.read(request)
+    if made and (key := keys.live_keys().filter(id=made["key"]).first()):
+        old = made["old"] and keys.get_key(made["old"])
+        return render(request, "administration/key.html", {**made, "key": key, "old": old})
     ended, live = "ended" in request.GET, keys.live_keys().filter(personal=False)
     listed = keys.agents_keys().exclude(id__in=live) if ended else live
     context = {
@@ -30,9 +35,9 @@ def index(request: Request) -> HttpResponse:
     return render(request, "administration/agents.html", context)
 
 
-def _made(request: Request, key: Key, token: str, old: Key | None = None) -> HttpResponse:
-    """No redirect: the key is shown this once, and is not kept even in the session."""
-    return render(request, "administration/key.html", {"key": key, "token": token, "old": old})
+def _made(request: Request, key: Key, token: str, old: uuid.UUID | None = None) -> HttpResponse:
+    made = {"key": key.id, "token": token, "old": old}
+    return kept.redirect(request, made, path=reverse("agents"))
 
 
 @form_page
@@ -54,8 +59,7 @@ def new_key(request: Request) -> HttpResponse:
 @admin_page
 def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     def act(overlap: timedelta) -> HttpResponse:
-        key, token = keys.rotate_key(request.actor, id, overlap=overlap)
-        return _made(request, key, token, keys.get_key(id))
+        return _made(request, *keys.rotate_key(request.actor, id, overlap=overlap), old=id)
 
     key = keys.get_key(id)
     return ask(

@@ -6,7 +6,6 @@ from allauth.account.utils import perform_login
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
-from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 
 from memoryconsole.console import access, errors
@@ -32,8 +31,6 @@ def _sign_in(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _enter(request: HttpRequest, member: Member) -> HttpResponse:
     request.session["tenant"] = str(member.tenant_id)
-    # So that a form left open in one tenant cannot be sent to another.
-    rotate_token(request)
     return redirect("home")
 
 

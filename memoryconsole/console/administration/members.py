@@ -13,6 +13,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import kept
 from memoryconsole.tenants import invitations, members
 from memoryconsole.tenants.models import Invitation, Role
 
@@ -20,6 +21,9 @@ from memoryconsole.tenants.models import Invitation, Role
 @require_safe
 @admin_page
 def index(request: Request) -> HttpResponse:
+    made = kept.read(request)
+    if made and (invitation := invitations.live().filter(id=made["id"]).first()):
+        return render(request, "administration/invited.html", {**made, "invitation": invitation})
     context = {
         "page": page_of(request, members.of_tenant(request.actor.tenant), 50),
         "invitations": invitations.live().order_by("email"),
@@ -28,10 +32,9 @@ def index(request: Request) -> HttpResponse:
 
 
 def _invited(request: Request, invitation: Invitation, path: str) -> HttpResponse:
-    """No redirect: the link is shown this once, and is not kept even in the session."""
     url = absolute(request, path)
-    context = {"invitation": invitation, "url": url, "sent": invitations.send(invitation, url)}
-    return render(request, "administration/invited.html", context)
+    made = {"id": invitation.id, "url": url, "sent": invitations.send(invitation, url)}
+    return kept.redirect(request, made, path=reverse("members"))
 
 
 @form_page

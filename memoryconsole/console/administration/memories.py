@@ -14,6 +14,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of, page_of_memories
+from memoryconsole.console.sending import kept
 from memoryconsole.counting import tally
 from memoryconsole.errors import Invalid
 from memoryconsole.memories import forget, queries
@@ -24,9 +25,10 @@ from memoryconsole.threads.forget import forget_everything
 
 @form_page
 @admin_page
+@kept.searches()
 def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
     person = browsing.get_person(request.actor, id) if id else None
-    form = forms.Search(request.POST)
+    form = forms.Search(request.asked)
     if person:
         del form.fields["subject"]
     context: dict[str, object] = {"form": form, "person": person}
@@ -43,8 +45,9 @@ def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
 
 @form_page
 @admin_page
+@kept.searches()
 def people(request: Request) -> HttpResponse:
-    q = forms.Search.read({"words": request.POST.get("q", "")})["words"]
+    q = forms.Search.read({"words": request.asked.get("q", "")})["words"]
     page = page_of(request, browsing.people(request.actor, q))
     subjects.record_read(request.actor, page)
     rows = [(each, tally(queries.shown().filter(scope__subject=each))) for each in page]

@@ -13,6 +13,7 @@ from memoryconsole.audit.models import Action, Event
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.connect import snippets
 from memoryconsole.console.desk.common import admin_page, posted, reporting
+from memoryconsole.console.sending import kept
 from memoryconsole.counting import tally
 from memoryconsole.tenants import keys, personal_keys
 from memoryconsole.tenants.models import Permission
@@ -32,11 +33,15 @@ class KeyForm(forms.Form):
 @form_page
 @admin_page
 def connect(request: Request) -> HttpResponse:
-    form, key, token = KeyForm(posted(request)), None, "YOUR_KEY"
+    form = KeyForm(posted(request))
     if form.is_valid():
         with reporting(request, "", form):
             can = [Permission.READ, Permission.WRITE]
-            key, token = keys.create_key(request.actor, permissions=can, **form.cleaned_data)
+            new, token = keys.create_key(request.actor, permissions=can, **form.cleaned_data)
+            return kept.redirect(request, {"key": new.id, "token": token})
+    made = kept.read(request)
+    key = made and keys.live_keys().filter(id=made["key"]).first()
+    token = made["token"] if key else "YOUR_KEY"
     context = {
         "form": form,
         "key": key,
@@ -44,7 +49,6 @@ def connect(request: Request) -> HttpResponse:
         "snippets": snippets.filled(absolute(request, "/").removesuffix("/"), token),
         "personal_keys": tally(personal_keys.live()),
     }
-    # No redirect: the key is shown this once, and is not kept even in the session.
     return render(request, "connect/connect.html", context, status=400 if form.errors else 200)
 
 

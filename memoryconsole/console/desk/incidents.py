@@ -11,6 +11,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import reporting, reviewer_page
+from memoryconsole.console.sending import kept
 from memoryconsole.memories import policies, queries
 from memoryconsole.reviews import incidents, policy_changes
 from memoryconsole.reviews.models import Operation
@@ -27,10 +28,11 @@ EFFECTS = {
 
 @form_page
 @reviewer_page
+@kept.searches(unless="start")
 def index(request: Request) -> HttpResponse:
     """Both buttons post, so that no person's id lands in an address."""
     rolling_back = "roll_back" in request.GET
-    data = request.POST if request.method == "POST" else None
+    data = request.asked or None
     form = forms.RollBackForm(data) if rolling_back else forms.RetractForm(data)
     context: dict[str, Any] = {"form": form, "rolling_back": rolling_back}
     if form.is_valid():

@@ -16,6 +16,7 @@ from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import admin_page, reporting
 from memoryconsole.console.desk.policy_form import PolicyForm
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import kept
 from memoryconsole.counting import Tally
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import dry_run, policies
@@ -62,8 +63,9 @@ def delete_rule(request: Request, id: uuid.UUID) -> HttpResponse:
 
 @form_page
 @admin_page
+@kept.searches()
 def try_text(request: Request) -> HttpResponse:
-    form = forms.DryRunForm(request.POST if request.method == "POST" else None)
+    form = forms.DryRunForm(request.asked or None)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         with reporting(request, "", form):

@@ -1,6 +1,7 @@
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 
 from django.contrib import messages
 from django.forms import BaseForm
@@ -15,6 +16,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import posted, reporting, reviewer_page
 from memoryconsole.console.evaluation import forms
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import kept
 from memoryconsole.consolidation.passes import model_for
 from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.evaluation import cases
@@ -74,12 +76,13 @@ def new(request: Request) -> HttpResponse:
 @form_page
 @reviewer_page
 def upload_file(request: Request) -> HttpResponse:
-    form, uploaded = forms.UploadForm(posted(request), request.FILES or None), None
+    form = forms.UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with _on(form):
             data = form.cleaned_data["file"].read(limits.CASE_FILE_BYTES + 1)
             uploaded = upload(request.actor, data, form.cleaned_data["encoding"])
-    context = {"form": form, "uploaded": uploaded, "limits": limits}
+            return kept.redirect(request, asdict(uploaded))
+    context = {"form": form, "uploaded": kept.read(request), "limits": limits}
     return render(request, "evaluation/upload.html", context, status=400 if form.errors else 200)
 
 

@@ -12,7 +12,8 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole import limits
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import posted, reviewer_page
+from memoryconsole.console.desk.common import reviewer_page
+from memoryconsole.console.sending import kept
 from memoryconsole.errors import Forbidden, Invalid, NotFound
 from memoryconsole.evaluation import cases
 from memoryconsole.evaluation.models import Case
@@ -140,7 +141,7 @@ def _pieces(parts: dict[str, float], score: float) -> list[Piece]:
 
 
 def _case(request: Request) -> Case | None:
-    if request.method == "POST" or "case" not in request.GET:
+    if request.asked or "case" not in request.GET:
         return None
     try:
         return cases.get_case(request.actor, uuid.UUID(request.GET["case"]))
@@ -160,9 +161,10 @@ def _asked_in(case: Case) -> dict[str, Any]:
 
 @form_page
 @reviewer_page
+@kept.searches()
 def page(request: Request) -> HttpResponse:
     case = _case(request)
-    form = AskForm(_asked_in(case) if case else posted(request))
+    form = AskForm(_asked_in(case) if case else request.asked or None)
     context: dict[str, Any] = {"form": form, "case": case}
     if form.is_valid():
         try:

@@ -1,3 +1,4 @@
+from itertools import zip_longest
 from typing import Any
 
 from django import forms
@@ -7,8 +8,11 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import posted, reviewer_page
+from memoryconsole.console.sending import kept
 from memoryconsole.consolidation import passes, playground
 from memoryconsole.memories import queries
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.threads.models import Message
 
 LONGEST = 2000
 SHOWN = 20
@@ -22,23 +26,58 @@ class SayForm(forms.Form):
     )
 
 
+def _say(agent: Actor, text: str) -> dict[str, Any]:
+    """Take a turn, and return what the next page shows of it."""
+    sides, runs = playground.say(agent, text)
+    return {
+        "message": sides[0].messages[-1].id,
+        "passes": [run.id for run in runs],
+        "failures": [run.get_failure_display() for run in runs if run.failure],
+        "sides": [
+            {
+                "failure": side.failure,
+                "tokens": built.total,
+                "sent": built.messages,
+                "recalled": {
+                    str(each.id): each.content
+                    for each in (built.recalled.found if built.recalled else ())
+                },
+            }
+            for side in sides
+            if (built := side.context)
+        ],
+    }
+
+
+def _still_stands(actor: Actor, turn: dict[str, Any], said: list[Message]) -> bool:
+    """Whether the turn is in the open conversation, and nothing that it recalled is deleted."""
+    recalled = turn["sides"][0]["recalled"]
+    left = queries.visible_to(actor).filter(id__in=list(recalled)).count()
+    return left == len(recalled) and any(str(each.id) == turn["message"] for each in said)
+
+
 @form_page
 @reviewer_page
 def page(request: Request) -> HttpResponse:
-    """What a turn recalled and learned is shown in the answer to its POST."""
-    agent = playground.tester(request.actor)
+    actor, agent = request.actor, playground.tester(request.actor)
     if "new" in request.POST or "forget" in request.POST:
         playground.start_over(agent, forget_all="forget" in request.POST)
         return redirect("playground")
     form = SayForm(posted(request))
-    context: dict[str, Any] = {"model": passes.model_for(None)}
     if form.is_valid():
-        context["sides"], runs = playground.say(agent, form.cleaned_data["text"])
-        context["decisions"] = [d for run in runs for d in passes.inspect(request.actor, run.id)[1]]
-        context["failures"] = [run.get_failure_display() for run in runs if run.failure]
-        context["answered"], form = True, SayForm()
-    else:
-        context["sides"] = playground.sides(agent)
-    context |= {"form": form, "memories": list(playground.remembered(agent)[:SHOWN])}
-    queries.record_read(request.actor, context["memories"])
+        return kept.redirect(request, _say(agent, form.cleaned_data["text"]))
+    sides, turn = playground.sides(agent), kept.read(request)
+    if turn and not _still_stands(actor, turn, sides[0].messages):
+        turn = None
+    runs = passes.visible_to(actor).filter(id__in=turn["passes"] if turn else [])
+    memories = list(playground.remembered(agent)[:SHOWN])
+    queries.record_read(actor, memories)
+    context = {
+        "form": form,
+        "model": passes.model_for(None),
+        "turn": turn,
+        "sides": zip_longest(sides, turn["sides"] if turn else []),
+        "decisions": [each for run in runs for each in passes.inspect(actor, run.id)[1]],
+        "memories": memories,
+    }
     return render(request, "learning/playground.html", context, status=400 if form.errors else 200)

@@ -11,6 +11,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import officer_page, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import session
 from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.memories import queries
@@ -65,9 +66,10 @@ def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
 
 @form_page
 @officer_page
+@kept.searches(unless="typed")
 def new(request: Request) -> HttpResponse:
     """The confirming form repeats the target, so it starts exactly what was previewed."""
-    actor, target = request.actor, forms.TargetForm(request.POST or request.GET)
+    actor, target = request.actor, forms.TargetForm(request.asked or request.GET)
     if not target.is_valid():
         raise Invalid(target.errors.as_text())
     draft, label, phrase = _asked_for(actor, target.cleaned_data)

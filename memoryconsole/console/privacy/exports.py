@@ -13,6 +13,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import officer_page, reporting
 from memoryconsole.console.forms import Checked, Ids
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import kept
 from memoryconsole.privacy import exports, findings
 from memoryconsole.privacy.models import Finding
 from memoryconsole.tenants import subjects
@@ -32,12 +33,15 @@ class DecisionForm(Checked):
 @form_page
 @officer_page
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
-    """A new code is shown in the answer to the POST, since it is stored nowhere."""
-    code = ""
     if request.method == "POST":
         with reporting(request, ""):
             code = exports.share(request.actor, id)
+            digest = exports.get_export(request.actor, id).code_digest
+            return kept.redirect(request, {digest: code})
+        return redirect("privacy_export", id)
     export = exports.get_export(request.actor, id)
+    # By its digest, so that a code that has since been replaced or revoked is not shown.
+    code = (kept.read(request) or {}).get(export.code_digest, "")
     subjects.record_read(request.actor, [export.subject])
     context = {"export": export, "code": code, "shared": exports.is_shared(export)}
     return render(request, "privacy/export.html", context)

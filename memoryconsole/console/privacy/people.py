@@ -17,6 +17,7 @@ from memoryconsole.console.desk.common import ask, officer_page, posted, reporti
 from memoryconsole.console.paging import PAGE_SIZE, page_of_memories
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.privacy.requests import ChosenForm
+from memoryconsole.console.sending import kept
 from memoryconsole.memories import queries
 from memoryconsole.privacy import exports, merge, people, recipients, remedies, requests
 from memoryconsole.privacy.models import Erasure
@@ -27,8 +28,7 @@ from memoryconsole.threads import queries as threads
 
 
 def _searched(request: Request) -> str:
-    """Searches post, so that no name lands in an address."""
-    form = forms.SearchForm(request.POST)
+    form = forms.SearchForm(request.asked)
     return str(form.cleaned_data["q"]) if form.is_valid() else ""
 
 
@@ -38,6 +38,7 @@ def _back(subject_id: uuid.UUID) -> str:
 
 @form_page
 @officer_page
+@kept.searches()
 def find(request: Request) -> HttpResponse:
     text, held = _searched(request), list(holds.in_force().select_related("subject"))
     subjects.record_read(request.actor, [hold.subject for hold in held])
@@ -47,6 +48,7 @@ def find(request: Request) -> HttpResponse:
 
 @form_page
 @officer_page
+@kept.searches()
 def person(request: Request, id: uuid.UUID) -> HttpResponse:
     actor, words = request.actor, _searched(request)
     subject = people.get_person(actor, id)
@@ -81,11 +83,12 @@ def export(request: Request, id: uuid.UUID) -> HttpResponse:
 
 @form_page
 @officer_page
+@kept.searches(unless="merge")
 def merge_into(request: Request, id: uuid.UUID) -> HttpResponse:
     subject, text = people.get_person(request.actor, id), _searched(request)
     other = None
-    if "id" in request.POST:
-        other = people.get_person(request.actor, ChosenForm.read(request.POST)["id"])
+    if "id" in request.asked:
+        other = people.get_person(request.actor, ChosenForm.read(request.asked)["id"])
     if other and "merge" in request.POST:
         with reporting(request, _("Merged. Both ids now lead to this person.")):
             merge.merge(request.actor, keep=id, other=other.id)
@@ -125,6 +128,9 @@ def change_hold(request: Request, id: uuid.UUID, *, release: bool) -> HttpRespon
 @officer_page
 def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
     subject = people.get_person(request.actor, id)
+    if "told" in request.POST and not subject.restricted_at:
+        messages.warning(request, _("The restriction had already been lifted."))
+        return redirect(_back(id))
     if subject.restricted_at:
         form: django_forms.Form = forms.ToldForm(posted(request))
         lift = lambda told: remedies.lift_restriction(request.actor, id)  # noqa: E731

@@ -21,6 +21,7 @@ from memoryconsole.console.desk.common import ask, officer_page, posted, reporti
 from memoryconsole.console.forms import Checked
 from memoryconsole.console.paging import PAGE_SIZE
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.sending import kept
 from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.memories import queries
 from memoryconsole.privacy import clock, findings, people, register, remedies, requests
@@ -111,8 +112,8 @@ def take_in(request: HttpRequest) -> HttpResponse:
 
 @form_page
 @officer_page
+@kept.searches()
 def detail(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
-    """A search for the person posts here, so that no name lands in an address."""
     # First, so that a page that says "erased" never shows what was read just before that.
     erasure = Erasure.objects.filter(request=id).first()
     case = requests.get_request(request.actor, id)
@@ -129,7 +130,7 @@ def detail(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
     }
     matching = case.is_open and (case.subject_id is None or "match" in request.GET)
     if matching and (given := getattr(case, "particulars", None)):
-        search = forms.SearchForm(request.POST)
+        search = forms.SearchForm(request.asked)
         typed = search.cleaned_data["q"] if search.is_valid() else ""
         clues = [typed] if typed else [given.email, given.name]
         candidates = [each for clue in clues for each in people.find(request.actor, clue)]

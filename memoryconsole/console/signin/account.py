@@ -13,12 +13,14 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
-from django.urls import reverse_lazy
+from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
 
 from memoryconsole import limits
 from memoryconsole.console import access, errors
 from memoryconsole.console.desk.common import posted
+from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import adapters, provider, session
 from memoryconsole.signin import logins
 from memoryconsole.tenants.models import Tenant, User
@@ -45,12 +47,10 @@ def account(request: access.Request) -> HttpResponse:
         logins.rename(user, form.cleaned_data["name"])
         messages.success(request, _("Your name is saved."))
         return redirect("account")
-    factors = {each.type: each for each in Authenticator.objects.filter(user=user)}
-    codes = factors.get(Authenticator.Type.RECOVERY_CODES)
     context = {
         "form": form,
-        "app": factors.get(Authenticator.Type.TOTP),
-        "codes_left": codes and len(codes.wrap().get_unused_codes()),
+        "app": Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).first(),
+        "codes_left": len(_unused_codes(request)),
     }
     return render(request, "signin/account.html", context, status=400 if form.errors else 200)
 
@@ -79,6 +79,33 @@ def freshly_signed_in(view: access.View) -> access.View:
         return TemplateResponse(request, "signin/sign_in_again.html", status=403)
 
     return branded(wrapper)
+
+
+def _unused_codes(request: HttpRequest) -> list[str]:
+    codes = Authenticator.objects.filter(user=request.user, type=Authenticator.Type.RECOVERY_CODES)
+    return [code for each in codes for code in each.wrap().get_unused_codes()]
+
+
+def making_codes(view: access.View) -> access.View:
+    """For a view of allauth's that leads on to new recovery codes. Only that visit shows them."""
+
+    @wraps(view)
+    def wrapper(request: HttpRequest) -> HttpResponseBase:
+        response, path = view(request), reverse("mfa_view_recovery_codes")
+        if response.get("Location") == path:
+            return kept.redirect(request, _unused_codes(request), path=path)
+        return response
+
+    return freshly_signed_in(wrapper)
+
+
+@require_safe
+@branded
+@login_required
+def recovery_codes(request: HttpRequest) -> HttpResponse:
+    made = kept.read(request) or []
+    codes = [code for code in _unused_codes(request) if code in made]
+    return TemplateResponse(request, "mfa/recovery_codes/index.html", {"codes": codes})
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:

@@ -4,7 +4,7 @@ from allauth.mfa.totp import views as totp
 from django.urls import path
 
 from memoryconsole.console.signin import account, provider, settings
-from memoryconsole.console.signin.account import branded, freshly_signed_in
+from memoryconsole.console.signin.account import branded, freshly_signed_in, making_codes
 from memoryconsole.console.views import entrance
 
 # Names that begin with account_ or mfa_ are the ones that allauth looks up.
@@ -25,16 +25,12 @@ urlpatterns = [
         account.ChoosePassword.as_view(),
         name="account_reset_password_from_key",
     ),
-    path("account/app", freshly_signed_in(totp.activate_totp), name="mfa_activate_totp"),
+    path("account/app", making_codes(totp.activate_totp), name="mfa_activate_totp"),
     path("account/app/remove", freshly_signed_in(totp.deactivate_totp), name="mfa_deactivate_totp"),
-    path(
-        "account/recovery-codes",
-        freshly_signed_in(codes.view_recovery_codes),
-        name="mfa_view_recovery_codes",
-    ),
+    path("account/recovery-codes", account.recovery_codes, name="mfa_view_recovery_codes"),
     path(
         "account/recovery-codes/new",
-        freshly_signed_in(codes.generate_recovery_codes),
+        making_codes(codes.generate_recovery_codes),
         name="mfa_generate_recovery_codes",
     ),
     path("sign-in/<slug:slug>", provider.choose, name="tenant_sign_in"),

@@ -15,19 +15,22 @@ from memoryconsole.api.base import absolute
 from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.desk.common import posted, reporting
 from memoryconsole.console.forms import AssistantForm
+from memoryconsole.console.sending import kept
 from memoryconsole.tenants import personal_keys
 
 
 @form_page
 @person_page
 def assistants(request: PersonRequest) -> HttpResponse:
-    form, ready = AssistantForm(posted(request)), None
+    form = AssistantForm(posted(request))
     if form.is_valid():
         with reporting(request, "", form):
-            _key, token = personal_keys.create(request.actor, **form.cleaned_data)
-            ready = _configuration(absolute(request, reverse("mcp")), token)
-    context = {"form": form, "ready": ready, "keys": personal_keys.of(request.person)}
-    # No redirect: the key is shown this once, and is not kept even in the session.
+            key, token = personal_keys.create(request.actor, **form.cleaned_data)
+            return kept.redirect(request, {"key": key.id, "token": token})
+    made, live, ready = kept.read(request), personal_keys.of(request.person), None
+    if made and live.filter(id=made["key"]).exists():
+        ready = _configuration(absolute(request, reverse("mcp")), made["token"])
+    context = {"form": form, "ready": ready, "keys": live}
     return render(request, "console/assistants.html", context, status=400 if form.errors else 200)
 
 

@@ -51,9 +51,15 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
 def sign_out(request: HttpRequest) -> HttpResponse:
     tenant_id = request.session.get("link", {}).get("tenant")
     auth.logout(request)
+    return redirect("signed_out", tenant_id) if tenant_id else redirect("account_login")
+
+
+@require_safe
+def signed_out(request: HttpRequest, tenant_id: uuid.UUID) -> HttpResponse:
+    """Where a person lands who came by a link. Someone who is signed in again is not told so."""
+    if request.user.is_authenticated or {"link", "provider"} & request.session.keys():
+        return redirect("home")
     tenant = Tenant.objects.filter(id=tenant_id).first()
-    if tenant is None:
-        return redirect("account_login")
     return render(request, "console/signed_out.html", {"tenant": tenant})
 
 

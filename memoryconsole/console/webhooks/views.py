@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import admin_page, ask, posted, reporting
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import kept
 from memoryconsole.console.webhooks.forms import EndpointForm, LogForm
 from memoryconsole.counting import tally
 from memoryconsole.webhooks import endpoints, retention
@@ -33,8 +34,7 @@ def _backlog(endpoint: Endpoint) -> dict[str, object]:
 
 
 def _show_secret(request: Request, endpoint: Endpoint, secret: str) -> HttpResponse:
-    """No redirect: it is shown this once, and is not kept even in the session."""
-    return render(request, "webhooks/secret.html", {"endpoint": endpoint, "secret": secret})
+    return kept.redirect(request, secret, path=reverse("webhook", args=[endpoint.id]))
 
 
 @require_safe
@@ -58,6 +58,8 @@ def add(request: Request) -> HttpResponse:
 @admin_page
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     endpoint, state = _endpoint(request, id), LogForm.read(request.GET)["state"]
+    if secret := kept.read(request):
+        return render(request, "webhooks/secret.html", {"endpoint": endpoint, "secret": secret})
     log = endpoint.deliveries.order_by("-created_at", "-due_at")
     context = {
         "endpoint": endpoint,
@@ -98,8 +100,7 @@ def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     endpoint = _endpoint(request, id)
 
     def act() -> HttpResponse:
-        secret = endpoints.rotate(request.actor, id)
-        return _show_secret(request, _endpoint(request, id), secret)
+        return _show_secret(request, endpoint, endpoints.rotate(request.actor, id))
 
     return _ask(
         request,

@@ -1,0 +1,76 @@
+"""Takes values from a POST to the page that follows it, with only a random name in the address."""
+
+import secrets
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
+from django.utils.translation import gettext as _
+
+from memoryconsole.console.sending import sealed, stamps
+
+View = Callable[..., HttpResponseBase]
+
+PARAMETER = "kept"
+RESULT_LIFETIME = timedelta(minutes=15)
+SEARCH_LIFETIME = timedelta(hours=1)
+
+
+def _name(request: HttpRequest, path: str, nonce: str) -> str:
+    """The address alone opens nothing: it works for one viewer, on one page."""
+    return f"{nonce} {stamps.viewer(request)} {path}"
+
+
+def redirect(
+    request: HttpRequest, value: Any, *, path: str = "", lifetime: timedelta = RESULT_LIFETIME
+) -> HttpResponse:
+    """Lead back to this page, or on to `path`, where `read` gives the value."""
+    nonce, path, query = secrets.token_urlsafe(16), path or request.path, request.GET.copy()
+    sealed.reserve(name := _name(request, path, nonce), lifetime)
+    sealed.fill(name, value)
+    query.pop("page", None)
+    query[PARAMETER] = nonce
+    return HttpResponseRedirect(f"{path}?{query.urlencode()}")
+
+
+def read(request: HttpRequest) -> Any:
+    """The value that the address names, or None. The page says so if it is gone."""
+    if request.method == "POST" or PARAMETER not in request.GET:
+        return None
+    value = sealed.read(_name(request, request.path, request.GET[PARAMETER]))
+    if value is None:
+        messages.warning(request, _("What this page showed was kept only for a short time."))
+    return value
+
+
+def searches(*, unless: str = "") -> Callable[[View], View]:
+    """For a page whose form only asks, but may hold personal text, and so is posted.
+
+    The view finds the form's fields in `request.asked`, and answers afresh each time, so Back never
+    shows what has since been deleted. A form with the field `unless` acts, and goes straight to it.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def wrapper(request: Any, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if request.method == "POST" and not (unless and unless in request.POST):
+                return redirect(request, fields(request), lifetime=SEARCH_LIFETIME)
+            request.asked = request.POST
+            if (asked := read(request)) is not None:
+                request.asked = QueryDict(mutable=True)
+                for name, value in asked:
+                    request.asked.appendlist(name, value)
+            return view(request, *args, **kwargs)
+
+        return wrapper
+
+    return decorate
+
+
+def fields(request: HttpRequest) -> list[tuple[str, str]]:
+    """What the form sent, without the fields that every form has."""
+    sent = ((name, value) for name, values in request.POST.lists() for value in values)
+    return [each for each in sent if each[0] not in ("csrfmiddlewaretoken", stamps.FIELD)]
