@@ -15,7 +15,6 @@ from django.conf import settings
 from django.db import connection
 from django.test import Client
 from django.urls import URLResolver, get_resolver
-from django.utils.crypto import get_random_string
 from installation import Installation
 from report import p50, table, verdict
 
@@ -177,6 +176,15 @@ class Visit:
     def client(self, page: Page) -> Client:
         return self.clients[page.path.startswith("/me")]
 
+    def address(self, page: Page) -> str:
+        """A search is posted, and its results are at the address that the answer names."""
+        if not page.form:
+            return page.path
+        client = self.client(page)
+        stamp = re.search(r'name="stamp" value="(.+?)"', client.get(page.path).text)
+        answer = client.post(page.path, {**page.form, "stamp": stamp[1] if stamp else ""})
+        return answer.get("Location", page.path)
+
     def queries(self, page: Page) -> tuple[int, list[tuple[float, str]]]:
         """In this process, where they can be counted: the status, and each with its time."""
         made = []
@@ -189,24 +197,18 @@ class Visit:
             made.append((taken, sql))
             return result
 
-        client = self.client(page)
+        client, address = self.client(page), self.address(page)
         with connection.execute_wrapper(note):
-            response = client.post(page.path, page.form) if page.form else client.get(page.path)
+            response = client.get(address)
         return response.status_code, made
 
     def times(self, page: Page) -> Iterator[float]:
-        token, session = get_random_string(32), settings.SESSION_COOKIE_NAME
-        cookie = f"{session}={self.client(page).cookies[session].value}"
-        headers = {
-            "Cookie": f"{cookie}; {settings.CSRF_COOKIE_NAME}={token}",
-            "X-CSRFToken": token,
-            "Content-Type": "application/x-www-form-urlencoded",
-        }
-        method, body = ("POST", urlencode(page.form)) if page.form else ("GET", None)
+        address, session = self.address(page), settings.SESSION_COOKIE_NAME
+        headers = {"Cookie": f"{session}={self.client(page).cookies[session].value}"}
         browser = http.client.HTTPConnection(urlsplit(self.server.url).netloc, timeout=300)
         for _ in range(REPEATS):
             began = time.perf_counter()
-            browser.request(method, page.path, body, headers)
+            browser.request("GET", address, headers=headers)
             response = browser.getresponse()
             response.read()
             assert response.status == 200, f"{page.label}: {response.status}"

@@ -59,7 +59,8 @@ REFERENCE = re.compile(
             (?=n)
         |(?:[订訂]单|訂單|[单單]|[编編]|注文番|追跡番|伝票番)[号號]
         |(?:주문|송장|운송장)\ ?번호)
-        (?:(?:\ with)?[ _-]?(?:number|no\.?|id|code|nummer|nr\.?|n[uú]m[eé]ro|n[°º]|номер|numara\w{1,2})
+        (?:(?:\ with)?[ _-]?(?:number|no\.?|id|code|nummer|nr\.?|n[uú]m[eé]ro|n[°º]|номер
+                |numara\w{1,2})
             (?:\ (?:for|of)(?:\ \w{1,15}){1,3}?)?)?
         (?:\ (?:is|was|ist|lautet|est|es|[éè]|to))?[\s:\#="/是为は는—\uff1a]{0,4}$""",
     re.VERBOSE | re.IGNORECASE,
@@ -71,11 +72,13 @@ NO_CARD = re.compile(
 )
 # What introduces several numbers.
 SEVERAL = re.compile(
-    r"""(?<![a-z])(?<!for\ )(?:(?:ports?|puertos|port[ae]s?|poorten|porty|порты|years|jahre|années|años|anni
+    r"""(?<![a-z])(?<!for\ )(?:(?:ports?|puertos|port[ae]s?|poorten|porty|порты
+            |years|jahre|années|años|anni
             |rooms|seats|scores|times|steps|sales|counts|sizes|prices|readings|values|totals|p?ids
             |extensions|lines|pages|versions|builds|tickets|issues|orders|postcodes)
             (?:(?:\ [\w-]{1,15}){0,5}(?::|\ are|\ were))?
-        |listen(?:s|ing)?\ on|expos(?:es?|ing)|端口|ポート|포트)[\s:\uff1a是は]{1,3}(?:\d{1,5},?\ ){0,9}$""",
+        |listen(?:s|ing)?\ on|expos(?:es?|ing)|端口|ポート|포트)
+        [\s:\uff1a是は]{1,3}(?:\d{1,5},?\ ){0,9}$""",
     re.VERBOSE | re.IGNORECASE,
 )
 CARD_WORD = re.compile(

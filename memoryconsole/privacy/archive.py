@@ -160,7 +160,8 @@ def _memories(shown: Disclosure) -> QuerySet[Revision, Any]:
     """One row for each version."""
     memory = queries.with_status(Memory.objects.filter(id=OuterRef("memory")))
     current = ExpressionWrapper(Q(memory__revision=F("id")), BooleanField())
-    revisions = shown.rows(tables[Revision._meta.db_table]).annotate(current=current)
+    shown_rows: QuerySet[Revision] = shown.rows(tables[Revision._meta.db_table])
+    revisions = shown_rows.annotate(current=current)
     return revisions.order_by("memory__created_at", "memory", "-current", "-number").values(
         "memory_id",
         "number",

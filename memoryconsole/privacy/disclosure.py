@@ -52,7 +52,7 @@ def _sent_to_them(disclosure: "Disclosure") -> Q:
         type=Step.Type.MATCHED,
         created_at__gt=OuterRef("step__created_at"),
     )
-    sent = ~Q(step__type__in=timeline.INTERNAL) & ~Exists(matched_since)
+    sent = ~Q(step__type__in=timeline.INTERNAL) & ~Q(Exists(matched_since))
     return Q(step__request__in=disclosure.own_requests) & sent
 
 

@@ -6,14 +6,14 @@ Whatever deletes, replaces or withdraws the text changes the mark. No verb has t
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import BigIntegerField, F, Func
+from django.db.models import BigIntegerField, F, Func, Model
 
 from memoryconsole.catalogue.registry import Table
 from memoryconsole.memories.models import Memory, Revision, Source
 from memoryconsole.threads.models import Message, Thread
 
 # What changes when text is corrected, paused or deleted, but its row stays.
-STANDING = {
+STANDING: dict[type[Model], tuple[str, ...]] = {
     Memory: ("revision__number", "state", "paused_at", "hidden_at"),
     Revision: ("review",),
     Source: ("retracted_at",),

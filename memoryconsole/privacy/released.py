@@ -3,7 +3,7 @@
 import uuid
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.memories.models import Memory, Revision, Source
@@ -13,7 +13,7 @@ from memoryconsole.privacy.models import Finding, Target
 
 Decision = Finding.Decision
 # The lookup to the source whose erasure takes the row's text.
-SOURCE = {Source: "pk", Revision: "source"}
+SOURCE: dict[type[Model], str] = {Source: "pk", Revision: "source"}
 
 
 def originals(table: Table, *, exported: Any) -> QuerySet[Any]:

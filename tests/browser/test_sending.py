@@ -20,7 +20,7 @@ def click_twice(page, name):
     box, sent = button.bounding_box(), []
     page.on("request", lambda request: request.method == "POST" and sent.append(request))
     line.send("Network.emulateNetworkConditions", slow)
-    with page.expect_navigation():
+    with page.expect_event("load"):
         for _click in range(2):
             page.mouse.click(box["x"] + 5, box["y"] + 5)
             page.wait_for_timeout(200)
@@ -58,7 +58,7 @@ def test_back_and_reload_show_the_result_again(visit, tenant, host, scripts):
         (f"{DESK}/people", {"q": "Zzgray"}, "Search", "Mira Zzgray"),
         ("/staff/recall", {"query": "zzbees", "subject": "mira"}, "Recall", "Keeps zzbees"),
         ("/staff/incidents", {"source_type": "user"}, "Preview the reach", "How far it reached"),
-        ("/staff/policy/try", {"content": "Likes zztea"}, "Try it", "Stored"),
+        ("/staff/policy/try", {"content": "Likes zztea", "subject": "mira"}, "Try it", "Outcome: stored"),
         ("/staff/learning/playground", {"text": "I live in Zzcork."}, "Send", "Learned from that"),
         ("/staff/connect", {}, "Make a key", "mck_"),
     ]:
@@ -80,7 +80,7 @@ def test_back_to_a_form_that_was_refused_shows_the_form(visit, tenant):
     page.goto("/staff/members/invite")
     page.locator("[name=email]").fill("lee@example.com")
     press(page, "Invite")
-    expect(page.locator("[aria-invalid]").first).to_be_attached()
+    expect(page.get_by_role("alert")).to_contain_text("Choose a role")
     follow(page, "Account")
     page.go_back()
     expect(page.get_by_role("button", name="Invite")).to_be_visible()

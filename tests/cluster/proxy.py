@@ -19,7 +19,7 @@ def behind_nginx(cluster):
     too_long = api.post("/memories", content=b" " * (limits.BODY_BYTES + 1), headers=JSON)
     assert (too_long.status_code, too_long.json()["status"]) == (413, 413)
     upload = {"files": ("large.csv", b"x" * (limits.IMPORT_BYTES + 1))}
-    form = {"csrfmiddlewaretoken": admin.token("/staff/imports")}
+    form = admin.tokens("/staff/imports")
     headers = {"Origin": cluster.url}
     too_long = admin.client.post("/staff/imports", data=form, files=upload, headers=headers)
     assert too_long.is_client_error

@@ -42,11 +42,12 @@ class Browser:
         self.client = cluster.client(cluster.url, follow_redirects=True)
         self.submit(link)
 
-    def token(self, path):
-        return re.search(r'"csrfmiddlewaretoken" value="(\w+)"', ok(self.client.get(path)).text)[1]
+    def tokens(self, path):
+        page = ok(self.client.get(path)).text
+        return dict(re.findall(r'"(csrfmiddlewaretoken|stamp)" value="(.+?)"', page))
 
     def submit(self, path, **fields):
-        fields["csrfmiddlewaretoken"] = self.token(path)
+        fields |= self.tokens(path)
         return ok(self.client.post(path, data=fields, headers={"Origin": self.origin}))
 
     def is_signed_in(self, address):

@@ -151,7 +151,7 @@ def test_turn_on(tenant, lose_first):
 @either_way
 def test_invite_and_join(tenant, admin, lose_first):
     known = Browser(Staff(create_tenant("other"), "admin", email="kim@example.com"))
-    chosen = {"name": "Lee", "password1": PASSWORD, "password2": PASSWORD}
+    chosen = {"name": "Lee", "password": PASSWORD}
     for email, joiner, typed in [
         ("kim@example.com", known, {}),
         ("lee@example.com", Browser(), chosen),
@@ -175,7 +175,7 @@ def test_a_persons_changes_are_reported_as_done(mira, host, lose_first):
     for address, button, typed, said in [
         ("/me", "Yes", {}, "It is now remembered."),
         (f"{one}/correct", "Save correction", {"content": "Keeps bees"}, "Corrected."),
-        (one, "Restore", {}, "Restored."),
+        (one, "Restore version 1", {}, "Restored."),
         (f"/me/delete?id={one[-36:]}", "Delete", {}, "Deleted 1 memory."),
     ]:
         form = browser.form(address, button, **typed)

@@ -5,6 +5,7 @@ import re
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
+from django.forms import BaseFormSet
 from django.urls import resolve
 
 from memoryconsole.console.sending import stamps
@@ -19,7 +20,7 @@ from tests.routes import test_administration, test_health, test_imports, test_si
 from tests.routes.requests import MISSING, OFFICER_PAGES, PAGES, SETTINGS_PAGES, STAFF_PAGES
 from tests.routes.test_every_route import routes
 from tests.routes.walk import fill
-from tests.support import Staff, member_link
+from tests.support import Staff, as_owner, member_link
 from tests.transfer.steps import bring, preview
 from tests.webhooks.hooks import Hook
 
@@ -49,17 +50,17 @@ MORE = {
     "/staff/organisation": {"name": "Acme"},
     "/staff/policy": {},
     "/staff/policy/try": {"content": "Keeps bees"},
-    "/staff/procedures/new": {"content": "Greet warmly", "scope": "team:support"},
+    "/staff/procedures/new": {"scope": "team:support", "title": "Greet", "when": "Asked", "steps": "Smile"},
     "/staff/reason": {"stated-purpose": "other", "stated-note": "1"},
     "/staff/recall": {"query": "bees"},
     "/staff/scopes/new": {"name": "team:new"},
-    "/staff/sign-in": {},
+    "/staff/sign-in": {"remove": "on"},
     "/staff/webhooks/new": ENDPOINT,
     "/staff/webhooks/{endpoint}/edit": ENDPOINT,
     "/staff/browse/people/{subject}": {"words": "bees"},
     f"{DESK}/settings": {},
     f"{DESK}/retention": {},
-    f"{DESK}/retention/close": {"scope": "project:kitchen"},
+    f"{DESK}/retention/close": {"name": "project:kitchen"},
     f"{DESK}/requests/new": INTAKE,
     f"{DESK}/requests/{{case}}": {"q": "mira"},
     f"{DESK}/requests/{{case}}/memories/{{memory}}": {"content": "Changed"},
@@ -129,14 +130,12 @@ def test_no_form_of_a_login_acts_for_the_next_one(tenant, admin):
 
 def as_shown(visitor, address):
     """What the page's own form holds before anything is typed."""
-    form = visitor.get(address).context or {}
-    if "form" not in form:
-        return {}
-    return {
-        each.html_name: each.value()
-        for each in form["form"]
-        if each.value() not in (None, False, "")
-    }
+    context, fields = visitor.get(address).context or {}, []
+    for each in (context[name] for name in ("form", "sections") if name in context):
+        forms = [each.management_form, *each] if isinstance(each, BaseFormSet) else [each]
+        fields += [field for form in forms for field in form]
+    values = {each.html_name: each.value() for each in fields}
+    return {name: value for name, value in values.items() if value not in (None, False, "")}
 
 
 def test_every_form_acts_once(tenant, mira, admin, victim, settings):
@@ -151,6 +150,7 @@ def test_every_form_acts_once(tenant, mira, admin, victim, settings):
     }
     with Receiver() as server:
         Hook(kim, server, "Copy").do("test")
+    as_owner("UPDATE privacy_erasure SET state = 'failed'")
     ids = victim | imports
     ids |= {
         "receiver": server.url,
@@ -179,13 +179,11 @@ def test_every_form_acts_once(tenant, mira, admin, victim, settings):
                 assert (second.status_code, second["Location"]) == (302, first["Location"]), address
                 assert "/account/sign-in" not in first["Location"], address
             else:
-                not_acted[path] = (
-                    first.status_code,
-                    re.findall('(?:error|role="alert")[^>]*>([^<]+)', first.text),
-                )
+                errors = first.context["form"].errors if "form" in (first.context or {}) else {}
+                not_acted[path] = f"{first.status_code} {list(errors)}"
             transaction.set_rollback(True)
         walked.add(resolve(address).route)
-    assert not_acted == {}
+    assert not not_acted, str(not_acted)
     refusing = {"stamp": stamps.make("someone else")}
     forms = {route for route, address in pages() if kim.post(address, refusing).status_code != 405}
-    assert forms - walked == set()
+    assert not forms - walked, str(forms - walked)
