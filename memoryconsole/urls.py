@@ -40,4 +40,7 @@ def handler429(request: HttpRequest) -> HttpResponse:
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
-    return problems.failure(sys.exception()) if is_for_programs(request) else errors.page(500)
+    error = sys.exception()
+    if is_for_programs(request):
+        return problems.failure(error)
+    return errors.page(503, problems.TOO_SLOW) if problems.timed_out(error) else errors.page(500)

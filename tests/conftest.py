@@ -10,12 +10,13 @@ from django.core.cache import cache
 from django.db import connections, transaction
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
-from playwright.sync_api import sync_playwright
 
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.celery import app
 from memoryconsole.embedded import database, services
 from memoryconsole.search import embedder
 from memoryconsole.tenants.setup import create_tenant
+from tests import chromium
 from tests.desk import Desk
 from tests.embedding_server import endpoint  # noqa: F401
 from tests.model_server import model  # noqa: F401
@@ -42,6 +43,7 @@ def django_db_setup(django_db_blocker):
             as_owner("ALTER SYSTEM SET fsync = off")
             as_owner("SELECT pg_reload_conf()")
         embedder.fetch()
+        app.loader.import_default_modules()  # the jobs' handlers
         broker.start()
         broker.wait_until_ready()
         gc.freeze()  # or the collector keeps walking all that was imported
@@ -113,13 +115,7 @@ def embedder_down(settings, tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("No browser found. Run `apt-get install chromium`, or set CHROMIUM to one's path.")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=quiet)
+    if not chromium.find():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(chromium.MISSING)
+    with chromium.running() as browser:
         yield browser
-        browser.close()

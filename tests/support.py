@@ -204,9 +204,6 @@ def columns_holding(text):
 
 def run_jobs(*may_fail_with):
     """Do what the worker would, until only failing jobs are left."""
-    from memoryconsole.celery import app
-
-    app.loader.import_default_modules()
     failures = dict(Job.objects.values_list("id", "failures"))
     while due := [job for job in Job.objects.all() if job.failures == failures.get(job.id, 0)]:
         Job.objects.update(run_at=timezone.now())
@@ -219,9 +216,6 @@ def run_jobs(*may_fail_with):
 
 def tidy():
     """The ten-minute housekeeping alone."""
-    from memoryconsole.celery import app
-
-    app.loader.import_default_modules()
     housekeeping.start()
     for job in Job.objects.filter(kind="chore").order_by("retry_at"):
         queue.run(job.tenant_id, job.id)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, cast
 
 from django.conf import settings
@@ -12,7 +13,7 @@ from memoryconsole import limits
 from memoryconsole.api import problems, rate_limit
 from memoryconsole.api.fields import Input
 from memoryconsole.errors import Forbidden, Invalid, Problem, TooLarge
-from memoryconsole.tenants import keys, tokens
+from memoryconsole.tenants import keys, locks, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 
@@ -58,8 +59,8 @@ class View(APIView):
         tenant_id = tokens.tenant_of(bearer_token(request))
         if tenant_id is None:
             return problems.response(401, AuthenticationFailed.default_code, UNKNOWN_KEY)
-        with tenant_scope(tenant_id, by_index=True):
-            return super().dispatch(request, *args, **kwargs)
+        scope = tenant_scope(tenant_id, by_index=True, timeout=settings.STATEMENT_TIMEOUT)
+        return locks.in_order(partial(scope(super().dispatch), request, *args, **kwargs))
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -76,6 +77,7 @@ class View(APIView):
         # Django would read a chunked body as an empty one.
         if "Transfer-Encoding" in request.headers and not length:
             raise LengthRequired("Send the body with a Content-Length.")
+        request.body  # noqa: B018 (kept, for when `in_order` starts again)
 
     def check_throttles(self, request: Request) -> None:
         if self.actor.key:

@@ -7,7 +7,8 @@ from typing import Any
 from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
-from psycopg.errors import InsufficientPrivilege
+from django.utils.translation import gettext_lazy
+from psycopg.errors import InsufficientPrivilege, QueryCanceled
 from rest_framework import exceptions, serializers
 from rest_framework.settings import api_settings
 
@@ -15,6 +16,7 @@ from memoryconsole.errors import Problem, RateLimited
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
+TOO_SLOW = gettext_lazy("The database took too long, so nothing was changed. Try again.")
 
 
 class FieldErrorSerializer(serializers.Serializer[Any]):
@@ -76,9 +78,17 @@ def handle(error: Exception, context: Any = None) -> JsonResponse | None:
     return None
 
 
+def timed_out(error: BaseException | None) -> bool:
+    return isinstance(error and error.__cause__, QueryCanceled)
+
+
 def failure(error: BaseException | None) -> JsonResponse:
     if isinstance(error, Problem):  # from the ledger, at the commit
         return response(error.status, error.code, "The ledger could not be written. Try again.")
+    if timed_out(error):
+        answer = response(503, "timeout", str(TOO_SLOW))
+        answer["Retry-After"] = "5"
+        return answer
     # The serving role has no privileges while a restore is under way.
     restoring = isinstance(error and error.__cause__, InsufficientPrivilege)
     if restoring or isinstance(error, OperationalError | InterfaceError):

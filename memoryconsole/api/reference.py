@@ -1,5 +1,6 @@
 """The OpenAPI document, and a reference page drawn from it on the server."""
 
+import threading
 from collections.abc import Iterator
 from functools import cache
 from http import HTTPStatus
@@ -21,10 +22,14 @@ CONSTRAINTS = {
     "default": "default {}",
 }
 
+_generating = threading.Lock()
+
 
 @cache
 def document() -> Node:
-    schema: Node = SchemaGenerator().get_schema(request=None, public=True)
+    # drf-spectacular loads its extensions on first use, and fails if two threads do so at once.
+    with _generating:
+        schema: Node = SchemaGenerator().get_schema(request=None, public=True)
     return schema
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
@@ -16,7 +17,7 @@ from memoryconsole.console import errors, reason_form
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import session
 from memoryconsole.errors import NotFound, Problem, ReasonNeeded
-from memoryconsole.tenants import keys, members, reasons
+from memoryconsole.tenants import keys, locks, members, reasons
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Link, Member, Role, StatedReason, Subject, User
@@ -85,18 +86,21 @@ def _page(view: View, identify: Callable[[Any], Actor | None], *, staff: bool = 
         link = request.session.get("link", {}) if request.user.is_anonymous else {}
         if not request.member and not link:
             return errors.page(403) if request.user.is_authenticated else _sign_in_first(request)
+        tenant_id = request.member.tenant_id if request.member else uuid.UUID(link["tenant"])
+
+        @tenant_scope(tenant_id, timeout=settings.STATEMENT_TIMEOUT)
+        def answer() -> HttpResponseBase:
+            if (actor := identify(request)) is None:
+                return errors.page(403) if request.member else _sign_in_first(request)
+            request.actor = actor
+            if request.method == "POST":
+                stamps.check(request)
+            request.return_url = link.get("return_url") or actor.tenant.return_url
+            instead = session.interruption(request, actor.tenant, staff=staff)
+            return instead or view(request, *args, **kwargs)
+
         try:
-            with tenant_scope(
-                request.member.tenant_id if request.member else uuid.UUID(link["tenant"])
-            ):
-                if (actor := identify(request)) is None:
-                    return errors.page(403) if request.member else _sign_in_first(request)
-                request.actor = actor
-                if request.method == "POST":
-                    stamps.check(request)
-                request.return_url = link.get("return_url") or actor.tenant.return_url
-                instead = session.interruption(request, actor.tenant, staff=staff)
-                return instead or view(request, *args, **kwargs)
+            return locks.in_order(answer)
         except ReasonNeeded:
             return reason_form.ask(request)
         except Problem as problem:

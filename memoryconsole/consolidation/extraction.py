@@ -131,7 +131,8 @@ def _extract(
     if not _lock(thread):
         return record
 
-    standing = dict(_usable(messages).values_list("id", "content"))
+    # Deleting all of a person's memories marks their messages as done.
+    standing = dict(_usable(messages).filter(learned__lt=owed).values_list("id", "content"))
     candidates = [
         each for each in offered if each.source.quote in standing.get(each.derived_from[0], "")
     ]
@@ -139,7 +140,7 @@ def _extract(
         for written in remember.remember_many(actor, candidates):
             record.note_write(written)
         consolidate.schedule_for(thread.subject)
-    rows.update(learned=Progress.BY_RULES if record.run.failure else owed)
+    rows.filter(learned__lt=owed).update(learned=Progress.BY_RULES if record.run.failure else owed)
     record.save()
     return record
 
@@ -225,9 +226,9 @@ def _summarise(
 def _offer_outcome(thread: Thread) -> Record:
     """From the end of the summary: where it stood, what was decided and what comes next."""
     record = Record(Pass.Type.CLOSING, thread.subject, thread=thread)
-    if not _lock(thread):
+    owing = Thread.objects.filter(id=thread.id, owes_outcome=True)
+    if not _lock(thread) or not owing.update(owes_outcome=False):
         return record
-    Thread.objects.filter(id=thread.id).update(owes_outcome=False)
     ending = summaries.best(thread, thread.length + 1).filter(
         position__gt=0, message__turn__gt=thread.turns - CLOSING_TURNS, section__in=list(OFFERED)
     )

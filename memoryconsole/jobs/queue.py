@@ -8,6 +8,7 @@ import logging
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet, TextField, UUIDField
@@ -18,6 +19,7 @@ from memoryconsole.jobs import broker
 from memoryconsole.jobs.models import CHORE, Job
 from memoryconsole.jobs.queues import Queue, queue_of
 from memoryconsole.prepared import Param, prepared
+from memoryconsole.tenants import locks
 from memoryconsole.tenants.isolation import CurrentTenant, current_tenant_id, tenant_scope
 
 logger = logging.getLogger(__name__)
@@ -143,8 +145,7 @@ def run(tenant_id: uuid.UUID, job_id: uuid.UUID) -> None:
         with request_ids.using(job.logged_as):
             about = {"fields": {"job_id": job.id, "kind": job.kind, "tenant_id": tenant_id}}
             try:
-                with transaction.atomic():
-                    more = handlers[job.kind](job)
+                more = locks.in_order(partial(transaction.atomic(handlers[job.kind]), job))
             except Exception as error:
                 logger.exception(
                     "Job %s (%s) failed, and will be tried again.", job.id, job.kind, extra=about

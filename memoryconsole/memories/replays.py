@@ -10,8 +10,8 @@ from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
 from memoryconsole.memories import consent, forget, index, live, queries, retract, supersession
 from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status, Tombstone
+from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Subject
 
 Ids = list[uuid.UUID]
 
@@ -72,7 +72,7 @@ def retracted(actor: Actor, sources: Ids) -> None:
 
 @replay(Change.CONSENT_CHANGED)
 def consent_changed(actor: Actor, subject: uuid.UUID, topic: str, given: bool) -> None:
-    for person in Subject.objects.select_for_update(no_key=True).filter(id=subject):
+    if person := locks.subject(subject):
         for each in Topic:
             if consent.topic_digest(person, each) == topic:
                 consent.apply(actor, person, each, given=given, shown="")

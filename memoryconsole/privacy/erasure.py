@@ -21,7 +21,7 @@ from memoryconsole.memories.models import Lineage, Memory, Mention, Source
 from memoryconsole.privacy import recipients, timeline, verification
 from memoryconsole.privacy.models import Erasure, Export, Request, Step, Target
 from memoryconsole.privacy.reach import Reach, sources_chosen_by
-from memoryconsole.tenants import fences, holds, scopes, stops
+from memoryconsole.tenants import fences, holds, locks, scopes, stops
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
 from memoryconsole.tenants.models import Fence, Hold, Member, Role, Subject, Tenant
@@ -99,8 +99,7 @@ def preview(actor: Actor, erasure: Erasure) -> Preview:
 def start(actor: Actor, erasure: Erasure) -> Erasure:
     """From the commit on, nothing that it covers is recalled, shown or added to."""
     _check(actor, erasure)
-    locking = Subject.objects.filter(id__in=[erasure.subject_id]).select_for_update(no_key=True)
-    subject, digests = locking.first(), []
+    subject, digests = locks.subject(erasure.subject_id), []
     if erasure.type == Type.SUBJECT:
         if subject is None or subject.fenced_at:
             return _join(actor, erasure)

@@ -24,7 +24,7 @@ from memoryconsole.memories.models import Memory, Mention, Revision, Rule, Sourc
 from memoryconsole.privacy.models import Finding, Note, Particulars
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews.models import Comment, Evidence, Operation
-from memoryconsole.tenants import holds
+from memoryconsole.tenants import holds, locks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
 from memoryconsole.tenants.models import Hold, StatedReason, Subject
@@ -148,7 +148,7 @@ def remove(actor: Actor, store: str, object_id: uuid.UUID, spans: Spans) -> None
     """Take out no more than names the person: a memory, an old version, a sentence or a field."""
     table = tables[store]
     owner = owner_of(table, object_id)
-    list(Subject.objects.filter(id__in=[owner]).select_for_update(no_key=True))
+    locks.take(ids=[owner])
     if table.memory:
         queries.lock_scopes(
             Memory.objects.filter(id__in=table.rows(pk=object_id).values(table.memory))

@@ -17,7 +17,7 @@ from memoryconsole.memories import forget, queries, supersession
 from memoryconsole.memories.models import Form, Memory, Mention, Status
 from memoryconsole.privacy import revocation
 from memoryconsole.privacy.models import Erasure, Export, Request
-from memoryconsole.tenants import fences, holds, names, scopes, subjects
+from memoryconsole.tenants import fences, holds, locks, names, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
 from memoryconsole.tenants.models import FormerId, Member, Scope, Session, Subject, Tenant
@@ -29,9 +29,7 @@ def merge(actor: Actor, *, keep: uuid.UUID, other: uuid.UUID) -> Subject:
     actor.require_privacy()
     if keep == other:
         raise Invalid(_("Choose two different people."))
-    in_order = Subject.objects.filter(id__in=[keep, other]).order_by("external_id")
-    for subject in in_order:
-        scopes.lock_by_id(subject.id)
+    locks.take(ids=[keep, other])
     kept, gone = scopes.lock_by_id(keep), scopes.lock_by_id(other)
     if kept.fenced_at or gone.fenced_at:
         raise WrongState(_("One of them is being erased."))

@@ -3,7 +3,6 @@
 Each row says which version worked them out, so a step can be repeated or lost without harm.
 """
 
-import uuid
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,8 +12,9 @@ from memoryconsole.jobs.models import Job
 from memoryconsole.memories import index as memory_index
 from memoryconsole.memories.models import OUTDATED as OUTDATED_MEMORY
 from memoryconsole.memories.models import Memory
+from memoryconsole.tenants import locks, scopes
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
-from memoryconsole.tenants.models import Scope, Subject, Tenant
+from memoryconsole.tenants.models import Scope, Tenant
 from memoryconsole.threads import index as message_index
 from memoryconsole.threads.models import OUTDATED as OUTDATED_MESSAGE
 from memoryconsole.threads.models import Message
@@ -61,20 +61,16 @@ def step(job: Job) -> bool:
     for scope_id, subject_id in memories.order_by("scope").values_list("scope", "scope__subject")[
         :1
     ]:
-        _lock(Subject if subject_id else Scope, subject_id or scope_id)
+        scopes.lock_existing(map(scopes.address_of, Scope.objects.filter(id=scope_id)))
         # With the subject too, since a merge may have given the scope another meanwhile.
         theirs = memories.filter(scope=scope_id, scope__subject=subject_id)
         memory_index.rebuild(_batch(theirs.select_related("revision", "scope__subject")))
         return True
     for subject_id in messages.order_by("subject").values_list("subject", flat=True)[:1]:
-        _lock(Subject, subject_id)
+        locks.take(ids=[subject_id])
         message_index.rebuild(_batch(messages.filter(subject=subject_id).defer("item")))
         return True
     return False
-
-
-def _lock(owner: type[Subject | Scope], id: uuid.UUID) -> None:
-    list(owner.objects.select_for_update(no_key=True).filter(id=id).values_list("id"))
 
 
 def _batch(rows: QuerySet[Any]) -> list[Any]:

@@ -45,6 +45,7 @@ _prepare = env("MEMORYCONSOLE_PREPARED_STATEMENTS") or "on"
 if _prepare not in ("on", "off"):
     raise ImproperlyConfigured("MEMORYCONSOLE_PREPARED_STATEMENTS must be on or off.")
 PREPARE_STATEMENTS = _prepare == "on"
+STATEMENT_TIMEOUT = seconds("MEMORYCONSOLE_STATEMENT_TIMEOUT", 30)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The ledger: a folder, or s3://BUCKET/PREFIX with boto3's usual AWS_* variables.

@@ -35,9 +35,12 @@ def current_tenant_id() -> uuid.UUID:
 
 
 @prepared
-def _enter(by_index: bool) -> SQL:
-    # A prepared statement keeps its first plan, since planning costs more than running it.
-    values = {SETTING: "%(tenant)s", "plan_cache_mode": "'force_generic_plan'", "jit": "'off'"}
+def _enter(by_index: bool, timed: bool) -> SQL:
+    # By index, a prepared statement keeps its first plan: planning costs more than running it.
+    plans = "'force_generic_plan'" if by_index else "'force_custom_plan'"
+    values = {SETTING: "%(tenant)s", "plan_cache_mode": plans, "jit": "'off'"}
+    if timed:
+        values["statement_timeout"] = "%(timeout)s"
     # Parallel workers are slow to start, read past a limit, and take other requests' cores.
     values["max_parallel_workers_per_gather"] = "'0'"
     if by_index:
@@ -47,20 +50,31 @@ def _enter(by_index: bool) -> SQL:
     return SQL(f"SELECT {', '.join(calls)}")
 
 
+@prepared
+def _forget_small_samples() -> SQL:
+    """Have the planner judge by its size any table that was nearly empty when it was sampled."""
+    return SQL("SELECT forget_small_samples()")
+
+
 @contextmanager
-def tenant_scope(tenant_id: uuid.UUID, *, by_index: bool = False) -> Iterator[None]:
+def tenant_scope(
+    tenant_id: uuid.UUID, *, by_index: bool = False, timeout: float = 0
+) -> Iterator[None]:
     """Open a transaction in which only this tenant's rows exist, to Django and to PostgreSQL.
 
     `by_index` is for work that touches few rows. Without it, a plan made while a table was small
-    would go on reading all of that table as it grew.
+    would go on reading all of that table as it grew. `timeout` is the seconds that any one
+    statement may take.
     """
     if _entered.get() not in (None, tenant_id):
         raise RuntimeError("Leave one tenant before entering another.")
     token = _entered.set(tenant_id)
     outermost = token.old_value in (None, token.MISSING)
     try:
+        if outermost:
+            _forget_small_samples()
         with transaction.atomic(durable=outermost):
-            _enter(by_index, tenant=str(tenant_id))
+            _enter(by_index, timeout > 0, tenant=str(tenant_id), timeout=f"{timeout}s")
             yield
             if outermost and not transaction.get_rollback():
                 before_commit.send(None)
@@ -90,7 +104,9 @@ class CurrentTenant(Param):
 
 class TenantManager(models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
-        return super().get_queryset().filter(tenant_id=CurrentTenant())
+        # In a subquery, the planner cannot look the id up in statistics that may not have it yet.
+        unseen = models.Func(CurrentTenant(), template="(SELECT %(expressions)s::uuid)")
+        return super().get_queryset().filter(tenant_id=unseen)
 
 
 class TenantKey(models.ForeignKey["Tenant"]):

@@ -9,8 +9,9 @@ from psycopg import sql
 
 from memoryconsole.tenants.isolation import SETTING, TenantModel
 
-# Once used, the setting reads '' and not NULL.
-SAME_TENANT = f"tenant_id = NULLIF(current_setting('{SETTING}', true), '')::uuid"
+# Once used, the setting reads '' and not NULL. The subquery hides the id from the planner, which
+# would expect no rows of a tenant that its statistics lack, and read them all for each of a join.
+SAME_TENANT = f"tenant_id = (SELECT NULLIF(current_setting('{SETTING}', true), '')::uuid)"
 
 # Never TRUNCATE, which ignores row-level security.
 USUAL_PRIVILEGES = ["SELECT", "INSERT", "UPDATE", "DELETE"]

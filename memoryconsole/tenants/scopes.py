@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, UUIDField
 from memoryconsole import limits
 from memoryconsole.errors import Forbidden, Invalid, NotFound
 from memoryconsole.prepared import Param, prepared
-from memoryconsole.tenants import fences, grants
+from memoryconsole.tenants import fences, grants, locks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, AgentSwitch, FormerId, Key, Scope, Subject
 
@@ -124,12 +124,6 @@ def switched_on(scopes: QuerySet[Scope], agent: Agent | Param | None) -> QuerySe
 
 
 @prepared
-def _locked_subject() -> QuerySet[Subject]:
-    subjects = Subject.objects.select_for_update(no_key=True)
-    return subjects.filter(external_id=Param("external_id", TextField()))
-
-
-@prepared
 def _scope_of_subject() -> QuerySet[Scope]:
     return Scope.objects.filter(
         subject=Param("subject", UUIDField()), name=Param("name", TextField())
@@ -137,50 +131,60 @@ def _scope_of_subject() -> QuerySet[Scope]:
 
 
 def lock_subject(external_id: str) -> Subject:
-    """Everything that changes a person's data takes this lock, and so happens in turn."""
-    subject = _locked_subject.first(external_id=external_id)
+    """Get or make a subject, and hold off other writers until the transaction ends."""
+    return _subject(external_id, locks.take(external_ids=[external_id])[1])
+
+
+def _subject(external_id: str, locked: dict[str, Subject]) -> Subject:
+    subject = locked.get(external_id)
     if subject is None:
         # It may have been merged or erased while this waited for the lock.
-        external_id = _current_id(external_id)
-        fresh = {"erased_at": fences.admit(external_id)}
-        subjects = Subject.objects.select_for_update(no_key=True)
-        subject = subjects.get_or_create(fresh, external_id=external_id)[0]
+        current = _current_id(external_id)
+        fresh = {"erased_at": fences.admit(current)}
+        subject, is_new = Subject.objects.get_or_create(fresh, external_id=current)
+        if not is_new:
+            return lock_subject(current)
     if subject.fenced_at:
         raise fences.Fenced(fences.BEING_ERASED)
     return subject
 
 
 def lock_by_id(subject_id: uuid.UUID) -> Subject:
-    """The same lock, for the privacy officer's work: it makes nobody, and ignores a fence."""
-    subject = Subject.objects.select_for_update(no_key=True).filter(id=subject_id).first()
-    if subject is None:
+    """Lock a subject who exists, even one who is being erased."""
+    if (subject := locks.subject(subject_id)) is None:
         raise NotFound
     return subject
 
 
 def lock(address: Address) -> Scope:
     """Get or make a scope, and hold off other writers until the transaction ends."""
-    if not address.subject:
-        scopes = Scope.objects.select_for_update(no_key=True)
-        return scopes.get_or_create(subject=None, name=address.name)[0]
-    subject = lock_subject(address.subject)
-    scope = _scope_of_subject.first(subject=subject.id, name=address.name)
-    scope = scope or Scope.objects.get_or_create(subject=subject, name=address.name)[0]
-    scope.subject = subject
-    return scope
+    return lock_all([address])[address]
 
 
 def lock_all(addresses: Iterable[Address]) -> dict[Address, Scope]:
-    # Always in the same order, so that two batches cannot deadlock.
-    return {address: lock(address) for address in sorted(set(addresses))}
+    ordered = sorted(set(addresses))
+    shared, subjects = lock_existing(ordered)
+    found = {}
+    for address in ordered:
+        if address.subject:
+            subject = subjects[address.subject] = _subject(address.subject, subjects)
+            scope = _scope_of_subject.first(subject=subject.id, name=address.name)
+            scope = scope or Scope.objects.get_or_create(subject=subject, name=address.name)[0]
+            scope.subject = subject
+        elif (scope := shared.get(address.name)) is None:
+            scope, is_new = Scope.objects.get_or_create(subject=None, name=address.name)
+            scope = scope if is_new else lock(address)
+        found[address] = scope
+    return found
 
 
-def lock_existing(addresses: Iterable[Address]) -> None:
-    """Take the locks of `lock_all`, in its order, for scopes that were there a moment ago."""
-    for subject, name in sorted({(a.subject, "" if a.subject else a.name) for a in addresses}):
-        shared = Scope.objects.filter(subject=None, name=name)
-        rows = Subject.objects.filter(external_id=subject) if subject else shared
-        list(rows.select_for_update(no_key=True).values_list("id"))
+def lock_existing(addresses: Iterable[Address]) -> tuple[dict[str, Scope], dict[str, Subject]]:
+    """Lock the shared scopes and subjects at these addresses, without making any."""
+    wanted = list(addresses)
+    return locks.take(
+        shared=(each.name for each in wanted if not each.subject),
+        external_ids=(each.subject for each in wanted if each.subject),
+    )
 
 
 def address_of(scope: Scope) -> Address:

@@ -3,8 +3,9 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.jobs.models import Job
-from memoryconsole.memories.embedding import busy, unless_stopped
+from memoryconsole.memories.embedding import unless_stopped
 from memoryconsole.search import embedder
+from memoryconsole.tenants import locks
 from memoryconsole.tenants.models import Subject
 from memoryconsole.threads.models import Message, MessageEmbedding
 
@@ -24,17 +25,14 @@ def embed(waiting: QuerySet[Message]) -> int | None:
     vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
     # Recheck under a lock: a vector of text since deleted or changed must not be stored.
     left = waiting.filter(id__in=texts, searchable=True)
-    locked = left.select_for_update(no_key=True, skip_locked=True, of=["self"])
-    subjects = dict(locked.values_list("id", "subject"))
-    old = MessageEmbedding.objects.filter(message__in=subjects)
-    taken = busy(old.values_list("message", flat=True))
+    locks.take(ids=left.values_list("subject", flat=True))
+    subjects = dict(left.values_list("id", "subject"))
     stored = MessageEmbedding.objects.bulk_create(
         (
             MessageEmbedding(
                 message_id=id, subject_id=subject_id, model=embedder.name(), vector=vectors[id]
             )
             for id, subject_id in subjects.items()
-            if id not in taken
         ),
         update_conflicts=True,
         unique_fields=["message"],

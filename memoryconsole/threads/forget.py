@@ -15,7 +15,7 @@ from memoryconsole.tenants import holds, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
 from memoryconsole.tenants.models import Permission, Role, Scope
-from memoryconsole.threads.models import Message, Thread
+from memoryconsole.threads.models import Message, Progress, Thread
 
 
 def sources_of(threads: Iterable[Thread]) -> set[uuid.UUID]:
@@ -93,6 +93,19 @@ def _delete(actor: Actor, threads: Sequence[Thread]) -> None:
     else:
         rows.delete()
         forget.deleted.send(None, subject_ids={subject_id})
+
+
+@transaction.atomic
+def forget_memories(actor: Actor, *, subject: str = "", scope: str = "") -> int:
+    """Delete the memories at an address, and learn no more from what was said before now."""
+    address = scopes.address(actor, subject, scope)
+    person = scopes.lock_existing([address])[1].get(address.subject)
+    count = forget.forget_all(actor, subject=subject, scope=scope)
+    # Learning writes to the person's own scope, and never to a narrowed one.
+    if person and not address.name:
+        person.messages.filter(learned__lt=Progress.DONE).update(learned=Progress.DONE)
+        person.threads.filter(owes_outcome=True).update(owes_outcome=False)
+    return count
 
 
 @transaction.atomic

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from django.db import IntegrityError
-from django.db.models.functions import Collate
 from django.utils.translation import gettext as _
 
 from memoryconsole import limits, tabular
@@ -15,7 +14,7 @@ from memoryconsole.gate.vocabulary import Kind, Reason, SourceType
 from memoryconsole.memories import door
 from memoryconsole.memories.candidates import Candidate, Origin
 from memoryconsole.storable import UNSTORABLE
-from memoryconsole.tenants import fences, scopes
+from memoryconsole.tenants import fences, locks, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Fence, Subject
 from memoryconsole.transfer.entries import Entry, Reading
@@ -125,9 +124,7 @@ class _People:
     """Locks those that exist, and makes the others only when a row may be kept for them."""
 
     def __init__(self, ids: Collection[str]) -> None:
-        # In the order of `scopes.lock_all`.
-        found = Subject.objects.filter(external_id__in=ids).order_by(Collate("external_id", "C"))
-        self._subjects = {each.external_id: each for each in found.select_for_update(no_key=True)}
+        self._subjects = locks.take(external_ids=ids)[1]
         digests = {fences.digest(id): id for id in ids if id not in self._subjects}
         self._fences = {digests[f.digest]: f for f in Fence.objects.filter(digest__in=digests)}
         self._known = set(self._subjects)

@@ -1,5 +1,9 @@
 """Idempotency, paging and the OpenAPI document."""
 
+import os
+import subprocess
+import sys
+
 from django.core.management import call_command
 from django.test import Client
 
@@ -86,3 +90,20 @@ def test_the_openapi_document_is_valid_and_the_reference_shows_all_of_it(db, tmp
     for methods in paths.values():
         for operation in methods.values():
             assert f'id="{operation["operationId"]}"' in page
+
+
+FIRST_REQUESTS = """
+import sys, django
+from concurrent.futures import ThreadPoolExecutor
+django.setup()
+import memoryconsole.urls
+from memoryconsole.api.reference import document
+sys.setswitchinterval(1e-5)
+with ThreadPoolExecutor(3) as pool:
+    print(sum("paths" in each.result() for each in [pool.submit(document) for _ in range(3)]))
+"""
+
+
+def test_the_reference_can_be_asked_for_by_several_at_once_after_a_start():
+    env = os.environ | {"DJANGO_SETTINGS_MODULE": "memoryconsole.settings"}
+    assert subprocess.check_output([sys.executable, "-c", FIRST_REQUESTS], env=env) == b"3\n"

@@ -58,7 +58,12 @@ def test_back_and_reload_show_the_result_again(visit, tenant, host, scripts):
         (f"{DESK}/people", {"q": "Zzgray"}, "Search", "Mira Zzgray"),
         ("/staff/recall", {"query": "zzbees", "subject": "mira"}, "Recall", "Keeps zzbees"),
         ("/staff/incidents", {"source_type": "user"}, "Preview the reach", "How far it reached"),
-        ("/staff/policy/try", {"content": "Likes zztea", "subject": "mira"}, "Try it", "Outcome: stored"),
+        (
+            "/staff/policy/try",
+            {"content": "Likes zztea", "subject": "mira"},
+            "Try it",
+            "Outcome: stored",
+        ),
         ("/staff/learning/playground", {"text": "I live in Zzcork."}, "Send", "Learned from that"),
         ("/staff/connect", {}, "Make a key", "mck_"),
     ]:

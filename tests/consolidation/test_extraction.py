@@ -151,6 +151,28 @@ def test_a_source_deleted_while_the_model_reads_it_leaves_nothing(host, allowed,
     assert (columns_holding("zzweekend"), Job.objects.count()) == (set(), 0)
 
 
+@pytest.mark.parametrize("when", ["waiting", "being read"])
+def test_deleting_all_memories_stops_learning_from_what_was_said_before(host, allowed, when):
+    def delete():
+        host.ok("DELETE", "memories", subject="mira")
+
+    allowed.answer({"statements": [statement()]})
+    host.say("t", ("user", BEES))
+    if when == "waiting":
+        delete()
+    allowed.before_answering = delete
+    run_jobs()
+    assert len(allowed.requests) == (when == "being read")
+    assert (host.list(), [each["content"] for each in host.thread("t")]) == ([], [BEES])
+
+    allowed.before_answering = None
+    allowed.script.clear()
+    allowed.answer({"statements": [statement(number=2)]})
+    host.say("t", ("user", BEES))
+    run_jobs()
+    assert host.recall() == ["Spends zzweekends on the hives"]
+
+
 def test_a_model_writes_the_summary_in_the_background(agent, allowed):
     agent.say(
         "t",

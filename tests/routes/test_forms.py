@@ -20,6 +20,7 @@ from tests.routes import test_administration, test_health, test_imports, test_si
 from tests.routes.requests import MISSING, OFFICER_PAGES, PAGES, SETTINGS_PAGES, STAFF_PAGES
 from tests.routes.test_every_route import routes
 from tests.routes.walk import fill
+from tests.signin.conftest import provider, running_provider  # noqa: F401
 from tests.support import Staff, as_owner, member_link
 from tests.transfer.steps import bring, preview
 from tests.webhooks.hooks import Hook
@@ -50,11 +51,15 @@ MORE = {
     "/staff/organisation": {"name": "Acme"},
     "/staff/policy": {},
     "/staff/policy/try": {"content": "Keeps bees"},
-    "/staff/procedures/new": {"scope": "team:support", "title": "Greet", "when": "Asked", "steps": "Smile"},
+    "/staff/procedures/new": {
+        "scope": "team:support",
+        "title": "Greet",
+        "when": "Asked",
+        "steps": "Smile",
+    },
     "/staff/reason": {"stated-purpose": "other", "stated-note": "1"},
     "/staff/recall": {"query": "bees"},
     "/staff/scopes/new": {"name": "team:new"},
-    "/staff/sign-in": {"remove": "on"},
     "/staff/webhooks/new": ENDPOINT,
     "/staff/webhooks/{endpoint}/edit": ENDPOINT,
     "/staff/browse/people/{subject}": {"words": "bees"},
@@ -138,7 +143,7 @@ def as_shown(visitor, address):
     return {name: value for name, value in values.items() if value not in (None, False, "")}
 
 
-def test_every_form_acts_once(tenant, mira, admin, victim, settings):
+def test_every_form_acts_once(tenant, mira, admin, victim, settings, provider):  # noqa: F811
     settings.OUTBOUND_ALLOW = hosts_and_networks("127.0.0.1")
     kim = Staff(tenant, *Role.values, email="kim@example.com")
     kim.post("/staff/members/invite", {"email": "lee@example.com", "roles": "admin"})
@@ -159,11 +164,12 @@ def test_every_form_acts_once(tenant, mira, admin, victim, settings):
         "endpoint": latest("webhooks_endpoint"),
         "delivery": latest("webhooks_delivery"),
     }
-    sendings = [(p, data) for p, method, data in OTHER_WALKS if method == "POST" and p not in MORE]
+    more = MORE | {"/staff/sign-in": provider.register(tenant) | {"for_staff": "on"}}
+    sendings = [(p, data) for p, method, data in OTHER_WALKS if method == "POST" and p not in more]
     walked, not_acted = set(), {}
-    for path, data in [*sendings, *MORE.items()]:
+    for path, data in [*sendings, *more.items()]:
         address, visitor = fill(path, ids), mira if path.startswith("/me") else kim
-        fields = (as_shown(visitor, address) if path in MORE else {}) | fill(data, ids)
+        fields = (as_shown(visitor, address) if path in more else {}) | fill(data, ids)
         fields["stamp"] = visitor.stamp(address)
 
         def send(visitor=visitor, address=address, fields=fields):

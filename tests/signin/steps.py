@@ -1,22 +1,19 @@
 """A real OpenID Connect provider on loopback, an authenticator app, and the steps people take."""
 
-import base64
 import html
 import re
-import time
 from contextlib import contextmanager
 from urllib.parse import quote
 
 import httpx2
 import oidc_provider_mock
-from cryptography.hazmat.primitives.hashes import SHA1
-from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from flask import request
 from jinja2 import ChoiceLoader, DictLoader
 from werkzeug.serving import make_server
 
 from memoryconsole.console.signin.provider import addresses
 from tests import fakes
+from tests.authenticator import code_for
 from tests.receiver import running
 from tests.support import Staff, Visitor, as_owner
 
@@ -50,10 +47,6 @@ def outcomes(action):
 
 def shown(page):
     return html.unescape(re.search(r"<pre[^>]*><code>(.*?)</code>", page, re.S)[1]).split()
-
-
-def code_for(key):
-    return TOTP(base64.b32decode(key), 6, SHA1(), 30).generate(time.time()).decode()
 
 
 def add_app(staff):

@@ -28,6 +28,7 @@ from memoryconsole.memories.candidates import Candidate
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import remove
+from memoryconsole.threads.forget import forget_memories
 
 IF_MATCH = OpenApiParameter(
     "If-Match",
@@ -142,7 +143,7 @@ class Memories(View):
         """Needs `write`. With a missing or unknown filter, nothing is deleted."""
         if not (address := self.query(AddressQuery)):
             raise Invalid("Name a subject or a scope.", field="subject")
-        delete = partial(forget.forget_all, self.actor, **address)
+        delete = partial(forget_memories, self.actor, **address)
         return Response({"deleted": idempotency.once(request, self.actor, delete)})
 
 
