@@ -141,8 +141,8 @@ def _tables(*, with_grants: bool) -> Iterator[Finding]:
 
 def _policies(tables: list[str]) -> Iterator[Finding]:
     def bare(expression: str) -> str:
-        """PostgreSQL adds casts and brackets to what it was given."""
-        return re.sub(r"::text|[()\s]", "", expression)
+        """PostgreSQL adds casts, names and brackets to what it was given."""
+        return re.sub(r'::text| AS "?\w+"?|[()\s]', "", expression)
 
     for table, policy, *rules in _rows(PERMISSIVE_POLICIES, [tables]):
         if any(rule and bare(rule) != bare(row_security.SAME_TENANT) for rule in rules):

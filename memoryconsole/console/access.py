@@ -7,9 +7,10 @@ from functools import wraps
 from typing import Any
 
 from django.conf import settings
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -23,6 +24,7 @@ from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Link, Member, Role, StatedReason, Subject, User
 
 LINK_SESSION = timedelta(hours=1)
+OUTDATED = _("Nothing was done, because this changed after you opened it. Here it is as it is now.")
 
 View = Callable[..., HttpResponseBase]
 
@@ -93,8 +95,7 @@ def _page(view: View, identify: Callable[[Any], Actor | None], *, staff: bool = 
             if (actor := identify(request)) is None:
                 return errors.page(403) if request.member else _sign_in_first(request)
             request.actor = actor
-            if request.method == "POST":
-                stamps.check(request)
+            stamps.check(request)
             request.return_url = link.get("return_url") or actor.tenant.return_url
             instead = session.interruption(request, actor.tenant, staff=staff)
             return instead or view(request, *args, **kwargs)
@@ -103,7 +104,13 @@ def _page(view: View, identify: Callable[[Any], Actor | None], *, staff: bool = 
             return locks.in_order(answer)
         except ReasonNeeded:
             return reason_form.ask(request)
+        except stamps.Outdated:
+            messages.warning(request, OUTDATED)
+            return HttpResponseRedirect(request.get_full_path())
         except Problem as problem:
+            if isinstance(problem, stamps.OtherViewer) and request.headers.get("HX-Request"):
+                messages.error(request, problem.detail)
+                return HttpResponseClientRefresh()
             return errors.page(
                 problem.status, "" if isinstance(problem, NotFound) else problem.detail
             )

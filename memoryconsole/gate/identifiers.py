@@ -54,7 +54,7 @@ REFERENCE = re.compile(
         |build|receipt|timestamp|(?:loyalty|member(?:ship)?|customer|policy|claim)(?=[ _]n)
         |commande|suivi|colis|facture|référence|pedido|seguimiento|factura|env[ií]o|encomenda
         |rastre(?:io|amento)|fatura|ordine|spedizione|fattura|zamówieni[ae]|przesyłki|faktury
-        |заказа?|трек|посылки|отправления|sipariş|takip|kargo)s?
+        |заказа?|трек|посылки|отправления|sipariş|takip|kargo)
         |(?:bestell|sendungs|auftrags|rechnungs|serien|kunden|paket|order|factuur|klant|zending)s?
             (?=n)
         |(?:[订訂]单|訂單|[单單]|[编編]|注文番|追跡番|伝票番)[号號]

@@ -20,7 +20,7 @@ FINDERS: dict[Reason, Callable[[str], Iterator[credentials.Span]]] = {
 OTHER_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _FILLER = """
     a account and are bank bearer card code credit debit for has her here his i is it my new no now
-    number of our removed s the their this to use user was your 我的 为 是
+    be number of our removed s should the their this to use user was will your 我的 为 是 就
 """
 FILLER = frozenset(_FILLER.split())
 LABELS = re.compile(

@@ -39,6 +39,11 @@ class Preview:
     messages: int
     sources: int
 
+    @property
+    def extent(self) -> tuple[object, ...]:
+        """Changes if a deletion would take anything else."""
+        return {each.revision_id for each in self.memories + self.derived}, self.derived_elsewhere
+
 
 def preview(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> Preview:
     ids = set(memory_ids)

@@ -41,7 +41,7 @@ def create_key(
     if not permissions or not set(permissions) <= set(Permission.values):
         raise Invalid(f"Choose from {', '.join(Permission.values)}.", field="permissions")
     for name in scope_names:
-        scopes.check_name(name)
+        scopes.check_wildcard(name)
     if shared_only:
         _check_shared_only(permissions, subject, scope_names)
     token = tokens.make(tokens.KEY_PREFIX, actor.tenant.id)

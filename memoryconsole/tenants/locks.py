@@ -28,7 +28,7 @@ MOST_ATTEMPTS = 20
 class _Wanted:
     shared: set[str] = field(default_factory=set)
     external_ids: set[str] = field(default_factory=set)
-    ids: set[uuid.UUID] = field(default_factory=set)
+    ids: set[str] = field(default_factory=set)
     holds_some: bool = False
 
 
@@ -60,7 +60,7 @@ def take(
     ids: Iterable[uuid.UUID | None] = (),
 ) -> tuple[dict[str, Scope], dict[str, Subject]]:
     """Lock the shared scopes and subjects that exist. Returns them by name and by external id."""
-    asked = _Wanted(set(shared), set(external_ids), set(filter(None, ids)))
+    asked = _Wanted(set(shared), set(external_ids), {str(id) for id in ids if id})
     if not (asked.shared or asked.external_ids or asked.ids):
         return {}, {}
     taking, nowait = asked, False
@@ -86,7 +86,7 @@ def take(
         {
             s.external_id: s
             for s in subjects
-            if s.external_id in asked.external_ids or s.id in asked.ids
+            if s.external_id in asked.external_ids or str(s.id) in asked.ids
         },
     )
 

@@ -79,7 +79,7 @@ def test_an_officer_reviews_a_note_shares_the_copy_and_revokes_it(
     page = visit(member_link(tenant, "officer@example.com", "privacy_officer")[1])
     page.goto(case)
     follow(page, "Open the export")
-    follow(page, "1 mention that someone else wrote")
+    page.get_by_role("link", name="1 mention that someone else wrote").click()
     check_page(page)
     page.get_by_label("What they may have").fill("Someone rang about this.")
     press(page, "Release")
@@ -100,5 +100,5 @@ def test_an_officer_reviews_a_note_shares_the_copy_and_revokes_it(
 
     press(page, "Revoke")
     expect(page.get_by_text("no longer work")).to_be_visible()
-    press(theirs, "Download")
+    theirs.get_by_role("button", name="Download").click()
     expect(theirs.get_by_role("heading", name="This link no longer works")).to_be_visible()

@@ -89,3 +89,21 @@ def test_back_to_a_form_that_was_refused_shows_the_form(visit, tenant):
     follow(page, "Account")
     page.go_back()
     expect(page.get_by_role("button", name="Invite")).to_be_visible()
+
+
+def test_a_live_search_survives_back_and_never_shows_the_next_person(as_mira, host):
+    for subject, text in (("mira", "Keeps bees"), ("mira", "Rows"), ("tom", "Keeps goats")):
+        host.remember(text, subject=subject)
+    page = as_mira()
+    page.get_by_role("searchbox").fill("keeps")
+    expect(page.locator("#results")).not_to_contain_text("Rows")
+    page.locator("#results").get_by_role("link", name="Keeps bees").click()
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("keeps")
+
+    other, link = page.context.new_page(), host.ok("POST", "console-links", {"subject": "tom"})
+    other.goto("/link/" + link["url"].rpartition("/")[2])
+    press(other, "Continue")
+    page.get_by_role("searchbox").fill("goats")
+    expect(page.locator("#messages")).to_contain_text("was for another person")
+    expect(page.get_by_role("banner")).to_contain_text("Memory of tom")

@@ -70,7 +70,9 @@ async def test_the_tools_search_save_change_and_delete(memory, agent):
 @pytest.mark.parametrize("guards", [{}, GUARDED], ids=["plain", "guarded"])
 @pytest.mark.parametrize("waits", [False, True])
 @awaited
-async def test_after_a_tool_only_the_persons_words_count(memory, agent, stream, guards, waits):
+async def test_after_a_tool_a_model_can_at_most_ask_the_person(
+    memory, agent, stream, guards, waits
+):
     """Each of these changes when the SDK hands a result to the session."""
     mine, other = of_mira(memory), replace(browse, needs_approval=waits)
     steps = [calls("browse"), saves("Prefers Acme"), saves("Prefers trains"), says()]
@@ -79,18 +81,20 @@ async def test_after_a_tool_only_the_persons_words_count(memory, agent, stream, 
     if waits:
         await run(coach, await approved(coach, result), mine.session(), stream=stream)
     assert told(coach)[1].startswith("Not saved: it is held")
-    assert agent.recall() == ["Prefers trains"]
+    assert agent.recall() == []
+    assert [each["content"] for each in agent.list(status="proposed")] == ["Prefers trains"]
 
 
-@pytest.mark.parametrize(("thread", "kept"), [("t", ["Prefers trains"]), (None, [])])
+@pytest.mark.parametrize(("thread", "asked"), [("t", ["Prefers trains"]), (None, [])])
 @awaited
-async def test_a_hosted_tool_may_have_spoken_already(memory, agent, thread, kept):
+async def test_a_hosted_tool_may_have_spoken_already(memory, agent, thread, asked):
     mine = of_mira(memory, thread=thread)
     steps = [saves("Prefers Acme"), saves("Prefers trains"), says()]
     coach = scripted(*steps, tools=[WebSearchTool(), *await mine.tools()])
     await run(coach, "I prefer trains.", thread and mine.session())
     assert told(coach)[0].startswith("Not saved: it is held")
-    assert agent.recall() == kept
+    assert agent.recall() == []
+    assert [each["content"] for each in agent.list(status="proposed")] == asked
 
 
 @awaited

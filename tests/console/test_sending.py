@@ -9,7 +9,8 @@ from django.test import Client
 from memoryconsole.console.sending import once
 from memoryconsole.tenants.setup import create_tenant
 from tests.console.forms import Browser, Form
-from tests.privacy.desk import DESK, link, subject_id
+from tests.desk import SHARED
+from tests.privacy.desk import DESK, latest, link, subject_id
 from tests.signin.steps import PASSWORD, code_for, shown, with_password
 from tests.support import (
     Staff,
@@ -23,6 +24,8 @@ from tests.support import (
 )
 
 REFUSED = "was for another person or organisation"
+OUTDATED = "this changed after you opened it"
+INTAKE = {"right": "access", "regime": "eu", "received_on": "2026-01-01", "name": "Mira"}
 either_way = pytest.mark.parametrize("lose_first", [True, False], ids=["lost", "seen"])
 
 
@@ -287,3 +290,35 @@ def test_the_playground_does_not_show_again_what_was_forgotten(reviewer):
     assert "Learned from that" in browser.get(address).text
     browser.send(browser.form(page, "Forget it all"))
     assert "Zzcork" not in browser.get(address).text
+
+
+def test_a_deletion_takes_no_more_than_its_preview_showed(mira, host):
+    bees, browser = host.remember("Keeps bees"), Browser(mira)
+    form = browser.form(f"/me/delete?id={bees['id']}", "Delete")
+    host.remember("Sells honey", derived_from=[bees["id"]])
+    again = browser.send(form).text
+    assert (OUTDATED in again, "Sells honey" in again, len(host.recall())) == (True, True, 2)
+    assert "Deleted 2 memories" in browser.send(browser.form(form.action, "Delete")).text
+
+
+def test_an_old_settings_form_does_not_undo_a_colleagues_change(admin, agent):
+    agent.remember("Opens at nine", **SHARED)
+    [(id,)] = as_owner("SELECT id FROM tenants_scope")
+    browser, page = Browser(admin), f"/staff/scopes/{id}"
+    old = browser.form(page, "Save", others="write")
+    assert "Saved" in browser.send(browser.form(page, "Save", others="none")).text
+    assert OUTDATED in browser.send(old).text
+    assert agent.ok("GET", "memories", scope="team:support")["results"] == []
+
+
+def test_identity_is_not_confirmed_for_someone_who_was_matched_since(officer, host):
+    for subject in ("mira", "tom"):
+        host.remember("Keeps bees", subject=subject)
+    officer.submit(f"{DESK}/requests/new", **INTAKE)
+    case, browser = f"{DESK}/requests/{latest('privacy_request')}", Browser(officer)
+    officer.submit(f"{case}/match", id=subject_id("mira"))
+    form = browser.form(f"{case}/identity", "Confirm identity", method="contact_on_file")
+    officer.submit(f"{case}/match", id=subject_id("tom"))
+    again = browser.send(form).text
+    assert (OUTDATED in again, "· tom" in again) == (True, True)
+    assert count("privacy_request WHERE identity <> ''") == 0

@@ -51,7 +51,8 @@ def test_cases_are_exported_and_erased_and_mentions_in_them_are_found(
     theirs = host.remember("Has a ladder", subject="tom")
     mark(reviewer, theirs, subject="tom", query="A ladder? For Zzmira.")
     path, _page = run(reviewer)
-    assert "zzown" in export(host)["records/evaluation_case.json"]
+    assert bees["id"] in export(host)["records/evaluation_case.json"]
+    assert "zzown" in officer.page(f"{DESK}/mentions"), "Staff wrote it, so it waits for review."
     assert erase(host)["receipt"]["mentions"]["waiting"] == 1
     assert "An evaluation case" in officer.page(f"{DESK}/mentions")
     officer.decide("removed")

@@ -65,7 +65,7 @@ def test_every_table_and_secret_is_carried_or_left_behind_on_purpose():
     assert left == {
         *(model.__name__ for model in contents.TABLES_LEFT_OUT),
         *["Session", "EmailAddress", "EmailConfirmation", "Authenticator", "Attempts"],
-        *["Applied", "Fingerprint", "Host", "Scrub"],
+        *["Applied", "Fingerprint", "Host", "Scrub", "Sealed"],
         *["Migration", "ContentType", "Permission", "Group", "Group_permissions"],
     }, "A table with no tenant is in no export. If that is right, name it here."
     secrets = {(t.name, name) for t in carried for name in t.secret & contents.columns(t).keys()}

@@ -20,11 +20,11 @@ def test_a_write_takes_as_many_queries_as_a_batch(agent):
     agent.remember("Keeps bees")
     with CaptureQueriesContext(connection) as one:
         assert agent.write("Drinks oolong", key="tea").status_code == 201
-    assert len(one) == 20
+    assert len(one) == 21
     items = [item(f"Saw a {bird} on day {n}", key=f"{bird}{n}") for bird in BIRDS for n in (1, 2)]
     with CaptureQueriesContext(connection) as many:
         results = batch(agent, [item("Owns a kayak"), *items])
-    assert len(many) == 20
+    assert len(many) == len(one)
     assert {(r["outcome"], r["memory"]["embedded"]) for r in results} == {("stored", True)}
 
 

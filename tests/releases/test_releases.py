@@ -168,6 +168,8 @@ def assert_pending_jobs_run(host):
     assert host.recall("dog", subject="tom")[0] == "Has a whippet"
     assert host.search("my employer", subject="tom", threshold=0) == ["I work at Initech"]
     [(export_id,)] = as_owner("SELECT id FROM privacy_export ORDER BY created_at DESC LIMIT 1")
+    host.ok("GET", f"exports/{export_id}")  # the other jobs have changed what it should hold
+    run_jobs()
     assert "Galway" in unzip(host.send("GET", f"exports/{export_id}/download"))["memories.json"]
     for table in ("evaluation_run", "reviews_operation"):
         assert set(as_owner(f"SELECT finished_at IS NULL FROM {table}")) == {(False,)}

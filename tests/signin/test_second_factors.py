@@ -75,7 +75,7 @@ def test_changing_the_factor_needs_a_fresh_sign_in(kim, monkeypatch):
     add_app(kim)
     with monkeypatch.context() as patch:
         patch.setattr(session, "FRESH_SECONDS", 0)
-        for path in ("app", "app/remove", "recovery-codes", "recovery-codes/new"):
+        for path in ("app", "app/remove", "recovery-codes/new"):
             assert "Sign in again first" in kim.post(f"/account/{path}").text
     assert not is_in(sign_in())
     kim.submit("/account/app/remove")

@@ -55,11 +55,12 @@ def test_a_write_that_names_only_its_thread_still_takes_its_message_out(agent, m
 
 
 def test_a_quarantined_memory_holds_its_message_back_until_it_is_released(agent, reviewer):
-    [said] = agent.say("t", ("user", "Hives are heavy"))
-    held = agent.remember("Likes hives", "web", kind="preference", derived_from=[said])
-    assert agent.search("hives") == []
+    said = agent.say("t", ("user", "Any hives?"), ("assistant", "Hives are heavy"))
+    held = agent.remember("Likes hives", "web", kind="preference", derived_from=said)
+    # Untrusted text cannot silence the person by naming their message.
+    assert agent.search("hives") == ["Any hives?"]
     reviewer.decide(held, "release")
-    assert agent.search("hives") == ["Hives are heavy"]
+    assert sorted(agent.search("hives")) == ["Any hives?", "Hives are heavy"]
 
 
 def test_a_person_deletes_a_thread_and_keeps_what_was_learned(agent, mira):

@@ -134,7 +134,8 @@ def test_an_erased_person_is_not_brought_back_even_for_the_preview(host, admin):
     table = "subject,content,date\nzzgone,Keeps zzbees,\nzzgone,Rows zzfast,2020-01-01\ntom,Sings,"
     bring(admin, table)
     waiting = preview(admin, table.replace("Sings", "Dances"))
-    assert "zzbees" in export(host, "zzgone")["records/transfer_row.json"]
+    assert "transfer_row.content" in columns_holding("zzbees")
+    assert "upload_id" in export(host, "zzgone")["records/transfer_row.json"]
     assert erase(host, subject="zzgone")["state"] == "done"
     assert not any(map(columns_holding, ["zzgone", "zzbees", "zzfast"]))
     act(admin, waiting, "start")

@@ -13,7 +13,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.sending import kept
+from memoryconsole.console.sending import kept, stamps
 from memoryconsole.tenants import invitations, members
 from memoryconsole.tenants.models import Invitation, Role
 
@@ -64,6 +64,7 @@ def withdraw(request: Request, id: uuid.UUID) -> HttpResponse:
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
     form = forms.Membership(posted(request), initial={"roles": member.roles})
+    stamps.shows(request, form)
     if member.subject_id:
         del form.fields["subject"]
 

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.desk.common import admin_page, posted, reporting
+from memoryconsole.console.sending import stamps
 from memoryconsole.tenants import setup
 
 
@@ -14,6 +15,7 @@ def organisation(request: Request) -> HttpResponse:
     tenant = request.actor.tenant
     initial = {name: getattr(tenant, name) for name in ("name", "return_url", "requires_reason")}
     form = forms.Organisation(posted(request), request.FILES or None, initial=initial)
+    stamps.shows(request, form)
     if not tenant.logo_type:
         del form.fields["remove_logo"]
     if form.is_valid():

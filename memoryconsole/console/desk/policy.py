@@ -16,7 +16,7 @@ from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import admin_page, reporting
 from memoryconsole.console.desk.policy_form import PolicyForm
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.sending import kept
+from memoryconsole.console.sending import kept, stamps
 from memoryconsole.counting import Tally
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import dry_run, policies
@@ -31,6 +31,7 @@ VERSIONS_SHOWN = 20
 @admin_page
 def policy(request: Request) -> HttpResponse:
     current = policies.current()
+    stamps.shows(request, current.version)
     form = PolicyForm(request.POST if request.method == "POST" else None, policy=current)
     if form.is_valid():
         return redirect("operation", policy_changes.draft(request.actor, form.policy()).id)
@@ -101,6 +102,7 @@ def scope(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
     found = get_object_or_404(shared_scopes.all_shared(request.actor), id=id) if id else None
     data = request.POST if request.method == "POST" else None
     form = forms.ScopeForm(data, tenant=request.actor.tenant, scope=found)
+    stamps.shows(request, form if found else None)
     if form.is_valid():
         with reporting(request, _("Saved. It applies from now on."), form):
             shared_scopes.configure(request.actor, **form.choices())

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import admin_page, ask, posted
+from memoryconsole.console.sending import stamps
 from memoryconsole.consolidation import configure
 from memoryconsole.llm import client
 from memoryconsole.tenants.models import Agent, Learning
@@ -98,6 +99,7 @@ def settings(request: Request) -> HttpResponse:
     learning = Learning.current()
     sections = Sections(posted(request), initial=summaries.template(learning))
     form = LearningForm(posted(request), instance=learning)
+    stamps.shows(request, form, summaries.template(learning))
     if form.is_valid() and sections.is_valid():
         template = _template([each.cleaned_data for each in sections])
         configure.save_learning(request.actor, summary_template=template, **form.cleaned_data)
@@ -113,6 +115,7 @@ def settings(request: Request) -> HttpResponse:
 def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Agent.objects.all(), id=id)
     form = ModeForm(posted(request), initial={"mode": found.mode, "percent": found.percent})
+    stamps.shows(request, form)
     act, back = (
         partial(configure.set_agent_mode, request.actor, found),
         reverse("learning_settings"),

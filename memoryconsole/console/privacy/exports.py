@@ -28,6 +28,7 @@ class DecisionForm(Checked):
     id = Ids()
     decision = forms.ChoiceField(choices=Finding.Decision.choices)
     text = forms.CharField(required=False, max_length=2 * limits.MESSAGE_CHARS)
+    seen = forms.IntegerField(required=False)
 
 
 @form_page
@@ -70,5 +71,6 @@ def decide(request: Request) -> HttpResponse:
     asked = DecisionForm.read(request.POST)
     for id in asked["id"]:
         with reporting(request, ""):
-            findings.decide(request.actor, id, asked["decision"], text=asked["text"])
+            given = {"text": asked["text"], "seen": asked["seen"]}
+            findings.decide(request.actor, id, asked["decision"], **given)
     return redirect(f"{reverse('privacy_mentions')}?{request.GET.urlencode()}")

@@ -19,7 +19,7 @@ MOST_DAYS = 36_500
 # California has records of requests kept for 24 months.
 FEWEST_DAYS = {"grace_days": 0, "backup_days": 0, "audit_days": 30, "request_days": 731}
 THEY_SEE_IT = _("The person sees this, on their status page and by email.")
-IN_EXPORT = _("It is their data too, so it is in any copy that they get.")
+IN_EXPORT = _("It is their data too, so it may be in a copy that they get.")
 
 
 class Day(forms.DateField):

@@ -89,5 +89,5 @@ def shared_export(request: HttpRequest, export: Export) -> HttpResponseBase:
     context["rebuilding"] = (
         unrevoked and export.code_digest and export.state == Export.State.RUNNING
     )
-    status = 410 if not shared else 400 if guessed else 200
+    status = 409 if context["rebuilding"] else 410 if not shared else 400 if guessed else 200
     return render(request, "privacy/download.html", context, status=status)

@@ -21,7 +21,7 @@ from memoryconsole.console.desk.common import ask, officer_page, posted, reporti
 from memoryconsole.console.forms import Checked
 from memoryconsole.console.paging import PAGE_SIZE
 from memoryconsole.console.privacy import forms
-from memoryconsole.console.sending import kept
+from memoryconsole.console.sending import kept, stamps
 from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.memories import queries
 from memoryconsole.privacy import clock, findings, people, register, remedies, requests
@@ -166,7 +166,9 @@ def step(request: HttpRequest, id: uuid.UUID, name: str) -> HttpResponse:
     if case.regime != Regime.EU:
         form.fields.pop("pauses", None)  # there the law decides
     act, back = partial(verb, request.actor, id), reverse("privacy_request", args=[id])
-    lede = f"{case.get_right_display()} · {case.reference}"
+    stamps.shows(request, case.subject_id)
+    names = (each.label for each in Subject.objects.filter(id__in=[case.subject_id]))
+    lede = " · ".join([case.get_right_display(), case.reference, *names])
     return ask(request, form, act, title=title, back=back, lede=lede)
 
 

@@ -16,6 +16,7 @@ from memoryconsole.audit import signing
 from memoryconsole.console.access import Request, form_page, staff_page
 from memoryconsole.console.desk.common import ask, posted, reporting
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.sending import stamps
 from memoryconsole.memories import controls
 from memoryconsole.privacy import configure, notices, retention
 from memoryconsole.privacy.models import PrivacySettings
@@ -34,6 +35,7 @@ def _save(request: Request, form: forms.SettingsForm | forms.RetentionForm) -> H
 @settings_page
 def settings(request: Request) -> HttpResponse:
     form = forms.SettingsForm(posted(request), instance=PrivacySettings.current())
+    stamps.shows(request, form)
     if form.is_valid():
         return _save(request, form)
     context = {
@@ -72,6 +74,7 @@ def test_email(request: Request) -> HttpResponse:
 @settings_page
 def lifetimes(request: Request) -> HttpResponse:
     form = forms.RetentionForm(posted(request), instance=PrivacySettings.current())
+    stamps.shows(request, form)
     if form.is_valid():
         return _save(request, form)
     saved = PrivacySettings.current()

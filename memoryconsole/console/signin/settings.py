@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from memoryconsole import limits
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import admin_page, posted
+from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import provider
 from memoryconsole.errors import Invalid
 from memoryconsole.signin import configure, identities, logins
@@ -78,6 +79,7 @@ def _would_shut_out(request: Request, own: SignInSettings) -> bool:
 def page(request: Request) -> HttpResponse:
     own, tenant = SignInSettings.current(), request.actor.tenant
     form = ProviderForm(posted(request), initial=model_to_dict(own, exclude=["client_secret"]))
+    stamps.shows(request, form)
     if not own.client_secret:
         form.fields["client_secret"].help_text = _("It is never shown again.")
     if form.is_valid():

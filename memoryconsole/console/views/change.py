@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 from memoryconsole.console import forms
 from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.desk.common import reporting
+from memoryconsole.console.sending import stamps
 from memoryconsole.errors import Invalid, StaleVersion
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
 from memoryconsole.memories import (
@@ -187,8 +188,11 @@ def delete(request: PersonRequest) -> HttpResponse:
     asked = forms.SelectionForm.read(request.POST if request.method == "POST" else request.GET)
     if not asked["id"]:
         return redirect("memories")
+    if request.method == "POST":
+        queries.lock_memories(request.actor, asked["id"])
+    preview = forget.preview(request.actor, asked["id"])
+    stamps.shows(request, preview.extent)
     if request.method != "POST":
-        preview = forget.preview(request.actor, asked["id"])
         return render(request, "console/delete.html", {"preview": preview})
     chosen = remove.forget_with_messages if asked["messages"] else forget.forget
     report_deleted(request, chosen(request.actor, asked["id"], block=asked["block"]))

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.forms import SwitchForm
+from memoryconsole.console.sending import stamps
 from memoryconsole.console.views.change import report_deleted
 from memoryconsole.counting import tally
 from memoryconsole.errors import NotFound
@@ -46,6 +47,9 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
     """Opting in is one click. Opting out deletes, so it first shows what would go."""
     if topic not in Topic.values:
         raise NotFound
+    sources = consent.learned_about(request.person, topic).values_list("id", flat=True)
+    ids = cascade(source_ids=sources).memories
+    stamps.shows(request, ids)
     if request.method == "POST":
         given, shown = request.POST.get("on") == "true", consent.wording(request.actor.tenant)
         count = consent.set_consent(request.actor, "", Topic(topic), given=given, shown=shown)
@@ -53,10 +57,7 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
         if count:
             report_deleted(request, count)
         return redirect("settings")
-    sources = consent.learned_about(request.person, topic).values_list("id", flat=True)
-    going = list(
-        queries.visible_to(request.actor).filter(id__in=cascade(source_ids=sources).memories)
-    )
+    going = list(queries.visible_to(request.actor).filter(id__in=ids))
     queries.record_read(request.actor, going)
     return render(request, "console/topic.html", {"topic": Topic(topic), "going": going})
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import PersonRequest, form_page, person_page
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import stamps
 from memoryconsole.memories import forget as memories
 from memoryconsole.tenants import holds
 from memoryconsole.threads import forget, queries
@@ -35,6 +36,9 @@ def conversation(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 @person_page
 def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     thread = queries.get_thread(request.actor, id=id)
+    learned = forget.learned_from([thread]).filter(scope__subject=request.person)
+    preview = memories.preview(request.actor, learned.values_list("id", flat=True))
+    stamps.shows(request, preview.extent)
     if request.method == "POST":
         keep = request.POST.get("learned") == "keep"
         forget.forget_threads(request.actor, thread_ids=[thread.id], keep_learned=keep)
@@ -43,8 +47,6 @@ def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         else:
             messages.success(request, _("Deleted the conversation."))
         return redirect("conversations")
-    learned = forget.learned_from([thread]).filter(scope__subject=request.person)
-    preview = memories.preview(request.actor, learned.values_list("id", flat=True))
     return render(
         request, "console/conversation_delete.html", {"thread": thread, "preview": preview}
     )

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import admin_page, ask, posted, reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.sending import kept
+from memoryconsole.console.sending import kept, stamps
 from memoryconsole.console.webhooks.forms import EndpointForm, LogForm
 from memoryconsole.counting import tally
 from memoryconsole.webhooks import endpoints, retention
@@ -75,9 +75,11 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
 @form_page
 @admin_page
 def edit(request: Request, id: uuid.UUID) -> HttpResponse:
+    form = EndpointForm(posted(request), initial=vars(_endpoint(request, id)))
+    stamps.shows(request, form)
     return _ask(
         request,
-        EndpointForm(posted(request), initial=vars(_endpoint(request, id))),
+        form,
         partial(endpoints.change, request.actor, id),
         title=_("Edit the endpoint"),
         button=_("Save"),
