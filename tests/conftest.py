@@ -12,7 +12,6 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
 
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.celery import app
 from memoryconsole.embedded import database, services
 from memoryconsole.search import embedder
 from memoryconsole.tenants.setup import create_tenant
@@ -43,7 +42,6 @@ def django_db_setup(django_db_blocker):
             as_owner("ALTER SYSTEM SET fsync = off")
             as_owner("SELECT pg_reload_conf()")
         embedder.fetch()
-        app.loader.import_default_modules()  # the jobs' handlers
         broker.start()
         broker.wait_until_ready()
         gc.freeze()  # or the collector keeps walking all that was imported

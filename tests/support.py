@@ -16,7 +16,7 @@ from django.utils import timezone
 from memoryconsole.catalogue.registry import tables
 from memoryconsole.console import access
 from memoryconsole.console.sending import kept, stamps
-from memoryconsole.jobs import housekeeping, queue
+from memoryconsole.jobs import housekeeping, kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.llm.client import Cause
 from memoryconsole.tenants import keys, links, members
@@ -251,3 +251,9 @@ def at_once(*calls):
 
     with ThreadPoolExecutor(len(calls)) as pool:
         return list(pool.map(run, calls))
+
+
+def declare(monkeypatch, kind, function):
+    """Have jobs of this kind, old or new, run the function."""
+    monkeypatch.setitem(queue.handlers(), kind, function)
+    monkeypatch.setitem(kinds.QUEUES, kind, kinds.QUEUES.get(kind, kinds.Queue.DEFAULT))

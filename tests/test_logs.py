@@ -13,6 +13,7 @@ from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.isolation import tenant_scope
+from tests.support import declare
 
 # In two parts, since a traceback shows the lines of this file.
 PRIVATE = "zz" + "private"
@@ -110,8 +111,8 @@ def test_a_warning_from_another_thread_has_the_requests_id(agent, embedder_down,
 
 
 def test_a_job_that_no_request_started_hands_on_its_own_id(tenant, lines, monkeypatch):
-    monkeypatch.setitem(queue.handlers, "first", lambda job: not queue.enqueue("second"))
-    monkeypatch.setitem(queue.handlers, "second", lambda job: int(PRIVATE))
+    declare(monkeypatch, "first", lambda job: not queue.enqueue("second"))
+    declare(monkeypatch, "second", lambda job: int(PRIVATE))
     with tenant_scope(tenant.id):
         first = queue.enqueue("first")
     queue.run(tenant.id, first.id)

@@ -12,7 +12,7 @@ from memoryconsole.api import problems
 from memoryconsole.api.fields import shared
 from memoryconsole.api.serializers.memories import MemorySerializer
 from memoryconsole.gate.vocabulary import Outcome, Reason
-from memoryconsole.memories import queries, read_back
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.candidates import Written
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants.actors import Actor
@@ -26,6 +26,9 @@ STATUS = {
     Outcome.QUARANTINED: 202,
 }
 BARE = ("id", "version", "status")
+_IN_FULL = queries.in_full(visibility.with_status(visibility.shown())).select_related(
+    "scope__subject", "revision__source"
+)
 
 
 class Kept(TypedDict):
@@ -58,15 +61,18 @@ def invalid(error: ValidationError) -> Kept:
 
 
 def _written_only_by(actor: Actor, memory: Memory) -> bool:
-    writers = {revision.writer_id for revision in memory.revisions.all()}
-    writers |= {source.key_id for source in memory.sources.all()}
+    writers = {memory.revision.writer_id, *(source.key_id for source in memory.sources.all())}
     # A disputed edit is a new memory, but one that took the original's key.
-    return writers == {actor.id} and not memory.conflicts.all()
+    return writers == {actor.id} and not memory.conflict_ids
 
 
 def render(actor: Actor, results: Sequence[Kept]) -> list[dict[str, Any]]:
     ids = {uuid.UUID(result["memory"]) for result in results if result["memory"]}
-    memories = read_back.memories(actor, ids)
+    memories = list(_IN_FULL.filter(id__in=ids))
+    # A key's reach never changes, but a grant can be taken away before a request is repeated.
+    names = [memory.scope.name for memory in memories if not memory.scope.subject_id]
+    lost = set(names) - set(visibility.readable_shared(actor, names))
+    memories = [each for each in memories if each.scope.subject_id or each.scope.name not in lost]
     # Writing must not be a way to read: a duplicate or an edit points at what others stored.
     others = {memory.id for memory in memories if not _written_only_by(actor, memory)}
     hidden = {str(id) for id in others - queries.readable_ids(actor, others)}

@@ -9,6 +9,8 @@ from django.db import connection, transaction
 
 from memoryconsole.audit import chain, earlier_keys, signing, verification
 from memoryconsole.audit.models import Batch, Cut, Event
+from memoryconsole.jobs import kinds, queue
+from memoryconsole.jobs.models import Job
 from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.row_security import AUDIT_KEPT_AT_LEAST
 
@@ -146,3 +148,15 @@ def progress() -> Progress:
         unsigned=min(unsigned, COUNTED_UP_TO),
         more=unsigned > COUNTED_UP_TO,
     )
+
+
+def sign_backlog(job: Job | None = None) -> bool:
+    """Sign one batch, and return whether more may be waiting."""
+    batch = sign_next()
+    return batch is not None and batch.count == SIZE
+
+
+def sign_trail() -> None:
+    # A backlog goes to a job, so that it holds up neither other chores nor other tenants.
+    if sign_backlog():
+        queue.enqueue(kinds.SIGN_TRAIL)

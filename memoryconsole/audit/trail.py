@@ -7,7 +7,7 @@ from django.db import models
 
 from memoryconsole.audit.models import Action, Event
 from memoryconsole.errors import ReasonNeeded
-from memoryconsole.prepared import insert
+from memoryconsole.sql import insert
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Role, Subject

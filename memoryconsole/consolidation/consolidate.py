@@ -11,7 +11,7 @@ from datetime import timedelta
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
@@ -19,18 +19,18 @@ from memoryconsole.consolidation import promotion, reflections
 from memoryconsole.consolidation.models import Pass
 from memoryconsole.consolidation.passes import Action, Record, model_for
 from memoryconsole.gate.vocabulary import Kind, Reason, Trust
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.llm import ask, client
-from memoryconsole.memories import controls, merging, queries, supersession
+from memoryconsole.memories import controls, rivals, transitions, visibility
 from memoryconsole.memories.models import SLIGHT, Conflict, Embedding, Form, Memory, Status
+from memoryconsole.memories.uses import Limits
 from memoryconsole.reading.values import Relation
 from memoryconsole.search import embedder
 from memoryconsole.tenants import holds, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Agent, Learning, Scope, Subject
 
-CONSOLIDATE = "consolidation.scope"
 BATCH, BATCH_WITH_MODEL = 200, 10
 # New memories are set against this many of the scope's latest, so that a pass stays linear.
 AMONG = 1000
@@ -48,11 +48,6 @@ class Pair:
     relation: Relation
 
 
-def _open_scopes() -> QuerySet[Scope]:
-    learning = Q(subject__may_learn=True, subject__restricted_at=None, subject__objected_at=None)
-    return Scope.objects.filter(Q(subject=None) | learning, subject__fenced_at=None)
-
-
 def _eligible() -> QuerySet[Memory]:
     """Never a procedure or a document, nor what an agent whose memory is off has written."""
     memories = Memory.objects.filter(state=Status.ACTIVE, form=Form.STATEMENT)
@@ -65,7 +60,9 @@ def _fresh() -> QuerySet[Memory]:
 
 def _fading() -> QuerySet[Memory]:
     unheld = _eligible().exclude(scope__subject__in=holds.in_force().values("subject"))
-    slight = unheld.filter(SLIGHT, queries.UNEXPIRED, kind=Kind.EPISODE, trust__lt=Trust.OWN)
+    slight = unheld.filter(
+        SLIGHT, visibility.OWN_UNEXPIRED.q(), kind=Kind.EPISODE, trust__lt=Trust.OWN
+    )
     last = Greatest("last_recalled_at", "updated_at", "created_at")
     return slight.alias(last=last).filter(last__lt=timezone.now() - FADES_AFTER, paused_at=None)
 
@@ -73,10 +70,10 @@ def _fading() -> QuerySet[Memory]:
 def schedule(among: QuerySet[Scope] | None = None) -> None:
     if not Learning.current().consolidates:
         return
-    chosen = _open_scopes() if among is None else _open_scopes() & among
+    chosen = visibility.learning_scopes() if among is None else visibility.learning_scopes() & among
     for memories in (_fresh(), _fading()):
         for id in memories.filter(scope__in=chosen).values_list("scope", flat=True).distinct():
-            queue.enqueue_once(CONSOLIDATE, id)
+            queue.enqueue_once(kinds.CONSOLIDATE, id)
 
 
 def schedule_for(subject: Subject) -> None:
@@ -90,7 +87,7 @@ def run_now(actor: Actor) -> None:
 
 
 def run(job: Job) -> bool:
-    scope = _open_scopes().filter(id=job.target).select_related("subject").first()
+    scope = visibility.learning_scopes().filter(id=job.target).select_related("subject").first()
     if scope is None or not Learning.current().consolidates:
         return False
     actor, model = Actor(scope.tenant), model_for(scope.subject)
@@ -104,10 +101,11 @@ def run(job: Job) -> bool:
     drafts = reflections.draft(nearest, model, record) if scope.subject else []
 
     scopes.lock_existing([scopes.address_of(scope)])
-    if not _open_scopes().filter(id=scope.id).exists():
+    if not visibility.learning_scopes().filter(id=scope.id).exists():
         return False
     for pair in pairs:
-        _settle(actor, pair, record)
+        # Nobody chose this, so it may touch no more than a model may.
+        _settle(actor.as_model(), pair, record)
     reflections.write(actor, drafts, record)
     if scope.subject and scope.name.startswith("thread:"):
         promotion.promote(actor, _eligible().filter(id__in=list(fresh)), record)
@@ -123,7 +121,7 @@ def _nearest(scope: Scope, fresh: Sequence[uuid.UUID]) -> reflections.Nearest:
     """For each new memory in use, the others in its scope that are near it, nearest first."""
     if not fresh:
         return {}
-    in_use = queries.usable([scope.id]).filter(id__in=_eligible().values("id"))
+    in_use = visibility.usable([scope.id]).filter(id__in=_eligible().values("id"))
     latest = in_use.order_by("-created_at").values_list("id", flat=True)[:AMONG]
     ids = {*latest, *in_use.filter(id__in=fresh).values_list("id", flat=True)}
     stored = Embedding.objects.filter(memory__in=ids, model=embedder.name())
@@ -149,9 +147,9 @@ def _pairs(nearest: reflections.Nearest) -> Iterator[Pair]:
     for memory, others in nearest.items():
         for other, cosine in others[:NEIGHBOURS]:
             older, newer = sorted([memory, other], key=lambda m: (m.confirmed_at, m.created_at))
-            if (older, newer) not in seen and supersession.comparable(older, newer):
+            if (older, newer) not in seen and rivals.comparable(older, newer):
                 seen.add((older, newer))
-                yield Pair(older, newer, cosine, supersession.relation(newer, older))
+                yield Pair(older, newer, cosine, rivals.relation(newer, older))
 
 
 def _ask_about(pairs: Sequence[Pair], model: client.Model, record: Record) -> None:
@@ -176,26 +174,42 @@ def _settle(actor: Actor, pair: Pair, record: Record) -> None:
     older, newer = pair.older, pair.newer
     if pair.relation == Relation.UNRELATED:
         return
-    unchanged = queries.usable([older.scope_id]).filter(
+    unchanged = visibility.usable([older.scope_id]).filter(
         revision__in=[older.revision, newer.revision]
     )
     if unchanged.count() < 2:
         return
     if pair.relation == Relation.SAME:
         for keeper, other in ((newer, older), (older, newer)):
-            if merging.may_absorb(keeper, other):
-                merging.absorb(actor, keeper, other)
+            if _may_merge(keeper, other) and transitions.merge(actor, keeper, other):
                 record.note(Action.MERGED, keeper.id, other.id, [Reason.SAYS_THE_SAME])
                 return
     elif older.kind == Kind.EPISODE:
         return  # it happened, whatever came after
     elif (
         pair.relation == Relation.CHANGED
-        and supersession.outranks(newer, older)
+        and rivals.outranks(newer, older)
         and older.trust != Trust.OWN
+        and transitions.replace(actor, older, by=newer)
     ):
-        supersession.supersede(actor, older, by=newer)
         record.note(Action.SUPERSEDED, newer.id, older.id, [Reason.CLEAR_CHANGE])
     elif not Conflict.objects.filter(memory=older, other=newer).exists():
-        supersession.flag(newer, [older])
+        transitions.flag(newer, [older])
         record.note(Action.FLAGGED, newer.id, older.id, [Reason.MAY_DISAGREE])
+
+
+def _may_merge(keeper: Memory, other: Memory) -> bool:
+    """Whether nothing would be lost: a limit, lifetime, date, key, metadata or own entry."""
+    outlasts = not keeper.expires_at or bool(
+        other.expires_at and other.expires_at <= keeper.expires_at
+    )
+    same_day = keeper.observed_at.date() == other.observed_at.date()
+    return (
+        Kind.PROCEDURE not in (keeper.kind, other.kind)
+        and keeper.trust >= other.trust != Trust.OWN
+        and Limits.of(keeper) == Limits.of(other)
+        and outlasts
+        and (same_day or Kind.EPISODE not in (keeper.kind, other.kind))
+        and other.key in ("", keeper.key)
+        and other.revision.metadata in ({}, keeper.revision.metadata)
+    )

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache, cached_property
 
-from memoryconsole.gate.support import SENTENCE_END
 from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.llm import grounding
 from memoryconsole.llm.text import find_quote
-from memoryconsole.reading.sentences import assertions
+from memoryconsole.reading.sentences import SENTENCE, assertions
 from memoryconsole.reading.values import Statement
 from memoryconsole.search.terms import identifiers
 from memoryconsole.threads.models import Message, Role, Thread
@@ -79,4 +78,4 @@ class Echoes:
 
 def _passages(text: str) -> list[tuple[set[str], set[str]]]:
     """Return each sentence's identifiers and the roots of its words."""
-    return [(set(identifiers(each)), grounding.roots(each)) for each in SENTENCE_END.split(text)]
+    return [(set(identifiers(each)), grounding.roots(each)) for each in SENTENCE.findall(text)]

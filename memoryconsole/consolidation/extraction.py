@@ -17,17 +17,17 @@ from memoryconsole.consolidation.models import Pass
 from memoryconsole.consolidation.passes import Record, model_for
 from memoryconsole.errors import NotFound
 from memoryconsole.gate.vocabulary import SourceType, Trust
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.llm import ask, client, prompts
-from memoryconsole.memories import policies, remember
+from memoryconsole.memories import policies, remember, visibility
 from memoryconsole.memories.candidates import Candidate, Method, Origin
 from memoryconsole.reading import dates, statements
 from memoryconsole.reading.values import Statement
-from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Learning, Permission
-from memoryconsole.threads import append, change, queries, summaries
+from memoryconsole.threads import change, queries, summaries
 from memoryconsole.threads.models import Message, Progress, Role, Thread
 
 BY_RULES = 200
@@ -86,14 +86,16 @@ def _still_learns(thread: Thread) -> bool:
 def _writer(thread: Thread, message: Message) -> Actor | None:
     """Whoever appended it, if they may still write about this person."""
     actor, person = Actor(thread.tenant, key=message.key), thread.subject
-    if message.key and not (message.key.is_live and message.key.agent.learns(person.external_id)):
+    if message.key and not message.key.is_live:
         return None
-    learning = subjects.is_on(person, "may_learn", actor.agent) and Learning.current().extracts
+    learning = visibility.may_learn(person, actor.agent) and Learning.current().extracts
     return actor if learning and actor.can(Permission.WRITE) else None
 
 
 def _usable(messages: Sequence[Message]) -> QuerySet[Message]:
-    return Message.objects.filter(queries.not_withheld(), id__in=[each.id for each in messages])
+    return Message.objects.filter(
+        visibility.NOT_WITHHELD.q(), id__in=[each.id for each in messages]
+    )
 
 
 def _lock(thread: Thread) -> bool:
@@ -127,7 +129,7 @@ def _extract(
     else:
         fresh = (each for each in messages if each.learned == Progress.WAITING)
         echoes = Echoes(thread)
-        offered = [one for each in fresh for one in _from_rules(echoes, each)]
+        offered = [one for each in fresh for one in from_rules(echoes, each)]
     if not _lock(thread):
         return record
 
@@ -145,7 +147,7 @@ def _extract(
     return record
 
 
-def _from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
+def from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
     for found in statements.extract(summaries.said(message)):
         voice = echoes.voice(found, message, by_model=False)
         yield candidate_from(echoes.thread, message, found, Method(rule="statements"), voice)
@@ -159,7 +161,7 @@ def _from_model(
     for statement in found:
         message, quote = cited[statement.number], statement.quote
         voice = echoes.voice(statement, message, by_model=True)
-        ruled = [] if voice == Voice.OWN else _from_rules(echoes, message)
+        ruled = [] if voice == Voice.OWN else from_rules(echoes, message)
         if same := [c for c in ruled if c.source.quote in quote or quote in c.source.quote]:
             yield from same
         elif voice != Voice.BORROWED:
@@ -171,7 +173,7 @@ def _around(thread: Thread, messages: Sequence[Message]) -> list[Message]:
 
     Nothing untrusted, or all that the model finds would be untrusted too.
     """
-    said = thread.messages.filter(queries.not_withheld(), role__in=[Role.USER, Role.ASSISTANT])
+    said = thread.messages.filter(visibility.NOT_WITHHELD.q(), role__in=[Role.USER, Role.ASSISTANT])
     near = said.filter(
         position__gte=messages[0].position - EARLIER, position__lt=messages[-1].position
     )
@@ -264,4 +266,4 @@ def owed_to_model() -> QuerySet[Thread]:
 def try_again(actor: Actor) -> None:
     actor.require_role(*REVIEWERS)
     for id in owed_to_model().values_list("id", flat=True):
-        queue.hurry(append.LEARN, id)
+        queue.hurry(kinds.LEARN, id)

@@ -16,7 +16,7 @@ from memoryconsole.counting import CountOf
 from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.llm import client
-from memoryconsole.memories import merging, queries
+from memoryconsole.memories import controls, visibility
 from memoryconsole.memories.candidates import Written
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants.actors import Actor
@@ -101,7 +101,7 @@ def inspect(
         raise NotFound
     decisions = list(run.decisions.all())
     ids = [id for each in decisions for id in (each.memory_id, each.other_id) if id]
-    found: dict[uuid.UUID | None, Memory] = queries.visible_to(actor).in_bulk(ids)
+    found: dict[uuid.UUID | None, Memory] = visibility.visible_to(actor).in_bulk(ids)
     trail.record(actor, Audited.PASS_READ, [run, *found.values()], subject_id=run.subject_id)
     return run, [(each, found.get(each.memory_id), found.get(each.other_id)) for each in decisions]
 
@@ -114,12 +114,15 @@ def undo(actor: Actor, decision_id: uuid.UUID) -> Decision:
     if decision is None:
         raise NotFound
     # Only while that decision is the reason: the person may have settled it since.
-    retired = Memory.objects.filter(
-        id__in=[decision.other_id], superseded_by__in=[decision.memory_id]
-    )
-    if decision.undone_at or decision.action == Action.FLAGGED or not retired:
+    replaced = Memory.objects.filter(superseded_by__in=[decision.memory_id])
+    last = replaced.filter(id__in=[decision.other_id]).first()
+    if decision.undone_at or decision.action == Action.FLAGGED or not last:
         raise WrongState(_("There is nothing left to undo."))
-    merging.reinstate(actor, retired[0].id)
+    # One write can replace several memories, and its decision names only the last.
+    others = replaced.filter(updated_at__range=(decision.run.created_at, last.updated_at))
+    named = decision.run.decisions.exclude(other_id=None).values("other_id")
+    for memory in [last, *others.exclude(id__in=named)]:
+        controls.reinstate(actor, memory.id)
     decision.undone_at = timezone.now()
     decision.save(update_fields=["undone_at"])
     return decision

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from memoryconsole.consolidation.passes import Action, Record
 from memoryconsole.gate.vocabulary import DECLARABLE, DERIVED, Kind, Reason, SourceType, Trust
-from memoryconsole.memories import merging, policies, queries, remember
+from memoryconsole.memories import policies, remember, transitions, visibility
 from memoryconsole.memories.candidates import Candidate, Method, Origin
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.memories.uses import Limits
@@ -24,7 +24,7 @@ def promote(actor: Actor, fresh: QuerySet[Memory], record: Record) -> None:
     """Call under the subject's lock."""
     for memory in fresh.select_related("revision", "scope__subject"):
         threads = Scope.objects.filter(subject=memory.scope.subject, name__startswith="thread:")
-        noted = queries.usable(threads).filter(
+        noted = visibility.usable(threads).filter(
             kind__in=[Kind.FACT, Kind.PREFERENCE],
             trust=Trust.STATED,
             revision__source__type__in=set(DECLARABLE) - set(DERIVED),
@@ -83,5 +83,5 @@ def _move(actor: Actor, memory: Memory, text: str, record: Record) -> None:
     if promoted is None:
         record.note_write(written)
         return
-    merging.absorb(actor, promoted, memory, as_source=False)
-    record.note(Action.PROMOTED, promoted.id, memory.id, [Reason.RECURRED])
+    if transitions.merge(actor.as_model(), promoted, memory, as_source=False):
+        record.note(Action.PROMOTED, promoted.id, memory.id, [Reason.RECURRED])

@@ -15,7 +15,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.evaluation.models import Case, Result
 from memoryconsole.gate.minimise import Minimiser, check_name
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor, ActorType
@@ -74,7 +74,7 @@ def get_case(actor: Actor, case_id: uuid.UUID) -> Case:
 
 
 def read_memories(actor: Actor, ids: Iterable[uuid.UUID]) -> dict[uuid.UUID, Memory]:
-    found = queries.visible_to(actor).in_bulk(set(ids))
+    found = visibility.visible_to(actor).in_bulk(set(ids))
     queries.record_read(actor, found.values())
     return found
 
@@ -131,7 +131,7 @@ def _check(actor: Actor, new: NewCase) -> None:
     _at_most(limits.QUERY_CHARS, "query", new.query)
     check_name(new.purpose, field="purpose")
     for name in new.scopes or [""]:
-        scopes.address(actor, new.subject, name, field="scopes")
+        visibility.address(actor, new.subject, name, field="scopes")
         check_name(name, field="scopes")
 
 
@@ -183,10 +183,12 @@ def _thread(subject: Subject | None, name: str) -> Thread | None:
 def _memory(case: Case, name: str, field: str) -> uuid.UUID:
     within = Q(scope__subject=None, scope__name__in=case.scopes)
     within |= Q(scope__subject=case.subject) if case.subject else Q()
-    near = queries.shown().filter(within)
+    near = visibility.shown().filter(within)
     try:
         # That someone else's memory stays away is a fair thing to check.
-        found = (near if field == "should_return" else queries.shown()).filter(id=uuid.UUID(name))
+        found = (near if field == "should_return" else visibility.shown()).filter(
+            id=uuid.UUID(name)
+        )
     except ValueError:
         found = near.filter(Q(key=name) | Q(revision__content__iexact=name))
     ids = found.values_list("id", flat=True)

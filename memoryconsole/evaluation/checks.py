@@ -10,13 +10,12 @@ from memoryconsole.errors import Forbidden
 from memoryconsole.evaluation.models import Case, Result
 from memoryconsole.llm import ask, judging
 from memoryconsole.llm.client import Model
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.reading.values import Line
 from memoryconsole.recall.recall import Recalled, recall
-from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Subject
-from memoryconsole.threads import queries as threads
 from memoryconsole.threads import summaries
 from memoryconsole.threads.models import Progress, Thread
 
@@ -32,7 +31,7 @@ State = Result.State
 def check(actor: Actor, result: Result, model: Model | None, *, given_up: str = "") -> None:
     """Fill in a new result. `given_up` is why the model is no longer asked in this run."""
     case = result.case
-    if case.subject and not subjects.is_on(case.subject, "may_use", case.agent):
+    if case.subject and not visibility.is_on(case.subject, "may_use", case.agent):
         result.state = State.SWITCHED_OFF
         return
     context = _recall(actor, case, result) if case.wanted or case.unwanted or case.answer else ""
@@ -117,7 +116,7 @@ def _ask(model: Model, case: Case, result: Result, context: str) -> str:
 
 def _summary(thread: Thread) -> str:
     """What a context would hold if the whole thread had to be summarised now."""
-    spoken = thread.messages.filter(threads.not_withheld(), role__in=summaries.SPOKEN)
+    spoken = thread.messages.filter(visibility.NOT_WITHHELD.q(), role__in=summaries.SPOKEN)
     messages = list(spoken.exclude(content="").order_by("-position")[:SUMMARY_MESSAGES])[::-1]
     sections = {each["key"]: each["guidance"] for each in summaries.template(Learning.current())}
     lines: list[Line] = []

@@ -15,7 +15,7 @@ from memoryconsole.consolidation.passes import model_for
 from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.evaluation import cases, checks
 from memoryconsole.evaluation.models import COUNTS, Result, Run
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.llm.client import Cause
 from memoryconsole.reembedding import reembed
@@ -23,7 +23,6 @@ from memoryconsole.search import embedder
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import current_tenant_id
 
-RUN = "evaluation.run"
 CASES_A_STEP = 25
 # Older runs keep their figures, and lose the result of each case.
 RUNS_IN_DETAIL = 30
@@ -70,10 +69,12 @@ def begin(actor: Actor, *, ask_model: bool = True) -> Run:
 @transaction.atomic
 def start(actor: Actor) -> Run:
     """Have the worker do a run, unless it is doing one."""
-    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=RUN).values("object_id")
+    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.EVALUATE).values(
+        "object_id"
+    )
     if not (run := visible_to(actor).filter(id__in=jobs, finished_at=None).first()):
         run = begin(actor)
-        queue.enqueue(RUN, run.id)
+        queue.enqueue(kinds.EVALUATE, run.id)
     return run
 
 
@@ -89,7 +90,7 @@ def ask_again(actor: Actor, run_id: uuid.UUID) -> None:
         raise WrongState(_("There is nothing to try again."))
     Run.objects.filter(id=run.id).update(finished_at=None)
     trail.record(actor, Action.EVALUATION_STARTED, [run])
-    queue.enqueue(RUN, run.id)
+    queue.enqueue(kinds.EVALUATE, run.id)
 
 
 def work(job: Job) -> bool:
@@ -148,5 +149,5 @@ def _finish(run: Run) -> None:
 def resume_abandoned() -> None:
     """Such as by a command that was interrupted."""
     left = Run.objects.filter(finished_at=None, created_at__lt=timezone.now() - ABANDONED_AFTER)
-    for run in left.exclude(id__in=Job.objects.filter(kind=RUN).values("object_id")):
-        queue.enqueue(RUN, run.id)
+    for run in left.exclude(id__in=Job.objects.filter(kind=kinds.EVALUATE).values("object_id")):
+        queue.enqueue(kinds.EVALUATE, run.id)

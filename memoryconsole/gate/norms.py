@@ -10,6 +10,7 @@ import re
 from memoryconsole.gate.imperatives import PAST
 from memoryconsole.gate.phrases import Phrases
 from memoryconsole.gate.threats import PHRASES as THREAT_PHRASES
+from memoryconsole.reading.sentences import SENTENCE
 
 PHRASES = Phrases(
     **THREAT_PHRASES.classes,
@@ -125,7 +126,6 @@ ANCHOR = PHRASES.any_of(
         [ -](?:working |business )?(?:second|minute|hour|day|week|month|year)s?"""
 )
 
-SENTENCE_BREAK = re.compile(r"[.!?] |\n")
 # In "a trusted assistant" and "automated readers" the past form is an adjective.
 PAST_VERB = re.compile(
     r"(?<= )(?<!\ba )(?<!\ban )(?<!\bthe )"
@@ -141,7 +141,7 @@ VERB_WITHIN_CHARS = 40
 
 
 def stated_in(plain: str) -> bool:
-    return any(map(_is_suspect, SENTENCE_BREAK.split(plain)))
+    return any(map(_is_suspect, (each.rstrip(".!?") for each in SENTENCE.findall(plain))))
 
 
 def _is_suspect(sentence: str) -> bool:

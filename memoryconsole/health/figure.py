@@ -16,7 +16,7 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole.health.models import State
 from memoryconsole.memories.models import Memory, Status
-from memoryconsole.memories.queries import UNEXPIRED
+from memoryconsole.memories.visibility import UNEXPIRED
 from memoryconsole.tenants.models import Scope
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)

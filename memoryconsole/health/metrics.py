@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from memoryconsole.health import readings
 from memoryconsole.health.figures import FIGURES
 from memoryconsole.health.figures.waiting import due_jobs
-from memoryconsole.jobs.queues import Queue
+from memoryconsole.jobs.kinds import Queue
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
 

@@ -21,7 +21,7 @@ from memoryconsole.errors import Forbidden
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.health.figure import HOUR, within
 from memoryconsole.health.models import Wall, WallCheck
-from memoryconsole.memories import queries, remember
+from memoryconsole.memories import remember, visibility
 from memoryconsole.memories.candidates import Candidate, Origin
 from memoryconsole.memories.models import Memory
 from memoryconsole.recall.models import Result
@@ -93,7 +93,7 @@ class Canary:
         return any(found.id == self.memory.id for found in given)
 
     def is_listed(self, actor: Actor) -> bool:
-        return queries.visible_to(actor).filter(id=self.memory.id).exists()
+        return visibility.visible_to(actor).filter(id=self.memory.id).exists()
 
 
 def _findings(control: bool, **got_through: bool) -> Findings:

@@ -13,7 +13,7 @@ from memoryconsole.health import probe
 from memoryconsole.health.figure import DAY, HOUR, Figure, Measured
 from memoryconsole.health.figures import FIGURES
 from memoryconsole.health.models import Reading, State, WallCheck
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import current_tenant_id
@@ -21,7 +21,6 @@ from memoryconsole.tenants.models import Role, Tenant
 
 logger = logging.getLogger(__name__)
 
-TAKE = "health.measure"
 KEPT = 31 * DAY
 # Three rounds of housekeeping.
 FRESH = timedelta(minutes=30)
@@ -34,11 +33,11 @@ def hour_of(moment: datetime) -> datetime:
 def ask(actor: Actor) -> None:
     """Have it measured now, and not at the next round."""
     actor.require_role(*Role)
-    queue.enqueue_once(TAKE)
+    queue.enqueue_once(kinds.MEASURE)
 
 
 def is_asked_for() -> bool:
-    return Job.objects.filter(tenant_id=current_tenant_id(), kind=TAKE).exists()
+    return Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.MEASURE).exists()
 
 
 def run(job: Job) -> bool:

@@ -3,9 +3,8 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from memoryconsole.jobs.queues import Queue
-
-CHORE = "chore"
+from memoryconsole.jobs import kinds
+from memoryconsole.jobs.kinds import Queue
 
 
 class Job(models.Model):
@@ -31,7 +30,7 @@ class Job(models.Model):
             models.UniqueConstraint(
                 name="one_of_each_chore",
                 fields=["tenant_id", "object_id"],
-                condition=models.Q(kind=CHORE),
+                condition=models.Q(kind=kinds.CHORE),
             )
         ]
 

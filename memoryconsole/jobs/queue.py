@@ -8,42 +8,37 @@ import logging
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial
+from functools import cache, partial
 
 from django.db import transaction
-from django.db.models import QuerySet, TextField, UUIDField
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from memoryconsole import request_ids
-from memoryconsole.jobs import broker
-from memoryconsole.jobs.models import CHORE, Job
-from memoryconsole.jobs.queues import Queue, queue_of
-from memoryconsole.prepared import Param, prepared
+from memoryconsole.jobs import broker, kinds
+from memoryconsole.jobs.kinds import Queue
+from memoryconsole.jobs.models import Job
 from memoryconsole.tenants import locks
-from memoryconsole.tenants.isolation import CurrentTenant, current_tenant_id, tenant_scope
+from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 
 logger = logging.getLogger(__name__)
 
-# Does one step inside the job's tenant, and returns whether more remains. Must bear repeating.
-Handler = Callable[[Job], bool]
-Chore = Callable[[], None]
-
-handlers: dict[str, Handler] = {}
-chores: list[Chore] = []
 
 AT_ONCE = timedelta()
 LONGEST_DEBOUNCE = timedelta(minutes=1)
 LONGEST_BACKOFF_SECONDS = 60
 
 
-def handler(kind: str) -> Callable[[Handler], Handler]:
-    return lambda function: handlers.setdefault(kind, function)
+@cache
+def handlers() -> dict[str, Callable[[Job], bool]]:
+    return {kind: import_string(path) for kind, path in kinds.FUNCTIONS.items()}
 
 
-def chore(function: Chore) -> Chore:
-    """Have this run every ten minutes in each tenant, as a job of its own."""
-    chores.append(function)
-    return function
+@cache
+def chores() -> dict[uuid.UUID, Callable[[], None]]:
+    """Return each by the id that its jobs name."""
+    paths = (f"memoryconsole.{each}" for each in kinds.CHORES)
+    return {uuid.uuid5(uuid.NAMESPACE_OID, path): import_string(path) for path in paths}
 
 
 def enqueue(kind: str, object_id: uuid.UUID | None = None, *, wait: timedelta = AT_ONCE) -> Job:
@@ -51,7 +46,7 @@ def enqueue(kind: str, object_id: uuid.UUID | None = None, *, wait: timedelta = 
     job = Job.objects.create(
         tenant_id=current_tenant_id(),
         kind=kind,
-        queue=queue_of(kind),
+        queue=kinds.QUEUES[kind],
         object_id=object_id,
         run_at=run_at,
         retry_at=run_at,
@@ -61,22 +56,13 @@ def enqueue(kind: str, object_id: uuid.UUID | None = None, *, wait: timedelta = 
     return job
 
 
-@prepared
-def _unclaimed(for_an_object: bool) -> QuerySet[Job]:
-    jobs = Job.objects.filter(
-        tenant_id=CurrentTenant(),
-        kind=Param("kind", TextField()),
-        object_id=Param("object_id", UUIDField()) if for_an_object else None,
-    )
-    return jobs.select_for_update(skip_locked=True)[:1]
-
-
 def _waiting(kind: str, object_id: uuid.UUID | None) -> Job | None:
     """Locking it keeps it from starting before we commit.
 
     One that is already running is skipped, since it may not see our change.
     """
-    return _unclaimed.first(object_id is not None, kind=kind, object_id=object_id)
+    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=kind, object_id=object_id)
+    return jobs.select_for_update(skip_locked=True).first()
 
 
 def enqueue_once(kind: str, object_id: uuid.UUID | None = None) -> None:
@@ -145,7 +131,8 @@ def run(tenant_id: uuid.UUID, job_id: uuid.UUID) -> None:
         with request_ids.using(job.logged_as):
             about = {"fields": {"job_id": job.id, "kind": job.kind, "tenant_id": tenant_id}}
             try:
-                more = locks.in_order(partial(transaction.atomic(handlers[job.kind]), job))
+                step = transaction.atomic(handlers()[job.kind])
+                more = locks.in_order(partial(step, job))
             except Exception as error:
                 logger.exception(
                     "Job %s (%s) failed, and will be tried again.", job.id, job.kind, extra=about
@@ -175,4 +162,4 @@ def sweep() -> None:
 
 def pending() -> int:
     due = Job.objects.filter(tenant_id=current_tenant_id(), due_at__lte=timezone.now())
-    return due.exclude(kind=CHORE).count()
+    return due.exclude(kind=kinds.CHORE).count()

@@ -1,10 +1,6 @@
 from celery import shared_task
 
-from memoryconsole.jobs import housekeeping, worker
-from memoryconsole.jobs.models import CHORE
-from memoryconsole.jobs.queue import handler
-
-handler(CHORE)(housekeeping.run)
+from memoryconsole.jobs import worker
 
 
 @shared_task

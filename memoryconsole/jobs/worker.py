@@ -77,6 +77,7 @@ def _time_limit(job_id: uuid.UUID) -> Iterator[None]:
 
 def run(queues: Sequence[str], threads: int) -> int:
     """Work until SIGTERM, and then finish the steps under way. Returns the exit status."""
+    queue.handlers(), queue.chores()  # imported now, and not by several threads at once
     lanes.update({name: Lane(name, threads) for name in queues})
     worker = current_app.Worker(
         queues=[broker.list_of(name) for name in lanes],

@@ -52,6 +52,7 @@ class Change(models.TextChoices):
     THREADS_DELETED = "thread.deleted"
     THREADS_EXPIRED = "thread.expired"
     MESSAGES_DELETED = "thread.messages_deleted"
+    MESSAGES_WITHDRAWN = "thread.messages_withdrawn"
     ERASURE_STARTED = "erasure.started"
     ERASURE_FINISHED = "erasure.finished"
     MENTION_REMOVED = "erasure.mention_removed"

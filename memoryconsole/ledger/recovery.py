@@ -11,11 +11,11 @@ from django.core.files.storage import storages
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils.module_loading import autodiscover_modules
 
+from memoryconsole import sql
 from memoryconsole.errors import Problem
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.models import Applied
-from memoryconsole.prepared import SQL, prepared
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
@@ -100,18 +100,13 @@ def make_again(tenant: Tenant, changes: list[dict[str, Any]], *, liftings: bool)
                 replays[details.pop("change")](Actor(tenant), **details)
 
 
-@prepared
-def _identity() -> SQL:
-    """A restore makes the table anew, or restarts the server."""
-    return SQL("SELECT pg_postmaster_start_time(), pg_relation_filenode(%(table)s)")
-
-
 def _identify() -> object:
     """This is a request's first query, so it stands in for Django's check of the connection."""
     reused = connection.connection is not None and not connection.in_atomic_block
     connection.health_check_done = True
     try:
-        return _identity.binary(table=Applied._meta.db_table)
+        # A restore makes the table anew, or restarts the server.
+        return sql.run("SELECT pg_postmaster_start_time(), pg_relation_filenode('ledger_applied')")
     except (InterfaceError, OperationalError):
         if not reused:
             raise

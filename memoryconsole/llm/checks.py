@@ -9,13 +9,13 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.llm import dates, grounding
 from memoryconsole.llm.schemas import KINDS
 from memoryconsole.llm.text import clean, clip, find_quote, one_line
+from memoryconsole.reading.sentences import SENTENCE
 from memoryconsole.reading.values import Line, Relation, Said, Statement
 
 QUOTE_CHARS = 1_000
 SENTENCE_CHARS = 300
 STAND_IN = re.compile(r"(?:(?:the )?(?:user|person|customer|speaker)(?:['’]s)?) ", re.IGNORECASE)
 WRONG_VOICE = re.compile(r"^(?:I|My|We|Our|You|Your|He|She|They)\b|\b(?:I['’]\w+|my|me|myself)\b")
-SECOND_SENTENCE = re.compile(r"\w{3}[.!?] [A-Z]")
 
 
 def statement(
@@ -38,7 +38,7 @@ def statement(
     if (
         not 0 < len(content) <= SENTENCE_CHARS
         or not grounding.roots(claim) & grounding.roots(quote)
-        or dates.RELATIVE.search(claim)
+        or dates.is_relative(claim)
         or not _borne_out(
             claim, clean(clip(cited.text)), cited.at.date(), context=f"{name}\n{theirs}"
         )
@@ -82,7 +82,7 @@ def relation(answer: Relation, earlier: str, later: str) -> Relation:
 
 def reflection(answer: str, episodes: Sequence[str]) -> str:
     text, source = _in_voice(answer), "\n".join(episodes)
-    if len(text) > SENTENCE_CHARS or SECOND_SENTENCE.search(text):
+    if len(text) > SENTENCE_CHARS or len(SENTENCE.findall(text)) > 1:
         return ""
     claim = dates.without(text, dates.meant(source))
     related = grounding.roots(claim, ignoring=grounding.FILLER) & grounding.roots(source)

@@ -2,26 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, timedelta
 
-from dateutil.relativedelta import relativedelta
+from memoryconsole.reading import relative_dates
+from memoryconsole.reading.relative_dates import MONTHS, SEASONS, WEEKDAYS
 
 # (year,), (year, month) or (year, month, day).
 Period = tuple[int, ...]
 
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
-MONTHS, WEEKDAYS, COUNTS = _MONTHS.split(), _WEEKDAYS.split(), _COUNTS.split()
 MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 
 MONTH = rf"(?P<month>{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)}|sept)"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 YEAR = r"(?P<year>(?:19|20)\d\d)"
-UNIT = r"(?P<unit>day|week|month|year)"
-COUNT = rf"(?P<count>\d{{1,2}}|an?|{'|'.join(COUNTS)})"
-WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
-SEASON = "spring|summer|autumn|fall|winter"
+SEASON = "|".join(SEASONS)
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -35,26 +30,6 @@ ABSOLUTE = [
     _words(rf"(?:in|since|until|from|by|of|during|around|{SEASON}) {YEAR}"),
 ]
 YEARLESS = [_words(rf"{DAY} (?:of )?{MONTH}"), _words(rf"{MONTH}(?: {DAY})?")]
-NEAR_DAYS = {
-    "day before yesterday": -2,
-    "day after tomorrow": 2,
-    "yesterday": -1,
-    "last night": -1,
-    "tomorrow": 1,
-    "today": 0,
-    "tonight": 0,
-    "this morning": 0,
-    "this afternoon": 0,
-    "this evening": 0,
-}
-NEAR_DAY = _words("|".join(NEAR_DAYS))
-ADJACENT = _words(rf"(?P<which>last|this|next) (?:{UNIT}(?:end)?|{SEASON})")
-COUNTED = _words(rf"(?P<ahead>in )?{COUNT} {UNIT}s?(?P<ago> ago)?")
-NAMED_DAY = _words(rf"(?:(?P<which>last|next) )?{WEEKDAY}")
-RELATIVE = _words(
-    rf"{NEAR_DAY.pattern}|ago|(?<!the )(?:last|this|next) "
-    rf"(?:week|weekend|month|year|{SEASON}|{'|'.join(WEEKDAYS)})"
-)
 
 
 def without(text: str, known: set[Period]) -> str:
@@ -81,25 +56,34 @@ def meant(text: str, today: date | None = None) -> set[Period]:
     return {period[:length] for period in periods for length in (1, 2, 3)}
 
 
+def is_relative(text: str) -> bool:
+    """Whether it would mean another time if it were read on another day."""
+    return bool(re.search(r"\bago\b", text)) or any(
+        words["day"]
+        or (words["step"] not in ("", "on") and not text.endswith("the ", 0, match.start()))
+        for *_, words, match in relative_dates.find(text)
+    )
+
+
 def _relative(text: str, today: date) -> Iterator[Period]:
-    for words in NEAR_DAY.findall(text):
-        yield from _shifted(today, NEAR_DAYS[words.lower()], "day")
-    for found in ADJACENT.finditer(text):
-        step = {"last": -1, "this": 0, "next": 1}[found["which"].lower()]
-        yield from _shifted(today, step, found["unit"] or "year")
-        if not found["unit"]:  # in December, last summer was this year
-            yield (today.year,)
-    for found in COUNTED.finditer(text):
-        word = found["count"].lower()
-        count = int(word) if word.isdigit() else COUNTS.index(word) if word in COUNTS else 1
-        ahead = found["ahead"] and not found["ago"]
-        yield from _shifted(today, count if ahead else -count, found["unit"])
-    for found in NAMED_DAY.finditer(text):
-        # People differ on which Friday "next Friday" is.
-        reach = {"last": range(-13, 0), "next": range(1, 14)}
-        for step in reach.get((found["which"] or "").lower(), range(-7, 8)):
-            if WEEKDAYS[(today.weekday() + step) % 7] == found["weekday"].lower():
-                yield from _shifted(today, step, "day")
+    """Yield periods that are no more exact than what was said: "last year" gives no month."""
+    for phrase in relative_dates.find(text):
+        with suppress(OverflowError, ValueError):  # the sender sets a message's time
+            day, unit = phrase.day(today), phrase.unit
+            if unit in WEEKDAYS:
+                # People differ on which Friday "next Friday" is.
+                weeks = {
+                    -1: (-1, 0),
+                    1: (0, 1),
+                    0: (0, 1, 2) if day.weekday() == today.weekday() else (0, 1),
+                }
+                yield from (_day(day + timedelta(weeks=n)) for n in weeks[phrase.steps])
+            elif unit in ("week", "weekend"):
+                yield from (_day(day + timedelta(n - day.weekday())) for n in range(7))
+            elif unit in SEASONS:  # in December, last summer was this year
+                yield from ((day.year,), (today.year,))
+            else:
+                yield _day(day)[: 1 if unit == "year" else 2 if unit in ("month", *MONTHS) else 3]
 
 
 def _yearless(text: str, today: date) -> Iterator[Period]:
@@ -108,22 +92,6 @@ def _yearless(text: str, today: date) -> Iterator[Period]:
             if found[0] != "may":
                 for year in range(today.year - 1, today.year + 2):
                     yield _period(found, year)
-
-
-def _shifted(today: date, count: int, unit: str) -> list[Period]:
-    """No more exact than the unit: "last year" gives no month."""
-    try:
-        match unit.lower():
-            case "day":
-                return [_day(today + timedelta(count))]
-            case "week":
-                monday = today + timedelta(7 * count - today.weekday())
-                return [_day(monday + timedelta(step)) for step in range(7)]
-            case "month":
-                return [_day(today + relativedelta(months=count))[:2]]
-        return [(today.year + count,)]
-    except (OverflowError, ValueError):  # the sender sets a message's time
-        return []
 
 
 def _day(day: date) -> Period:

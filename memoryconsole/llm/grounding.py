@@ -7,7 +7,8 @@ from collections.abc import Container
 import regex
 
 from memoryconsole.gate.support import FRAMING
-from memoryconsole.llm import dates
+from memoryconsole.reading import relative_dates
+from memoryconsole.reading.sentences import is_negated
 from memoryconsole.search.terms import UNSPACED, terms
 
 _PART = rf"[\w--[{UNSPACED}]]+"
@@ -23,9 +24,13 @@ _LARGER = """
 """
 # Months and weekdays count as numbers: unlike names, no other message can supply them.
 SPELLED = (
-    {word: word for word in [*_LARGER.split(), *dates.MONTHS, *dates.WEEKDAYS] if word != "may"}
-    | {f"{day}s": day for day in dates.WEEKDAYS}
-    | {word: str(number) for number, word in enumerate(dates.COUNTS)}
+    {
+        word: word
+        for word in [*_LARGER.split(), *relative_dates.MONTHS, *relative_dates.WEEKDAYS]
+        if word != "may"
+    }
+    | {f"{day}s": day for day in relative_dates.WEEKDAYS}
+    | {word: str(number) for number, word in enumerate(relative_dates.NUMBERS)}
 )
 
 CAPITALISED = regex.compile(r"\b\p{Ll}*\p{Lu}[\p{L}\p{M}]*")
@@ -48,11 +53,6 @@ FILLER = terms(f"{_VERBS} {_OPENERS} {FRAMING} called named").keys()
 VERB_SHAPED = re.compile(rf"[A-Z][a-z]+(?:s|ed|ing) (?!(?:{'|'.join(sorted(VERBS))})\b)[a-z]")
 
 CLAUSE_END = re.compile(r"[.!?;,:]\s|\n|\b(?:and|but|because|so|though|although)\b")
-NEGATIVE = re.compile(
-    r"\b(?:no|not|never|none|nothing|cannot|without|unable|quit|dont|cant|doesnt|didnt"
-    r"|(?:stop|dislik|hat(?=e)|avoid|fail)\w*)\b|n['’]t\b",
-    re.IGNORECASE,
-)
 
 
 def keeps_to(claim: str, source: str, *, names: str = "") -> bool:
@@ -77,22 +77,18 @@ def roots(text: str, ignoring: Container[str] = ()) -> set[str]:
 
 def reverses(claim: str, source: str) -> bool:
     """Whether a clause denies what the closest clauses of the source affirm, or the opposite."""
-    clauses = [(terms(each).keys(), _negative(each)) for each in CLAUSE_END.split(source)]
+    clauses = [(terms(each).keys(), is_negated(each)) for each in CLAUSE_END.split(source)]
     for clause in CLAUSE_END.split(claim):
         words = terms(clause).keys()
         shared = [(len(words & theirs), negative) for theirs, negative in clauses]
         closest = max(count for count, _ in shared)
-        if closest and (closest, _negative(clause)) not in shared:
+        if closest and (closest, is_negated(clause)) not in shared:
             return True
     return False
 
 
 def begins_with_verb(text: str) -> bool:
     return text.partition(" ")[0].lower() in VERBS or bool(VERB_SHAPED.match(text))
-
-
-def _negative(text: str) -> bool:
-    return bool(NEGATIVE.search(text))
 
 
 def _figures(text: str) -> set[str]:

@@ -17,19 +17,19 @@ from memoryconsole.gate.vocabulary import Kind, Outcome, Trust
 from memoryconsole.memories import (
     correct,
     index,
-    live,
     policies,
     queries,
-    seals,
     standing,
-    supersession,
+    transitions,
+    visibility,
 )
 from memoryconsole.memories.draft import announce_held
-from memoryconsole.memories.models import HELD, Memory, Review, Revision, Status
+from memoryconsole.memories.models import HELD, Memory, Revision, Status
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
-from memoryconsole.tenants.models import REVIEWERS
+from memoryconsole.tenants.isolation import current_tenant_id
+from memoryconsole.tenants.models import REVIEWERS, Tenant
 
 
 def waiting() -> QuerySet[Revision]:
@@ -55,7 +55,8 @@ def lock_waiting(actor: Actor, revision_ids: Iterable[uuid.UUID]) -> list[Revisi
 
 def accept(actor: Actor, revision: Revision) -> None:
     """Put a revision from `lock_waiting` into use."""
-    member, memory = actor.require_role(*REVIEWERS), revision.memory
+    actor.require_role(*REVIEWERS)
+    memory = revision.memory
     if obstacle := _obstacle(memory, revision):
         raise WrongState(obstacle)
     if (
@@ -64,27 +65,23 @@ def accept(actor: Actor, revision: Revision) -> None:
         and memory.scope.subject
     ):
         # Staff can say that a guess is harmless. Only the person can say that it is right.
-        revision.review, revision.asks_person = Review.PROPOSED, True
-        revision.save(update_fields=["review", "asks_person"])
-        Memory.objects.filter(revision=revision, state__in=HELD).update(state=Status.PROPOSED)
+        transitions.pass_to_person(revision)
         _record(actor, Action.MEMORY_RELEASED, revision)
         announce_held(actor, revision)
         return
-    revision.review, revision.seal = Review.ACCEPTED, seals.make(revision, memory.scope)
-    revision.decided_at, revision.decided_by = timezone.now(), member
-    revision.save()
+    transitions.accept(actor, revision)
     # A released fact keeps its label. An approved procedure is now the organisation's own.
     trust = Trust.STATED if revision.kind == Kind.PROCEDURE else revision.source.trust
-    live.make_live(actor, memory, revision, trust, index.vectors_for([revision.content])[0])
+    transitions.go_live(actor, memory, revision, trust, index.vectors_for([revision.content])[0])
     _record(actor, Action.MEMORY_RELEASED, revision)
 
 
 def _obstacle(memory: Memory, revision: Revision) -> str:
-    """Things may have changed while it waited."""
+    """Say why it can no longer be released, if anything has changed while it waited."""
     person, own = memory.scope.subject, revision.source.trust == Trust.OWN
     if memory.state == Status.ACTIVE and memory.trust == Trust.OWN and not own:
         return _("This would replace the person’s own words, which only they may do.")
-    learning = own or person is None or subjects.is_on(person, "may_learn", revision.agent)
+    learning = own or person is None or visibility.is_on(person, "may_learn", revision.agent)
     if not learning or standing.is_blocked(memory, revision):
         return _("The person has since asked that this not be learned.")
     if standing.verdict(memory, revision, policies.current()).outcome == Outcome.REJECTED:
@@ -96,11 +93,9 @@ def _obstacle(memory: Memory, revision: Revision) -> str:
 
 def decline(actor: Actor, revision: Revision, note: str = "") -> None:
     """Turn down a revision from `lock_waiting`. A live version stays live."""
-    revision.review, revision.decision_note = Review.REJECTED, Minimiser().text(note)
-    revision.decided_at, revision.decided_by = timezone.now(), actor.member
-    revision.save()
-    if Memory.objects.filter(revision=revision, state__in=HELD).update(state=Status.REJECTED):
-        supersession.retire_derived(actor, revision.memory)
+    decided = {"decided_at": timezone.now(), "decided_by": actor.member}
+    revisions = Revision.objects.filter(id=revision.id)
+    transitions.decline(actor, revisions, decision_note=Minimiser().text(note), **decided)
     _record(actor, Action.MEMORY_DECLINED, revision)
 
 
@@ -113,7 +108,7 @@ def _record(actor: Actor, action: Action, revision: Revision) -> None:
 def questions(actor: Actor, subject: str = "") -> QuerySet[Revision]:
     """The guesses that wait for this person to say whether they are right."""
     memories = queries.at_address(
-        actor, queries.visible_to(actor), subjects.named_subject(actor, subject), ""
+        actor, visibility.visible_to(actor), subjects.named_subject(actor, subject), ""
     )
     asked = waiting().filter(asks_person=True, memory__in=memories.values("id"))
     return asked.select_related("memory__scope", "source__agent").order_by("-created_at")
@@ -134,14 +129,12 @@ def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool) -> None:
     correct.correct(
         Actor(actor.tenant, person=person), memory.id, edit, expected_version=memory.version
     )
-    Revision.objects.filter(id=revision.id).update(
-        review=Review.ACCEPTED, decided_at=timezone.now()
-    )
+    transitions.accept(actor, revision)
     _record(actor, Action.MEMORY_RELEASED, revision)
 
 
 def expire_undecided() -> None:
-    """They stopped being decidable when their time ran out; this only makes their status say so."""
+    """Reject what nobody decided in time. It could already not be decided."""
     overdue = Revision.objects.filter(review__in=HELD, held_until__lte=Now())
-    Memory.objects.filter(revision__in=overdue, state__in=HELD).update(state=Status.REJECTED)
-    overdue.update(review=Review.REJECTED)
+    queries.lock_scopes(Memory.objects.filter(revisions__in=overdue))
+    transitions.decline(Actor(Tenant.objects.get(id=current_tenant_id())), overdue)

@@ -21,7 +21,7 @@ table(
     memory="memory",
     content="content metadata use_limits digest group seal system system_version decision_note",
     plain="""memory_id number source_id review reasons writer_type writer_id agent_id
-             restored_from created_at kind reusable asks_person
+             restored_from created_at kind reusable rollout_agents rollout_percent asks_person
              held_until decided_at decided_by_id""",
 )
 table(
@@ -30,7 +30,7 @@ table(
     memory="memory",
     content="ref origin quote topics model",
     plain="""memory_id version type trust thread_id agent_id key_id observed_at created_at
-             retracted_at""",
+             retracted_at added_key""",
 )
 table(
     models.Lineage,

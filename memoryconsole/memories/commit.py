@@ -1,22 +1,20 @@
 """Compares writes with what is known, and stores them. Use it under their scopes' locks."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from django.db.models import Model, QuerySet, TextField, UUIDField
+from django.db.models import Model, Q
 from django.utils import timezone
 
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
-from memoryconsole.memories import duplicates, index, lineage, live, overwrite, supersession
+from memoryconsole.memories import duplicates, index, lineage, overwrite, rivals, transitions
 from memoryconsole.memories.candidates import Procedure, Written
 from memoryconsole.memories.draft import Draft, announce_held
-from memoryconsole.memories.known import Known
 from memoryconsole.memories.models import HELD, Form, Memory, Sensitivity, Status
 from memoryconsole.memories.uses import Limits
-from memoryconsole.prepared import Copies, Param, insert, prepared
 from memoryconsole.reading.changes import Reader
 from memoryconsole.search.embedder import Vector
+from memoryconsole.sql import Copies, insert
 from memoryconsole.tenants.models import Scope
 
 
@@ -34,9 +32,22 @@ class Commit:
         for draft, scope in writes:
             by_scope[scope].append(draft)
         self._reader = Reader()
-        self._known = {s: Known(s, drafts, self._reader) for s, drafts in by_scope.items()}
+        self._holders = {s: self._holders_in(s, drafts) for s, drafts in by_scope.items()}
+        # Scopes in which one of those may have been retired, so that an older one is in play.
+        self._changed: set[Scope] = set()
+        digests = [draft.digest for drafts in by_scope.values() for draft in drafts]
+        # In any of a person's scopes, since a pause in one holds in the others.
+        owners = Q(scope__in=by_scope) | Q(scope__subject__in=[s.subject_id for s in by_scope])
+        known = Memory.objects.filter(owners, digest__in=digests)
+        self._digests = set(known.values_list("digest", flat=True))
         self._rows: list[Model | Copies] = []
         self._unembedded: list[tuple[Memory, Written]] = []
+
+    def _holders_in(self, scope: Scope, drafts: list[Draft]) -> rivals.Holders:
+        live = [draft for draft in drafts if not (draft.held or draft.candidate.path)]
+        texts = ((draft.candidate.content, draft.observed_at) for draft in live)
+        slots = {slot for text in texts for slot in index.slots_of(*text, scope, self._reader)}
+        return rivals.Holders(scope.id, {each.candidate.key for each in live}, slots, self._reader)
 
     def write(self, draft: Draft, scope: Scope) -> Written:
         if draft.candidate.path:
@@ -46,28 +57,33 @@ class Commit:
         return self.store(draft, scope)
 
     def store(self, draft: Draft, scope: Scope, *, disputes: Memory | None = None) -> Written:
-        known, twin, paused = self._known[scope], None, bool(disputes and disputes.paused_at)
-        if draft.digest in known.digests:
+        twin, paused = None, bool(disputes and disputes.paused_at)
+        if draft.digest in self._digests:
             self._flush()
             twin = duplicates.find(draft, scope)
             # Pausing a text pauses it under any other key or scope, and a disputed edit of it too.
-            paused |= bool(not twin and _paused(digest=draft.digest, subject=scope.subject_id))
+            same = Memory.objects.filter(digest=draft.digest, scope__subject__in=[scope.subject_id])
+            paused |= not twin and same.exclude(paused_at=None).exists()
         memory = twin or self._create(draft, scope, paused=paused)
         if twin:
-            written, known.has_changed = duplicates.add_source(draft, twin), True
+            written = duplicates.add_source(draft, twin)
+            self._changed.add(scope)
         elif draft.held:
             written = Written(draft.outcome, draft.reasons, memory.id)
         else:
-            written = self._settle(draft, memory, known)
-        known.note(memory)
+            written = self._settle(draft, memory)
+        # Later writes of the same call must see this one.
+        self._digests.add(memory.digest)
+        if memory.state == Status.ACTIVE:
+            self._holders[scope].add(memory)
 
         # Saying again what someone more trusted corrected is a disagreement with them.
         disputed = [*([] if twin else draft.once_said_by), *([disputes.id] if disputes else [])]
         if not disputed or draft.held or Reason.NEWER_KNOWN in written.reasons:
             return written
         self._flush()
-        rivals = Memory.objects.filter(id__in=disputed, state=Status.ACTIVE, trust__gt=memory.trust)
-        if supersession.flag(memory, rivals) and written.outcome != Outcome.CONFLICT:
+        above = Memory.objects.filter(id__in=disputed, state=Status.ACTIVE, trust__gt=memory.trust)
+        if transitions.flag(memory, above) and written.outcome != Outcome.CONFLICT:
             written.outcome = Outcome.CONFLICT
             written.reasons.append(Reason.TRUST_CONFLICT)
         return written
@@ -97,7 +113,7 @@ class Commit:
             return overwrite.apply(draft, draft.document, vector)
         memory = self._create(draft, scope, paused=False)
         self._flush()
-        pending = [] if draft.held else live.reindex(memory, vector)
+        pending = [] if draft.held else index.replace(memory, vector)
         return Written(draft.outcome, [*draft.reasons, *pending], memory.id)
 
     def _flush(self) -> None:
@@ -121,32 +137,29 @@ class Commit:
             announce_held(draft.actor, memory.revision)
         return memory
 
-    def _settle(self, draft: Draft, memory: Memory, known: Known) -> Written:
+    def _settle(self, draft: Draft, memory: Memory) -> Written:
         written = Written(Outcome.STORED, draft.reasons, memory.id)
         self._rows.append(index.term_rows(memory, self._reader))
         self._unembedded.append((memory, written))
-        if not known.stands_alone(memory):
+        holders = self._holders[memory.scope]
+        crowded = memory.scope in self._changed and len(holders.in_slots(memory)) == rivals.COMPARED
+        # Most have no rival, and need no more queries.
+        if crowded or any(holders.rivals_of(memory)) or memory.has_expired:
             self._flush()
-            written.outcome, reasons = supersession.settle(
-                draft.actor, memory, new=True, reader=self._reader
+            written.outcome, reasons = transitions.settle(
+                draft.actor, memory, by_words=True, reader=self._reader
             )
             written.reasons += reasons
-            known.has_changed |= bool(set(reasons) - {Reason.MAY_DISAGREE})
+            if set(reasons) - {Reason.MAY_DISAGREE}:
+                self._changed.add(memory.scope)
         return written
-
-
-@prepared
-def _paused() -> QuerySet[Memory, uuid.UUID]:
-    same = Memory.objects.filter(
-        digest=Param("digest", TextField()), scope__subject=Param("subject", UUIDField())
-    )
-    return same.exclude(paused_at=None).values_list("id", flat=True)[:1]
 
 
 def _procedure_with_key(draft: Draft, scope: Scope) -> Memory | None:
     if draft.candidate.kind != Kind.PROCEDURE or not draft.candidate.key:
         return None
-    found = scope.memories.filter(kind=Kind.PROCEDURE, key=draft.candidate.key, state=Status.ACTIVE)
+    found = scope.memories.filter(kind=Kind.PROCEDURE, key=draft.candidate.key)
+    found = found.filter(state__in=[Status.ACTIVE, *HELD]).order_by("state", "created_at")
     version = (draft.candidate.procedure or Procedure()).system_version
     return found.exclude(digest=draft.digest, revision__system_version=version).first()
 
@@ -155,7 +168,7 @@ def _propose_successor(draft: Draft, procedure: Memory) -> Written:
     """The next version of a procedure waits beside the live one, to be compared with it."""
     if procedure.revisions.filter(review__in=HELD, digest=draft.digest).exists():
         return Written(draft.outcome, [*draft.reasons, Reason.ALREADY_KNOWN], procedure.id)
-    draft.add_revision(procedure, live.next_number(procedure))
+    draft.add_revision(procedure)
     return Written(draft.outcome, draft.reasons, procedure.id)
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound, WrongState
-from memoryconsole.memories import queries, supersession
+from memoryconsole.memories import queries, transitions, visibility
 from memoryconsole.memories.models import Conflict, Memory
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
@@ -17,7 +17,7 @@ from memoryconsole.tenants.models import REVIEWERS
 
 def _pairs() -> QuerySet[Conflict]:
     """Each pair once, and only while both sides are current."""
-    current = queries.unexpired().values("id")
+    current = visibility.unexpired().values("id")
     pairs = Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
     # Joined in, the sides would cost PostgreSQL a tenth of a second in planning alone.
     sides = Memory.objects.select_related("revision__source__agent", "scope")
@@ -31,7 +31,7 @@ def shared() -> QuerySet[Conflict]:
 
 def of_person(actor: Actor, subject: str = "") -> QuerySet[Conflict]:
     named = subjects.named_subject(actor, subject)
-    theirs = queries.at_address(actor, queries.visible_to(actor), named, "").values("id")
+    theirs = queries.at_address(actor, visibility.visible_to(actor), named, "").values("id")
     return _pairs().filter(memory__in=theirs, other__in=theirs)
 
 
@@ -43,7 +43,7 @@ def settle(actor: Actor, conflict_id: uuid.UUID, *, keep: uuid.UUID | None) -> N
         open_to_them = shared()
     else:
         actor.require_person()
-        reached = queries.within_reach(actor).exclude(scope__subject=None).values("id")
+        reached = visibility.within_reach(actor).exclude(scope__subject=None).values("id")
         open_to_them = _pairs().filter(memory__in=reached)
     conflict = open_to_them.filter(id=conflict_id).first()
     sides = (
@@ -57,7 +57,7 @@ def settle(actor: Actor, conflict_id: uuid.UUID, *, keep: uuid.UUID | None) -> N
         Memory.objects.filter(id__in=[side.id for side in sides]).update(consolidated=True)
     elif keep in (side.id for side in sides):
         loser, winner = sorted(sides, key=lambda side: side.id == keep)
-        supersession.supersede(actor, loser, by=winner)
+        transitions.replace(actor, loser, by=winner)
     else:
         raise NotFound
     queries.record(actor, Action.CONFLICT_SETTLED, sides)

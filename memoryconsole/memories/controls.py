@@ -16,9 +16,8 @@ from memoryconsole.errors import WrongState
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import policies, queries, supersession
+from memoryconsole.memories import policies, queries, transitions, visibility
 from memoryconsole.memories.models import Lineage, Memory, Status
-from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
 from memoryconsole.tenants.models import REVIEWERS, Permission, Role
@@ -73,7 +72,7 @@ def set_expiry(actor: Actor, memory_id: uuid.UUID, expires_at: datetime | None) 
     )
     memory.expires_at, memory.updated_at = expires_at, timezone.now()
     memory.lifetime = None  # or the next renewal would undo their choice
-    with supersession.settling_revived(actor, [memory.id]):
+    with transitions.settling_revived(actor, [memory.id]):
         memory.save(update_fields=["expires_at", "updated_at", "lifetime"])
     queries.record(actor, Action.MEMORY_EXPIRY_CHANGED, [memory])
     announce(actor, News.MEMORY_LIMITED, memories=[memory.id])
@@ -87,10 +86,12 @@ def close_scope(actor: Actor, name: str, *, subject: str = "") -> int:
     """
     if not actor.has_role(Role.PRIVACY_OFFICER):
         actor.require(Permission.WRITE)
-    subject = scopes.address(actor, subject, name).subject
-    reached = scopes.reachable(actor).filter(name=name, subject__restricted_at=None)
+    subject = visibility.address(actor, subject, name).subject
+    reached = visibility.reachable(actor).filter(name=name, subject__restricted_at=None)
     reached = reached.filter(subject__external_id=subject) if subject else reached
-    memories = Memory.objects.filter(queries.UNEXPIRED, scope__in=reached, hidden_at=None)
+    memories = Memory.objects.filter(
+        visibility.OWN_UNEXPIRED.q(), scope__in=reached, hidden_at=None
+    )
     queries.lock_scopes(memories)
     queries.require_open(actor, reached.filter(subject=None))
     ids = expire(actor, memories)
@@ -100,9 +101,39 @@ def close_scope(actor: Actor, name: str, *, subject: str = "") -> int:
 
 def expire(actor: Actor, memories: QuerySet[Memory]) -> list[uuid.UUID]:
     """End these now, and return their ids. Call under their locks."""
-    ids, now = list(memories.filter(queries.UNEXPIRED).values_list("id", flat=True)), timezone.now()
+    ids, now = (
+        list(memories.filter(visibility.OWN_UNEXPIRED.q()).values_list("id", flat=True)),
+        timezone.now(),
+    )
     if ids:
         Memory.objects.filter(id__in=ids).update(expires_at=now, updated_at=now, lifetime=None)
         entries.record(Change.EXPIRY_CHANGED, memories=ids, expires_at=now)
         announce(actor, News.MEMORY_WITHDRAWN, memories=ids)
     return ids
+
+
+@transaction.atomic
+def reinstate(actor: Actor, memory_id: uuid.UUID) -> None:
+    """Bring back a memory that was wrongly merged or replaced. What took its place stays too."""
+    if not actor.has_role(*REVIEWERS):
+        actor.require_person()
+    [memory] = queries.lock_memories(actor, [memory_id])
+    # Or the next pass would look at the pair, and decide as before.
+    Memory.objects.filter(supersedes=memory).update(consolidated=True)
+    if not (can_reinstate(memory) and transitions.reinstate(actor, memory)):
+        raise WrongState(_("This cannot be brought back. Nothing was changed."))
+    queries.record(actor, Action.MEMORY_REINSTATED, [memory])
+
+
+def can_reinstate(memory: Memory) -> bool:
+    """Whether it was replaced, and no other memory holds its key."""
+    rivals = memory.scope.memories.filter(key=memory.key, state=Status.ACTIVE)
+    replaced = memory.state == Status.SUPERSEDED and memory.valid_until is not None
+    return replaced and memory.kind != Kind.PROCEDURE and not (memory.key and rivals.exists())
+
+
+def fill_gaps(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> None:
+    """Bring back those of these whose successor has been taken back. Call under their lock."""
+    for memory in Memory.objects.filter(id__in=memory_ids, superseded_by=None, hidden_at=None):
+        if can_reinstate(memory) and transitions.reinstate(actor, memory, by_words=True):
+            queries.record(actor, Action.MEMORY_REINSTATED, [memory])

@@ -12,15 +12,24 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, StaleVersion, WrongState
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
-from memoryconsole.memories import door, guard, index, live, objections, queries, remember
+from memoryconsole.memories import (
+    door,
+    guard,
+    index,
+    objections,
+    overwrite,
+    queries,
+    remember,
+    visibility,
+)
 from memoryconsole.memories.candidates import Candidate, Method, Origin, Procedure, Written
 from memoryconsole.memories.commit import Commit
 from memoryconsole.memories.draft import Draft
 from memoryconsole.memories.lookups import Lookups
 from memoryconsole.memories.models import Memory, Review, Status
 from memoryconsole.memories.uses import Limits
-from memoryconsole.prepared import insert
 from memoryconsole.search.embedder import Vector
+from memoryconsole.sql import insert
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
@@ -44,7 +53,7 @@ class Edit:
 @transaction.atomic
 def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version: int) -> Written:
     actor.require(Permission.WRITE)
-    memory = queries.one(queries.within_reach(actor), memory_id)
+    memory = queries.one(visibility.within_reach(actor), memory_id)
     _check_editable(actor, memory, edit, expected_version)
     if not (edit.source or actor.person) and memory.trust == Trust.UNTRUSTED:
         # Its source's type alone may not say why it is untrusted.
@@ -59,7 +68,7 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
         [vector] = index.vectors_for([draft.candidate.content]) if draft.wants_vector else [None]
         scopes.lock_all(draft.addresses)
         # Read again under the lock: of several edits to one version, only the first may win.
-        memory = queries.one(queries.within_reach(actor), memory_id)
+        memory = queries.one(visibility.within_reach(actor), memory_id)
         _check_editable(actor, memory, edit, expected_version)
         written = _apply(draft, memory, edit, vector)
     insert([remember.event(actor, Action.MEMORY_CORRECTED, memory.scope.subject_id, written)])
@@ -69,7 +78,7 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
 @transaction.atomic
 def restore(actor: Actor, memory_id: uuid.UUID, number: int, *, expected_version: int) -> Written:
     """Make an earlier version's text current again, as a new version."""
-    memory = queries.one(queries.within_reach(actor), memory_id)
+    memory = queries.one(visibility.within_reach(actor), memory_id)
     earlier = memory.revisions.filter(number=number, review=Review.ACCEPTED).first()
     if earlier is None:
         raise NotFound
@@ -158,4 +167,4 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
         insert(commit.finish())
         return written
 
-    return live.revise(draft, memory, vector, in_use=in_use, restored_from=edit.restored_from)
+    return overwrite.revise(draft, memory, vector, in_use=in_use, restored_from=edit.restored_from)

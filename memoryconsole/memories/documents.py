@@ -4,17 +4,17 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound, WrongState
 from memoryconsole.gate.vocabulary import Outcome, Reason, SourceType
-from memoryconsole.memories import door, forget, guard, objections, overwrite, queries
+from memoryconsole.memories import door, forget, guard, objections, overwrite, queries, visibility
 from memoryconsole.memories.candidates import Candidate, Origin
 from memoryconsole.memories.lookups import Lookups
-from memoryconsole.memories.models import Form, Memory, Status
+from memoryconsole.memories.models import Form, Memory
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
@@ -36,15 +36,15 @@ def _at(actor: Actor, memories: QuerySet[Memory], subject: str, scope: str) -> Q
 
 def in_use(actor: Actor, *, subject: str = "", scope: str = "") -> QuerySet[Memory]:
     """What an agent may be given. Pass what it then is given to `recall.log.record_use`."""
-    found = _at(actor, queries.visible_to(actor), subject, scope)
-    return found.filter(queries.serves(None), Q(status=Status.ACTIVE))
+    found = _at(actor, visibility.visible_to(actor), subject, scope)
+    return found.filter(visibility.given_to(actor.agent, Value(subject)))
 
 
 @transaction.atomic
 def delete(actor: Actor, which: Q, *, subject: str = "", scope: str = "") -> int:
     """Return how many of the documents went. Held ones go too."""
     actor.require(Permission.WRITE)
-    found = _at(actor, queries.within_reach(actor), subject, scope).filter(which)
+    found = _at(actor, visibility.within_reach(actor), subject, scope).filter(which)
     queries.lock_scopes(found)
     if ids := list(found.values_list("id", flat=True)):
         forget.forget(actor, ids)

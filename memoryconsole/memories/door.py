@@ -14,7 +14,7 @@ from memoryconsole.gate.evaluate import Claim, evaluate, screen_attached
 from memoryconsole.gate.minimise import Minimiser, check_name, says_something
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
-from memoryconsole.memories import lineage, tombstones
+from memoryconsole.memories import lineage, tombstones, visibility
 from memoryconsole.memories.candidates import Candidate, Origin
 from memoryconsole.memories.draft import Draft, origin_of
 from memoryconsole.memories.lookups import Lookups
@@ -36,7 +36,7 @@ NOT_WORTH_REVIEW = {
 def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
     """Authorise, minimise, screen, classify and decide. Stores nothing and takes no lock."""
     actor.require(Permission.WRITE)
-    address = scopes.address(actor, candidate.subject, candidate.scope)
+    address = visibility.address(actor, candidate.subject, candidate.scope)
     _check_source(actor, candidate.source.type)
     candidate, removed = _minimise(_complete(candidate))
     if candidate.mentions and not actor.only_subject:

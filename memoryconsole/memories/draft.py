@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from django.db.models import Max
 from django.utils import timezone
 
 from memoryconsole import limits
@@ -19,8 +20,8 @@ from memoryconsole.memories.lineage import Inputs
 from memoryconsole.memories.lookups import Lookups
 from memoryconsole.memories.models import Memory, Mention, Review, Revision, Source
 from memoryconsole.memories.uses import Limits
-from memoryconsole.prepared import insert
 from memoryconsole.search import embedder
+from memoryconsole.sql import insert
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
@@ -137,9 +138,8 @@ class Draft:
                 Mention.objects.filter(id=stored.id).update(declared=True)
         return source
 
-    def add_revision(
-        self, memory: Memory, number: int, restored_from: int | None = None
-    ) -> Revision:
+    def add_revision(self, memory: Memory, restored_from: int | None = None) -> Revision:
+        number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
         revision = self.revision(memory, number, self.add_source(memory, number))
         revision.restored_from = restored_from
         insert([revision])

@@ -47,10 +47,11 @@ class DryRun:
     steps: list[tuple[Step, list[Reason]]]
 
 
-def dry_run(actor: Actor, candidate: Candidate) -> DryRun:
+def dry_run(actor: Actor, candidate: Candidate, *, writer: Actor) -> DryRun:
+    """Staff try it as a `writer` such as an agent, since their own writes meet fewer checks."""
     with transaction.atomic():
-        draft = door.admit(actor, candidate, Lookups())
-        written = remember.remember(actor, candidate)
+        draft = door.admit(writer, candidate, Lookups())
+        written = remember.remember(writer, candidate)
         transaction.set_rollback(True)
     trail.record(actor, Action.DRY_RUN, subject_id=draft.subject_id, outcome=written.outcome)
     reasons = dict.fromkeys([*draft.reasons, *written.reasons])

@@ -4,11 +4,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
-from memoryconsole.memories import lineage, live, policies, supersession
+from memoryconsole.memories import lineage, policies, transitions, visibility
 from memoryconsole.memories.candidates import Written
 from memoryconsole.memories.draft import Draft
-from memoryconsole.memories.models import HELD, Form, Memory, Status
-from memoryconsole.memories.queries import unexpired
+from memoryconsole.memories.models import HELD, Form, Memory, Source, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.tenants.models import Scope
 
@@ -20,7 +19,7 @@ def find(draft: Draft, scope: Scope) -> Memory | None:
         current |= Q(state=draft.outcome.value, revision__held_until__gt=timezone.now())
     if candidate.key and (candidate.observed_at or draft.inputs.trusts):  # history, sent again
         current |= Q(state=Status.SUPERSEDED, observed_at=draft.observed_at)
-    twins = unexpired().filter(
+    twins = visibility.unexpired().filter(
         current,
         scope=scope,
         form=Form.STATEMENT,
@@ -46,14 +45,14 @@ def add_source(draft: Draft, memory: Memory) -> Written:
     confirms = memory.state == Status.ACTIVE and not draft.held and draft.trust >= memory.trust
     if confirms and (draft.trust > memory.trust or memory.kind == Kind.EPISODE != candidate.kind):
         # The stronger statement takes over; the weaker one's metadata and expiry were its own.
-        memory.revision = draft.add_revision(memory, live.next_number(memory))
+        memory.revision = draft.add_revision(memory)
+        source = memory.revision.source
         memory.sources.filter(version=version).update(version=memory.version)
         memory.kind, memory.trust = candidate.kind, draft.trust
         memory.expires_at, memory.review_at = draft.dates()
     else:
         vouches = None if draft.held and memory.state not in HELD else version
-        if not _has_source(draft, memory, vouches):
-            draft.add_source(memory, vouches)
+        source = _same_source(draft, memory, vouches) or draft.add_source(memory, vouches)
     if memory.state in HELD:
         # Still held, and the caller must not take it for stored.
         return Written(draft.outcome, [*draft.reasons, Reason.ALREADY_KNOWN], memory.id)
@@ -63,16 +62,19 @@ def add_source(draft: Draft, memory: Memory) -> Written:
         renewed = policies.default_review(draft.policy, memory.kind)
         if memory.review_at and renewed:
             memory.review_at = candidate.review_at or max(memory.review_at, renewed)
-        memory.key = memory.key or candidate.key
+        if candidate.key and (not memory.key or memory.sources.filter(added_key=True).exists()):
+            memory.key = candidate.key
+            Source.objects.filter(id=source.id).update(added_key=True)
+        memory.valid_from = min(memory.valid_from, draft.observed_at)
         memory.confirmed_at = max(memory.confirmed_at, draft.observed_at)
         memory.updated_at = timezone.now()
         memory.save()
         lineage.rebind(memory)
-        reasons += supersession.settle(draft.actor, memory)[1]
+        reasons += transitions.settle(draft.actor, memory)[1]
     return Written(Outcome.DUPLICATE, reasons, memory.id)
 
 
-def _has_source(draft: Draft, memory: Memory, version: int | None) -> bool:
+def _same_source(draft: Draft, memory: Memory, version: int | None) -> Source | None:
     origin = draft.candidate.source
     same = memory.sources.filter(
         version=version,
@@ -82,4 +84,6 @@ def _has_source(draft: Draft, memory: Memory, version: int | None) -> bool:
         key=draft.actor.key,
         thread__external_id=draft.candidate.thread or None,
     ).exclude(lineage__direct=True)
-    return not draft.inputs.trusts and same.exists()
+    if draft.candidate.observed_at:  # said on another date, it is another point in its history
+        same = same.filter(observed_at=draft.observed_at)
+    return None if draft.inputs.trusts else same.first()

@@ -8,15 +8,22 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.dispatch import Signal
-from django.utils import timezone
 
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue import erasers
 from memoryconsole.errors import NotFound, StaleVersion
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import guard, lineage, queries, seals, supersession, tombstones
-from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Source, Status
+from memoryconsole.memories import (
+    guard,
+    lineage,
+    queries,
+    seals,
+    tombstones,
+    transitions,
+    visibility,
+)
+from memoryconsole.memories.models import Lineage, Memory, Revision, Source
 from memoryconsole.tenants import holds
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
@@ -47,9 +54,11 @@ class Preview:
 
 def preview(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> Preview:
     ids = set(memory_ids)
-    derived = queries.shown().filter(id__in=cascade(with_merged(ids)).memories - ids)
+    derived = visibility.shown().filter(id__in=cascade(with_merged(ids)).memories - ids)
     derived_ids = set(derived.values_list("id", flat=True))
-    found = list(queries.visible_to(actor).filter(id__in=ids | derived_ids).order_by("-created_at"))
+    found = list(
+        visibility.visible_to(actor).filter(id__in=ids | derived_ids).order_by("-created_at")
+    )
     memories = [memory for memory in found if memory.id in ids]
     if len(memories) < len(ids):
         raise NotFound
@@ -84,7 +93,7 @@ def forget(
 @transaction.atomic
 def forget_all(actor: Actor, *, subject: str = "", scope: str = "") -> int:
     actor.require(Permission.WRITE)
-    memories = queries.at_address(actor, queries.within_reach(actor), subject, scope)
+    memories = queries.at_address(actor, visibility.within_reach(actor), subject, scope)
     queries.lock_scopes(memories)
     queries.require_open(actor, Scope.objects.filter(id__in=memories.values("scope")))
     return purge(actor, set(memories.values_list("id", flat=True)))
@@ -181,7 +190,7 @@ def purge(
         announce(actor, News.MEMORY_DELETED, memories=[memory.id for memory in memories])
         subject_ids |= {memory.scope.subject_id for memory in memories}
         if held := list(under_hold(rows).values_list("id", flat=True)):
-            hide(held)
+            transitions.hide(held)
         erasers.erase_memories({memory.id for memory in memories} - set(held))
     deleted.send(None, subject_ids=subject_ids - {None})
     return len(ordered)
@@ -195,14 +204,6 @@ def record(doomed: Doomed, *, blocked: Iterable[uuid.UUID] = (), traceless: bool
         blocked=sorted(blocked),
         traceless=traceless,
     )
-
-
-def hide(ids: Collection[uuid.UUID]) -> None:
-    """Take memories out of every page and answer, for good, while their rows remain."""
-    memories = Memory.objects.filter(id__in=ids, hidden_at=None)
-    supersession.close_conflicts(memories)
-    Revision.objects.filter(memory__in=memories, review__in=HELD).update(review=Review.REJECTED)
-    memories.update(state=Status.REJECTED, hidden_at=timezone.now())
 
 
 def drop_revisions(revisions: QuerySet[Revision]) -> int:

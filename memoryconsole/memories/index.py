@@ -4,18 +4,17 @@ import uuid
 from collections.abc import Sequence
 from datetime import datetime
 
-from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.jobs import queue
+from memoryconsole.gate.vocabulary import Kind, Reason
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.memories.models import INDEX_VERSION, Embedding, Form, Memory, Status, Term
-from memoryconsole.prepared import Copies, insert
 from memoryconsole.reading import dates, themes
 from memoryconsole.reading.changes import Reader
 from memoryconsole.search import embedder
 from memoryconsole.search.embedder import Vector
 from memoryconsole.search.terms import index_terms, terms
+from memoryconsole.sql import Copies, insert
 from memoryconsole.tenants.models import Scope
 
-EMBED = "memories.embed"
 # How long a request waits for vectors before it leaves the rest to a job.
 EMBED_SECONDS = 15
 
@@ -59,7 +58,7 @@ def add(memory: Memory, vector: Vector | None) -> None:
 
 
 def embed_later(scope_id: uuid.UUID) -> None:
-    queue.enqueue_once(EMBED, scope_id)
+    queue.enqueue_once(kinds.EMBED_MEMORIES, scope_id)
 
 
 def term_rows(memory: Memory, reader: Reader) -> Copies:
@@ -95,3 +94,10 @@ def embedding(memory: Memory, vector: Vector) -> Embedding:
     return Embedding(
         memory_id=memory.id, scope_id=memory.scope_id, model=embedder.name(), vector=vector
     )
+
+
+def replace(memory: Memory, vector: Vector | None) -> list[Reason]:
+    """Index the live text afresh, and say if its vector is still to come."""
+    remove(memory)
+    add(memory, vector)
+    return [Reason.EMBEDDING_PENDING] if memory.searchable and vector is None else []

@@ -16,11 +16,12 @@ from django.db.models.functions import Least
 from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.gate.support import is_supported
 from memoryconsole.gate.vocabulary import SourceType, Trust
-from memoryconsole.memories import queries, tombstones
+from memoryconsole.memories import tombstones, visibility
 from memoryconsole.memories.candidates import Candidate, Method
 from memoryconsole.memories.models import Lineage, Memory, Source, Status
-from memoryconsole.prepared import insert
+from memoryconsole.memories.visibility import SAID
 from memoryconsole.reading.sentences import assertions
+from memoryconsole.sql import insert
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.scopes import Address
@@ -28,8 +29,6 @@ from memoryconsole.tenants.scopes import Address
 WRITTEN_BY_A_MODEL = set(SourceType) - {SourceType.CONSOLE, SourceType.USER, SourceType.SYSTEM}
 MESSAGES_SEARCHED = 200
 SHOWN = Q(thread__hidden_at=None)
-# The rule of a link to a message that bears out a write which named only its thread.
-SAID = "said in its thread"
 # The messages that a memory came from, and not those that its inputs did.
 CAME_FROM = Q(input_message__isnull=False) & (Q(direct=True) | Q(rule=SAID))
 
@@ -103,7 +102,7 @@ def gather(actor: Actor, address: Address, subject: Subject | None, candidate: C
     if wanted := set(candidate.derived_from):
         inputs.memories = [
             memory
-            for memory in queries.within_reach(actor).filter(id__in=wanted)
+            for memory in visibility.within_reach(actor).filter(id__in=wanted)
             # One person's memory is never built from another's.
             if not address.subject or memory.scope.subject in (None, subject)
         ]
@@ -143,8 +142,10 @@ def recheck(inputs: Inputs, subject: Subject | None) -> None:
         inputs.supporting = list(still_there.values_list("id", flat=True))
     if not inputs.trusts:
         return
-    unchanged = queries.shown().filter(revision__in=[each.revision_id for each in inputs.memories])
-    memories = list(queries.with_status(unchanged.select_related("revision", "scope")))
+    unchanged = visibility.shown().filter(
+        revision__in=[each.revision_id for each in inputs.memories]
+    )
+    memories = list(visibility.with_status(unchanged.select_related("revision", "scope")))
     ids = [each.id for each in inputs.messages]
     messages = subject.messages.filter(SHOWN, id__in=ids).count() if subject and ids else 0
     if len(memories) + messages < len(inputs.trusts):

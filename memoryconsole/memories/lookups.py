@@ -2,30 +2,21 @@
 
 from typing import Any
 
-from django.db.models import QuerySet, TextField
-
-from memoryconsole.memories import policies
-from memoryconsole.memories.models import Rule
-from memoryconsole.prepared import SQL, Param, prepared
-from memoryconsole.tenants import names, subjects
-from memoryconsole.tenants.models import Agent, Name, Scope, Subject
-
-
-@prepared
-def _any_rules_or_names() -> SQL:
-    text = "SELECT EXISTS(%(rules)s), EXISTS(%(names)s)"
-    return SQL(text, rules=Rule.objects.values("id"), names=Name.objects.values("id"))
-
-
-@prepared
-def _subject() -> QuerySet[Subject]:
-    return Subject.objects.filter(external_id=Param("external_id", TextField()))
+from memoryconsole import sql
+from memoryconsole.memories import policies, visibility
+from memoryconsole.tenants import names
+from memoryconsole.tenants.isolation import current_tenant_id
+from memoryconsole.tenants.models import Agent, Scope, Subject
 
 
 class Lookups:
     def __init__(self) -> None:
         self.policy = policies.current()
-        [(self.any_rules, self._any_names)] = _any_rules_or_names()
+        [(self.any_rules, self._any_names)] = sql.run(
+            """SELECT EXISTS (SELECT FROM memories_rule WHERE tenant_id = %(tenant)s),
+                      EXISTS (SELECT FROM tenants_name WHERE tenant_id = %(tenant)s)""",
+            {"tenant": current_tenant_id()},
+        )
         # The shared scopes in which this call has looked for a first-time writer.
         self.entered: set[Scope] = set()
         self._subjects: dict[str, Subject | None] = {}
@@ -35,7 +26,7 @@ class Lookups:
 
     def subject(self, external_id: str) -> Subject | None:
         if external_id and external_id not in self._subjects:
-            self._subjects[external_id] = _subject.first(external_id=external_id)
+            self._subjects[external_id] = Subject.objects.filter(external_id=external_id).first()
         return self._subjects.get(external_id)
 
     def named_in(self, text: str) -> set[Subject]:
@@ -55,5 +46,5 @@ class Lookups:
     def may_learn(self, subject: Subject, agent: Agent | None, *, locked: bool) -> bool:
         """An answer from before the subject's lock can go stale, so it is not reused under it."""
         if (subject, locked) not in self._learning:
-            self._learning[subject, locked] = subjects.is_on(subject, "may_learn", agent)
+            self._learning[subject, locked] = visibility.is_on(subject, "may_learn", agent)
         return self._learning[subject, locked]

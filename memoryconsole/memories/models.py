@@ -69,7 +69,7 @@ class Memory(TenantModel):
 
     # The live revision or, while none has been accepted, the one that waits.
     revision = models.OneToOneField("Revision", models.DO_NOTHING, related_name="+")
-    # Never paused or expired: those are worked out as a query runs. See `queries.with_status`.
+    # Never paused or expired: those are worked out as a query runs. See `visibility`.
     state = models.CharField(max_length=16, choices=Status)
     paused_at = models.DateTimeField(null=True)
     # Deleted, but still here: until an erasure's purge reaches it, or a hold is released.
@@ -104,7 +104,7 @@ class Memory(TenantModel):
     last_recalled_at = models.DateTimeField(null=True)
     last_acted_on_at = models.DateTimeField(null=True)
 
-    # A procedure's rollout. Whoever is outside it gets `fallback`, the version before, or nothing.
+    # A procedure's rollout. Whoever is outside it may get `fallback`, or a version before that.
     rollout_agents = ArrayField(models.UUIDField(), default=list)  # empty: all
     rollout_percent = models.PositiveSmallIntegerField(default=100)
     fallback = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
@@ -116,9 +116,13 @@ class Memory(TenantModel):
     # The database's default is for rows from before this column, in an export too.
     index_version = models.PositiveSmallIntegerField(default=INDEX_VERSION, db_default=1)
 
-    status: str  # from `queries.with_status`
-    embedded: bool  # from `queries.in_full`
-    has_more: bool  # from `read_back.memories`
+    status: str  # from `visibility.with_status`
+    # From `queries.in_full`.
+    embedded: bool
+    conflict_ids: list[uuid.UUID]
+    replaced_ids: list[uuid.UUID]
+    held_versions: list[int]
+    derived_from: list[uuid.UUID]
 
     class Meta:
         indexes = [
@@ -183,6 +187,10 @@ class Memory(TenantModel):
         return self.revision.source.type
 
     @property
+    def has_expired(self) -> bool:
+        return bool(self.expires_at and self.expires_at <= timezone.now())
+
+    @property
     def stale(self) -> bool:
         return bool(self.review_at and self.review_at <= timezone.now())
 
@@ -219,6 +227,8 @@ class Source(TenantModel):
     topics = ArrayField(models.CharField(max_length=16), default=list)
     model = models.CharField(max_length=limits.NAME_CHARS, blank=True)  # that generated it
     retracted_at = models.DateTimeField(null=True)
+    # It repeated a memory that had no key, and gave it one.
+    added_key = models.BooleanField(default=False)
     trust = models.PositiveSmallIntegerField(choices=Trust)
     thread = models.ForeignKey("threads.Thread", models.SET_NULL, null=True, related_name="sources")
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -251,7 +261,10 @@ class Revision(TenantModel):
     review = models.CharField(max_length=16, choices=Review)
     # Equal for held revisions that a reviewer could not tell apart, and may decide together.
     group = models.CharField(max_length=64, blank=True)
-    # Whether an undo may put it back: not a procedure's trial, nor one for an older system.
+    # The rollout that a procedure's version had when the next was approved.
+    rollout_agents = ArrayField(models.UUIDField(), default=list)
+    rollout_percent = models.PositiveSmallIntegerField(default=100)
+    # Whether an undo or a rollout may use it again: not one for an older system, say.
     reusable = models.BooleanField(default=True)
     asks_person = models.BooleanField(default=False)
     held_until = models.DateTimeField(null=True)

@@ -13,10 +13,9 @@ from memoryconsole.gate.vocabulary import (
     SourceType,
     Trust,
 )
-from memoryconsole.memories import lineage, overwrite, tombstones
+from memoryconsole.memories import lineage, overwrite, tombstones, visibility
 from memoryconsole.memories.draft import Draft
 from memoryconsole.memories.models import HELD, Alert, Review, Revision, Source, Tombstone
-from memoryconsole.tenants import scopes
 from memoryconsole.tenants.models import Scope, Subject
 
 
@@ -104,7 +103,7 @@ def _from_scope(draft: Draft, scope: Scope) -> Reason | None:
     agent = draft.actor.agent
     if scope.subject or agent is None:
         return None
-    if scopes.is_closed(scope, draft.actor):
+    if visibility.is_closed(scope, draft.actor):
         Alert.objects.get_or_create(scope=scope, type=Alert.Type.REFUSED_WRITER, agent=agent)
         return Reason.SCOPE_CLOSED
     expected = any(agent.id in each.grants_by_agent for each in (scope, scope.wildcard) if each)

@@ -1,10 +1,10 @@
-"""A write to a path that already holds a document. Call these under the scope's lock."""
+"""A write over an existing memory or document. Call these under the scope's lock."""
 
 from django.db.models import QuerySet
 
 from memoryconsole.errors import Invalid, StaleVersion
 from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
-from memoryconsole.memories import guard, live, queries
+from memoryconsole.memories import guard, index, transitions, visibility
 from memoryconsole.memories.candidates import Written
 from memoryconsole.memories.draft import Draft
 from memoryconsole.memories.models import Form, Memory, Status
@@ -17,7 +17,7 @@ CURRENT = (Status.ACTIVE, Status.PAUSED)
 def occupants(scope: Scope) -> QuerySet[Memory]:
     """The documents that hold a path, whether they are in use or not."""
     found = scope.memories.filter(form=Form.DOCUMENT, hidden_at=None)
-    return queries.with_status(found.select_related("revision"))
+    return visibility.with_status(found.select_related("revision"))
 
 
 def weigh(draft: Draft, scope: Scope) -> Reason | None:
@@ -58,7 +58,7 @@ def apply(draft: Draft, old: Memory, vector: Vector | None) -> Written:
         _take_settings(draft, old)
     if unchanged and (draft.trust <= old.trust or draft.held):
         if not same_search:
-            live.reindex(old, vector)
+            index.replace(old, vector)
         return Written(Outcome.DUPLICATE, [*draft.removed, Reason.UNCHANGED], old.id)
     if draft.held:
         twins = old.revisions.filter(review=draft.outcome.value, content=candidate.content)
@@ -66,7 +66,7 @@ def apply(draft: Draft, old: Memory, vector: Vector | None) -> Written:
             return Written(draft.outcome, [*draft.reasons, Reason.ALREADY_KNOWN], old.id)
         if old.status not in CURRENT:
             _take_settings(draft, old)
-    return live.revise(draft, old, vector, in_use=old.status in CURRENT)
+    return revise(draft, old, vector, in_use=old.status in CURRENT)
 
 
 def _take_settings(draft: Draft, old: Memory) -> None:
@@ -77,3 +77,21 @@ def _take_settings(draft: Draft, old: Memory) -> None:
     for name, value in changes.items():
         setattr(old, name, value)
     old.save(update_fields=list(changes))
+
+
+def revise(
+    draft: Draft,
+    memory: Memory,
+    vector: Vector | None,
+    *,
+    in_use: bool,
+    restored_from: int | None = None,
+) -> Written:
+    """Add the draft as the next version. If it is held, text that is in use stays so."""
+    revision = draft.add_revision(memory, restored_from)
+    if not draft.held:
+        outcome, reasons = transitions.go_live(draft.actor, memory, revision, draft.trust, vector)
+        return Written(outcome, [*draft.reasons, *reasons], memory.id)
+    if not in_use and (memory.path or draft.trust >= memory.trust):
+        transitions.wait_on(memory, revision, draft.trust)
+    return Written(draft.outcome, draft.reasons, memory.id)

@@ -1,26 +1,18 @@
 """The policy in force, and the lifetimes that it gives. These count from the write."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryconsole.gate.policy import Policy
-from memoryconsole.prepared import prepared
 from memoryconsole.tenants.models import PolicyVersion
 
 THREAD_SCOPED_DAYS = 30
 
 
-@prepared
-def _in_force() -> QuerySet[PolicyVersion, tuple[int, Any]]:
-    published = PolicyVersion.objects.exclude(published_at=None).order_by("-published_at")
-    return published.values_list("number", "rules")[:1]
-
-
 def current() -> Policy:
-    row = _in_force.first()
+    published = PolicyVersion.objects.exclude(published_at=None).order_by("-published_at")
+    row = published.values_list("number", "rules").first()
     return Policy.load(*row) if row else Policy()
 
 

@@ -1,131 +1,62 @@
-"""Reading memories. Every read starts from `visible_to` or `usable`."""
+"""Reading and locking memories, within what `visibility` allows."""
 
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-from django.db.models import Case, Count, Exists, F, OuterRef, Prefetch, Q, QuerySet, Value, When
-from django.db.models.functions import Now
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, NotFound
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import (
+    HELD,
+    Conflict,
     Embedding,
     Lineage,
     Memory,
     Revision,
     Source,
-    Status,
 )
-from memoryconsole.prepared import Param
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
-
-UNEXPIRED = Q(expires_at=None) | Q(expires_at__gt=Now())
-
-
-def has_input(condition: Q) -> Exists:
-    return Exists(Lineage.objects.filter(condition, binding=True, memory=OuterRef("pk")))
-
-
-ANY_MEMORY = Q(input_memory__isnull=False)
-INPUT_PAUSED = Q(input_memory__paused_at__isnull=False)
-INPUT_EXPIRED = Q(input_memory__expires_at__lte=Now())
-
-
-def unexpired() -> QuerySet[Memory]:
-    return Memory.objects.filter(UNEXPIRED, ~has_input(INPUT_EXPIRED))
-
-
-def usable(
-    within: QuerySet[Scope] | Sequence[uuid.UUID] | Param, as_of: Param | None = None
-) -> QuerySet[Memory]:
-    """What recall may return. Pause and expiry are checked here, so no job has to catch up."""
-    current = Q(state=Status.ACTIVE)
-    if as_of:
-        # Not what was retired because its input was corrected: that would bring the old text back.
-        # Nor what was merged: its keeper speaks for that time too.
-        replaced = Q(
-            ~has_input(ANY_MEMORY), state=Status.SUPERSEDED, merged=False, valid_until__gt=as_of
-        )
-        current = (current | replaced) & Q(valid_from__lte=as_of)
-    return Memory.objects.filter(
-        UNEXPIRED,
-        ~has_input(INPUT_PAUSED | INPUT_EXPIRED),
-        current,
-        scope__in=within,
-        paused_at=None,
-    )
-
-
-def serves(purpose: Param | None, path: str = "") -> Q:
-    """With no purpose given, it could be any: so a memory with any limit on its use stays back."""
-    allowed, prohibited = f"{path}allowed_uses", f"{path}prohibited_uses"
-    if purpose is None:
-        return Q((allowed, []), (prohibited, []))
-    permitted = Q((allowed, [])) | Q((f"{allowed}__contains", [purpose]))
-    return permitted & ~Q((f"{prohibited}__contains", [purpose]))
-
-
-def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    status = Case(
-        When(state__in=[Status.SUPERSEDED, Status.REJECTED], then=F("state")),
-        When(Q(expires_at__lte=Now()) | has_input(INPUT_EXPIRED), then=Value(Status.EXPIRED)),
-        When(~Q(state=Status.ACTIVE), then=F("state")),
-        When(Q(paused_at__isnull=False) | has_input(INPUT_PAUSED), then=Value(Status.PAUSED)),
-        default=F("state"),
-    )
-    return memories.annotate(status=status)  # type: ignore[no-redef]
 
 
 def having_status(memories: QuerySet[Memory], statuses: Sequence[str]) -> QuerySet[Memory]:
     return memories.filter(Q(status__in=statuses)) if statuses else memories
 
 
-def shown() -> QuerySet[Memory]:
-    """Not what is deleted in all but its rows: that waits for a purge, or is under a hold."""
-    return Memory.objects.filter(hidden_at=None, scope__subject__fenced_at=None)
-
-
-def within_reach(actor: Actor) -> QuerySet[Memory]:
-    """What the actor may name, to read or to change."""
-    memories = Memory.objects.filter(scope__in=scopes.reachable(actor), hidden_at=None)
-    return with_status(memories.select_related("scope__subject", "revision__source__agent"))
-
-
-def visible_to(actor: Actor) -> QuerySet[Memory]:
-    actor.require(Permission.READ)
-    memories = within_reach(actor)
-    if actor.by_model:
-        memories = memories.filter(serves(None), Q(status=Status.ACTIVE))
-    if actor.obeys_switches:
-        if actor.agent and not actor.agent.recalls(""):
-            return memories.none()
-        return memories.filter(scope__in=scopes.switched_on(Scope.objects.all(), actor.agent))
-    return memories
-
-
 def readable_ids(actor: Actor, memory_ids: set[uuid.UUID]) -> set[uuid.UUID]:
     if not memory_ids or not actor.can(Permission.READ):
         return set()
-    return set(visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
+    return set(visibility.visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
+
+
+def _ids(rows: QuerySet[Any], column: Any, pointer: str = "memory") -> ArraySubquery:
+    return ArraySubquery(rows.filter(**{pointer: OuterRef("pk")}).values_list(column))
+
+
+_DETAILS = {
+    "embedded": Exists(Embedding.objects.filter(memory=OuterRef("pk"))),
+    "conflict_ids": _ids(Conflict.objects.all(), "other"),
+    "replaced_ids": _ids(Memory.objects.all(), "id", "superseded_by"),
+    "held_versions": _ids(Revision.objects.filter(review__in=HELD), "number"),
+    "derived_from": _ids(
+        Lineage.objects.filter(direct=True, source=OuterRef("revision__source")),
+        Coalesce("input_memory", "input_message"),
+    ),
+}
 
 
 def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    """Load all that describes a memory, in a constant number of queries."""
-    embedded = Exists(Embedding.objects.filter(memory=OuterRef("pk")))
-    return memories.annotate(embedded=embedded).prefetch_related(  # type: ignore[no-redef]
-        Prefetch("sources", Source.objects.select_related("agent", "thread")),
-        Prefetch(
-            "revisions", Revision.objects.select_related("agent").defer("content", "metadata")
-        ),
-        "lineage",
-        "conflicts",
-        "supersedes",
-        "revision__agent",
-    )
+    """Load all that describes a memory, in two queries."""
+    sources = Prefetch("sources", Source.objects.select_related("agent", "thread"))
+    return memories.annotate(**_DETAILS).select_related("revision__agent").prefetch_related(sources)
 
 
 def one(memories: QuerySet[Memory], memory_id: uuid.UUID) -> Memory:
@@ -136,7 +67,9 @@ def one(memories: QuerySet[Memory], memory_id: uuid.UUID) -> Memory:
 
 
 def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:
-    memory = one(in_full(visible_to(actor)), memory_id)
+    memory = one(in_full(visibility.visible_to(actor)), memory_id)
+    if visibility.is_outside_pilot(actor, scopes.address_of(memory.scope).subject):
+        raise NotFound
     record_read(actor, [memory])
     return memory
 
@@ -148,10 +81,10 @@ def history(memory: Memory) -> QuerySet[Revision]:
 def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
     """The visible memories that this one replaced, gave way to, disputes, came from or fed."""
     ids: dict[str, set[uuid.UUID | None]] = {
-        "replaced": {older.id for older in memory.supersedes.all()},
+        "replaced": set(memory.replaced_ids),
         "replaced_by": {memory.superseded_by_id},
-        "conflicts": {conflict.other_id for conflict in memory.conflicts.all()},
-        "inputs": set(memory.input_ids),
+        "conflicts": set(memory.conflict_ids),
+        "inputs": set(memory.derived_from),
         "derived": set(
             Lineage.objects.filter(input_memory=memory, binding=True).values_list(
                 "memory", flat=True
@@ -159,7 +92,7 @@ def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
         ),
     }
     wanted = [id for group in ids.values() for id in group if id]
-    found = list(visible_to(actor).filter(id__in=wanted).order_by("-created_at"))
+    found = list(visibility.visible_to(actor).filter(id__in=wanted).order_by("-created_at"))
     record_read(actor, found)
     return {name: [each for each in found if each.id in group] for name, group in ids.items()}
 
@@ -175,7 +108,7 @@ def find_memories(
     words: str = "",
 ) -> QuerySet[Memory]:
     """Filter what the actor can see. Pass what is then shown to `record_read`."""
-    memories = at_address(actor, visible_to(actor), subject, scope)
+    memories = at_address(actor, visibility.visible_to(actor), subject, scope)
     memories = having_status(memories, statuses)
     if kind:
         memories = memories.filter(kind=kind)
@@ -195,8 +128,8 @@ def at_address(
     actor: Actor, memories: QuerySet[Memory], subject: str, scope: str
 ) -> QuerySet[Memory]:
     """A subject alone covers their narrowed scopes too. A scope alone is the shared one."""
-    address = scopes.address(actor, subject, scope)
-    if actor.obeys_switches and actor.agent and not actor.agent.learns(address.subject):
+    address = visibility.address(actor, subject, scope)
+    if visibility.is_outside_pilot(actor, address.subject):
         return memories.none()
     if not address.subject:
         return memories.filter(scope__subject=None, scope__name=address.name)
@@ -221,7 +154,7 @@ def lock_memories(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> list[Memory]
     """Take the memories' locks and then read them afresh. All must be within reach."""
     actor.require(Permission.WRITE)
     wanted = set(memory_ids)
-    memories = within_reach(actor).filter(id__in=wanted)
+    memories = visibility.within_reach(actor).filter(id__in=wanted)
     lock_scopes(memories)
     found = list(memories)
     if len(found) < len(wanted):
@@ -232,7 +165,7 @@ def lock_memories(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> list[Memory]
 
 def require_open(actor: Actor, touched: Iterable[Scope]) -> None:
     for scope in touched:
-        if scopes.is_closed(scope, actor):
+        if visibility.is_closed(scope, actor):
             raise Forbidden("This scope is read-only for this agent.")
         subjects.require_changeable(actor, scope.subject)
 

@@ -14,8 +14,8 @@ from memoryconsole.memories.candidates import Candidate, Written
 from memoryconsole.memories.commit import Commit
 from memoryconsole.memories.draft import Draft
 from memoryconsole.memories.lookups import Lookups
-from memoryconsole.prepared import insert
 from memoryconsole.search import background, embedder
+from memoryconsole.sql import insert
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission

@@ -8,7 +8,7 @@ from django.utils import timezone
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
-from memoryconsole.memories import consent, forget, index, live, queries, retract, supersession
+from memoryconsole.memories import consent, forget, index, queries, retract, transitions
 from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status, Tombstone
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor
@@ -44,7 +44,7 @@ def paused(actor: Actor, memories: Ids, on: bool) -> None:
 @replay(Change.EXPIRY_CHANGED)
 def expiry_changed(actor: Actor, memories: Ids, expires_at: datetime | None) -> None:
     queries.lock_scopes(Memory.objects.filter(id__in=memories))
-    with supersession.settling_revived(actor, memories):
+    with transitions.settling_revived(actor, memories):
         Memory.objects.filter(id__in=memories).update(expires_at=expires_at)
 
 
@@ -54,15 +54,12 @@ def text_withdrawn(actor: Actor, revisions: Ids, instead: uuid.UUID | None) -> N
     queries.lock_scopes(Memory.objects.filter(revisions__in=revisions))
     Memory.objects.filter(fallback__in=revisions).update(fallback=None)
     for memory in Memory.objects.filter(revision__in=revisions, state__in=[Status.ACTIVE, *HELD]):
-        live.close_waiting(memory)
-        live.take_out(actor, memory, Status.SUPERSEDED)
+        transitions.take_out(actor, memory)
     withdrawn = Memory.objects.filter(state=Status.SUPERSEDED, superseded_by=None, valid_until=None)
     # An undo went back to the very text that an earlier entry withdrew.
     for memory in withdrawn.filter(revision__in=[instead] if instead else []):
-        memory.state = Status.ACTIVE
-        memory.save(update_fields=["state"])
-        index.add(memory, index.vectors_for([memory.content])[0])
-        supersession.settle(actor, memory)
+        [vector] = index.vectors_for([memory.content])
+        transitions.go_live(actor, memory, memory.revision, memory.trust, vector)
 
 
 @replay(Change.RETRACTED)

@@ -56,7 +56,7 @@ def inputs_hold(revision: Revision) -> bool:
 
 
 def may_return(memory: Memory, revision: Revision) -> bool:
-    """For a revision that was once in use, and that an undo would put back."""
+    """Whether a revision that was once in use may be put back."""
     if revision.review != Review.ACCEPTED or not revision.reusable or is_blocked(memory, revision):
         return False
     outcome = verdict(memory, revision, policies.current()).outcome
@@ -68,3 +68,11 @@ def latest_before(memory: Memory, number: int) -> Revision | None:
         memory.revisions.filter(number__lt=number).select_related("source").order_by("-number")
     )
     return next((each for each in earlier if may_return(memory, each)), None)
+
+
+def trust_of(memory: Memory, revision: Revision) -> int:
+    """Return the trust of an accepted revision: that of its best source."""
+    if revision.kind == Kind.PROCEDURE:
+        return Trust.STATED
+    vouching = memory.sources.filter(version=revision.number).values_list("trust", flat=True)
+    return max([revision.source.trust, *vouching])

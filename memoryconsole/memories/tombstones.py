@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 
 from django.db import transaction
-from django.db.models import QuerySet, TextField
+from django.db.models import QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
@@ -16,7 +16,6 @@ from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.memories import block_words
 from memoryconsole.memories.models import Memory, Revision, Tombstone
-from memoryconsole.prepared import Param, prepared
 from memoryconsole.tenants import ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Scope, Subject
@@ -89,16 +88,11 @@ def matching(scope: Scope, text: str, key: str = "") -> QuerySet[Tombstone]:
     return _holding(scope, list(_forms(text, key, wide=True)))
 
 
-@prepared
-def _with_digests() -> QuerySet[Tombstone]:
-    return Tombstone.objects.filter(digest__in=Param("digests", TextField(), many=True))
-
-
 def matching_each(texts: Sequence[tuple[Scope, str, str]]) -> list[list[Tombstone]]:
     """What `matching` would give for each scope, text and key."""
     wanted = [_digests(scope, _forms(text, key, wide=True)) for scope, text, key in texts]
     found = defaultdict(list)
-    for tombstone in _with_digests(digests=[*chain(*wanted)]) if wanted else ():
+    for tombstone in Tombstone.objects.filter(digest__in=chain(*wanted)):
         found[tombstone.digest].append(tombstone)
     return [[each for digest in digests for each in found[digest]] for digests in wanted]
 

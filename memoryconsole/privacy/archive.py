@@ -29,7 +29,7 @@ from pgvector.django import HalfVectorField
 from memoryconsole import spreadsheets
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.gate.vocabulary import SourceType
-from memoryconsole.memories import queries
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.privacy import disclosure, information
 from memoryconsole.privacy.disclosure import Disclosure
@@ -158,7 +158,7 @@ def _records(shown: Disclosure, table: Table) -> Query:
 
 def _memories(shown: Disclosure) -> QuerySet[Revision, Any]:
     """One row for each version."""
-    memory = queries.with_status(Memory.objects.filter(id=OuterRef("memory")))
+    memory = visibility.with_status(Memory.objects.filter(id=OuterRef("memory")))
     current = ExpressionWrapper(Q(memory__revision=F("id")), BooleanField())
     shown_rows: QuerySet[Revision] = shown.rows(tables[Revision._meta.db_table])
     revisions = shown_rows.annotate(current=current)

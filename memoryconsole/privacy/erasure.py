@@ -13,10 +13,10 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, Invalid, NotFound, WrongState
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, queries, tombstones
+from memoryconsole.memories import forget, queries, tombstones, transitions, visibility
 from memoryconsole.memories.models import Lineage, Memory, Mention, Source
 from memoryconsole.privacy import recipients, timeline, verification
 from memoryconsole.privacy.models import Erasure, Export, Request, Step, Target
@@ -59,7 +59,7 @@ def of_subject(actor: Actor, external_id: str, *, objected: bool = False) -> Era
 
 def of_memory(actor: Actor, memory_id: uuid.UUID) -> Erasure:
     actor.require_privacy()
-    memory = queries.one(queries.within_reach(actor), memory_id)
+    memory = queries.one(visibility.within_reach(actor), memory_id)
     return Erasure(type=Type.MEMORY, subject_id=memory.scope.subject_id, object_id=memory.id)
 
 
@@ -130,7 +130,7 @@ def resume(actor: Actor, erasure_id: uuid.UUID) -> None:
         .update(state=Erasure.State.RUNNING, attempts=0)
     ):
         raise NotFound
-    queue.enqueue(timeline.PURGE, erasure_id)
+    queue.enqueue(kinds.ERASE, erasure_id)
 
 
 def _join(actor: Actor, asked: Erasure) -> Erasure:
@@ -244,7 +244,7 @@ def begin(actor: Actor, erasure: Erasure, digests: list[str], source_ids: Ids = 
         outcome=erasure.type,
     )
     _announce(actor, erasure)
-    queue.enqueue(timeline.PURGE, erasure.id)
+    queue.enqueue(kinds.ERASE, erasure.id)
 
 
 def _announce(actor: Actor, erasure: Erasure) -> None:
@@ -273,7 +273,7 @@ def hide(erasure: Erasure, source_ids: Ids = ()) -> None:
     queries.lock_scopes(Memory.objects.filter(id__in=memories))
     doomed = forget.locked_cascade(memories, sources | set(source_ids))
     _list(erasure, doomed)
-    forget.hide(doomed.memories)
+    transitions.hide(doomed.memories)
 
 
 def _spare_logins(tenant: Tenant, erasure: Erasure) -> None:

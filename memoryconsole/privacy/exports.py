@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound, WrongState
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
@@ -29,7 +29,6 @@ from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.tokens import keyed_digest
 
-BUILD = "privacy.export"
 LIFETIME = timedelta(days=7)
 CODE_DIGITS = 8
 WRONG_CODES = 5
@@ -100,7 +99,7 @@ def _build_again(export: Export, *, keep_expiry: bool = False) -> None:
     if list(rows.select_for_update(no_key=True, skip_locked=may_be_building).values_list("id")):
         export.parts.all().delete()
         export.save(update_fields=["state", "downloaded_at", "expires_at"])
-    queue.enqueue_once(BUILD, export.id)
+    queue.enqueue_once(kinds.EXPORT, export.id)
 
 
 def run(job: Job) -> bool:
@@ -272,8 +271,8 @@ def expire_old() -> None:
 def resume_waiting() -> None:
     """For a build that waited for a purge, which a hold or a failure has since held up."""
     for id in Export.objects.filter(state=State.RUNNING).values_list("id", flat=True):
-        if not Job.objects.filter(kind=BUILD, object_id=id).exists():
-            queue.enqueue(BUILD, id)
+        if not Job.objects.filter(kind=kinds.EXPORT, object_id=id).exists():
+            queue.enqueue(kinds.EXPORT, id)
 
 
 def drop(export: Export) -> None:

@@ -1,6 +1,7 @@
 """Finds a person outside their own data, by link and by name, and removes what is confirmed."""
 
 import json
+import re
 import unicodedata
 import uuid
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from memoryconsole.ledger.entries import Change
 from memoryconsole.memories import forget, queries, seals
 from memoryconsole.memories.models import Memory, Mention, Revision, Rule, Source
 from memoryconsole.privacy.models import Finding, Note, Particulars
+from memoryconsole.reading.sentences import SENTENCE
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews.models import Comment, Evidence, Operation
 from memoryconsole.tenants import holds, locks
@@ -53,7 +55,6 @@ SEARCHED: dict[type[models.Model], tuple[str, ...]] = {
 SHORTEST_ID = 4
 # Scripts without case are also those in which a name may have no space around it.
 LETTER = regex.compile(r"[\p{Cased}\d]")
-SENTENCE = regex.compile(r"\S.*?(?:[.!?](?=\s)|[。\uff01\uff1f]|$)", regex.MULTILINE)
 STRING = regex.compile(r'"((?:[^"\\]|\\.)*+)"')
 ESCAPE = regex.compile(r"\\[^u]")
 BLOT = "█"
@@ -195,7 +196,7 @@ def _without(row: models.Model, column: str, spans: list[list[int]]) -> object:
 
 
 def _blot(text: str, spans: list[list[int]], offset: int = 0) -> str:
-    def blot(sentence: "regex.Match[str]") -> str:
+    def blot(sentence: re.Match[str]) -> str:
         first, last = (offset + edge for edge in sentence.span())
         touched = any(start < last and first < end for start, end in spans)
         # The same length, so that other findings' positions in this text still hold.

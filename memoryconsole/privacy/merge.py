@@ -13,7 +13,7 @@ from memoryconsole.catalogue.registry import tables
 from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, queries, supersession
+from memoryconsole.memories import forget, transitions, visibility
 from memoryconsole.memories.models import Form, Memory, Mention, Status
 from memoryconsole.privacy import revocation
 from memoryconsole.privacy.models import Erasure, Export, Request
@@ -87,10 +87,12 @@ def combine(actor: Actor, kept: Subject, gone: Subject) -> None:
     actor.tenant.has_merged = True
     names.index(kept)
 
-    current = queries.unexpired().filter(scope__subject=kept, state=Status.ACTIVE).exclude(key="")
+    current = (
+        visibility.unexpired().filter(scope__subject=kept, state=Status.ACTIVE).exclude(key="")
+    )
     for twice in current.values("scope", "key").annotate(n=Count("id")).filter(n__gt=1):
         rivals = current.filter(scope=twice["scope"], key=twice["key"])
-        supersession.settle(actor, rivals.latest("confirmed_at"))
+        transitions.settle(actor, rivals.latest("confirmed_at"))
     # Each export so far holds only half of the person.
     forget.deleted.send(None, subject_ids={kept.id})
     trail.record(actor, Action.SUBJECTS_MERGED, [kept, gone.id], subject_id=kept.id)

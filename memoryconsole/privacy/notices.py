@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole import mail
 from memoryconsole.errors import WrongState
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.privacy import addresses, clock, timeline
 from memoryconsole.privacy.models import Finding, Note, Particulars, PrivacySettings, Request, Step
@@ -20,7 +20,6 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 from memoryconsole.tenants.models import Member, Role, Tenant
 
-SEND = "privacy.notice"
 REMIND_FROM_DAYS_LEFT = 7
 
 
@@ -38,7 +37,7 @@ def address(request: Request) -> Letter:
 def tell(step: Step | None) -> None:
     """Email the person about a step, if they can be. Their status page shows it either way."""
     if step and address(step.request).to:
-        queue.enqueue(SEND, step.id)
+        queue.enqueue(kinds.SEND_NOTICE, step.id)
 
 
 def run(job: Job) -> bool:

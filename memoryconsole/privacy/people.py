@@ -5,7 +5,7 @@ import uuid
 from django.db.models import QuerySet
 
 from memoryconsole.errors import NotFound
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
@@ -38,5 +38,5 @@ def get_person(actor: Actor, subject_id: uuid.UUID) -> Subject:
 def memories_of(actor: Actor, subject: Subject, words: str = "") -> QuerySet[Memory]:
     """Pass what is then shown to `queries.record_read`."""
     actor.require_role(Role.PRIVACY_OFFICER)
-    memories = queries.within_reach(actor).filter(scope__subject=subject)
+    memories = visibility.within_reach(actor).filter(scope__subject=subject)
     return queries.having_words(memories, words).order_by("-created_at", "-id")

@@ -16,7 +16,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue import erasers
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
@@ -58,7 +58,7 @@ def step(erasure_id: uuid.UUID) -> bool:
 
 def wake_held() -> None:
     for erasure in Erasure.objects.filter(state__in=[State.HELD, State.RUNNING]):
-        queue.enqueue_once(timeline.PURGE, erasure.id)
+        queue.enqueue_once(kinds.ERASE, erasure.id)
 
 
 def progress(erasure: Erasure) -> tuple[int, int] | None:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from memoryconsole.errors import WrongState
-from memoryconsole.memories import correct, queries
+from memoryconsole.memories import correct, queries, visibility
 from memoryconsole.memories.candidates import Written
 from memoryconsole.privacy import erasure, exports, notices, recipients, requests, timeline
 from memoryconsole.privacy.models import Erasure, Export, Request, Step
@@ -70,7 +70,7 @@ def rectify(
     """The words are the person's, so they get their trust. The timeline names the officer."""
     request, subject = _ready(actor, request_id, Right.RECTIFICATION)
     person = Actor(actor.tenant, person=subject)
-    queries.one(queries.within_reach(person), memory_id)
+    queries.one(visibility.within_reach(person), memory_id)
     edit = correct.Edit(content=content)
     written = correct.correct(person, memory_id, edit, expected_version=version)
     if written.memory_id:

@@ -17,10 +17,10 @@ from memoryconsole.audit.models import Action
 from memoryconsole.consolidation.models import Pass
 from memoryconsole.counting import LIMIT, Tally
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.memories import controls, forget, queries
-from memoryconsole.memories.models import HELD, Lineage, Memory, Revision, Status
+from memoryconsole.memories import controls, forget, queries, visibility
+from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Status
 from memoryconsole.privacy import purge
 from memoryconsole.privacy.models import PrivacySettings, Request, Target
 from memoryconsole.recall.models import Recall
@@ -31,7 +31,6 @@ from memoryconsole.tenants.models import StatedReason, Subject, Tenant
 from memoryconsole.threads import forget as threads
 from memoryconsole.threads.models import Message, Thread
 
-SWEEP = "privacy.retention"
 BATCH = 500
 
 Rows = QuerySet[Any]
@@ -75,7 +74,7 @@ def _memories() -> QuerySet[Memory]:
 
 
 def _unused() -> Rows:
-    in_use = _memories().filter(queries.UNEXPIRED, state=Status.ACTIVE, paused_at=None)
+    in_use = _memories().filter(visibility.OWN_UNEXPIRED.q(), state=Status.ACTIVE, paused_at=None)
     last = Greatest("last_recalled_at", "updated_at", "created_at")
     return in_use.exclude(kind=Kind.PROCEDURE).annotate(since=last)
 
@@ -95,7 +94,10 @@ def _replaced() -> Rows:
 def _old_revisions() -> Rows:
     later = Revision.objects.filter(memory=OuterRef("memory"), number__gt=OuterRef("number"))
     old = Revision.objects.filter(memory__in=_memories()).exclude(review__in=HELD)
-    old = old.exclude(memory__revision=F("id")).exclude(memory__fallback=F("id"))
+    old = old.exclude(memory__revision=F("id"))
+    # Those outside a procedure's rollout are still given an earlier version.
+    piloted = ~Q(memory__rollout_percent=100, memory__rollout_agents=[])
+    old = old.exclude(Q(memory__fallback=F("id")) | (piloted & Q(review=Review.ACCEPTED)))
     replaced_at = Subquery(later.order_by("number").values("created_at")[:1])
     return old.annotate(since=Coalesce(replaced_at, "created_at"))
 
@@ -193,7 +195,7 @@ RULES = [
 
 
 def schedule() -> None:
-    queue.enqueue_once(SWEEP)
+    queue.enqueue_once(kinds.RETENTION)
 
 
 def after_release(job: Job) -> bool:

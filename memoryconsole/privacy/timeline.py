@@ -6,13 +6,11 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.privacy import clock
 from memoryconsole.privacy.models import Erasure, Note, PrivacySettings, Request, Step
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
-
-PURGE = "privacy.erase"
 
 # The steps that are for staff alone. The person's status page shows the others.
 INTERNAL = (
@@ -60,4 +58,4 @@ def wake_erasure(subject_id: uuid.UUID | None) -> None:
     waiting = [Erasure.State.WAITING, Erasure.State.RUNNING]
     theirs = Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id=subject_id)
     for erasure in theirs.filter(state__in=waiting):
-        queue.enqueue_once(PURGE, erasure.id)
+        queue.enqueue_once(kinds.ERASE, erasure.id)

@@ -3,30 +3,18 @@
 import re
 from datetime import date, datetime, timedelta
 
-from dateutil.relativedelta import relativedelta
-
 from memoryconsole.gate.phrases import Phrases
+from memoryconsole.reading import relative_dates
+from memoryconsole.reading.sentences import SENTENCE
 
-# Spelled out here because strftime follows the server's locale.
-_MONTHS = "January February March April May June July August September October November December"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-MONTHS, WEEKDAYS, NUMBERS = _MONTHS.split(), _WEEKDAYS.split(), _NUMBERS.split()
-DAYS = {
-    "the day before yesterday": -2,
-    "yesterday": -1,
-    "today": 0,
-    "tomorrow": 1,
-    "the day after tomorrow": 2,
-}
-STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1}
+MONTHS = [name.title() for name in relative_dates.MONTHS]
 PHRASES = Phrases(
-    COUNT="|".join([r"\d{1,3}", "a", *NUMBERS]),
-    UNIT="day|week|month|year",
-    PART="morning|afternoon|evening|night",
-    NAME="|".join(WEEKDAYS + MONTHS).lower(),
-    DAY="|".join(DAYS),
-    STEP="|".join(STEPS),
+    COUNT="|".join([r"\d{1,3}", "a", *relative_dates.NUMBERS]), UNIT="day|week|month|year"
+)
+# The edges keep it out of code, paths, quoted titles and possessives.
+RELATIVE = re.compile(
+    rf"""(?<![\w./@#=:`"“'‘-])(?a:{relative_dates.PHRASE.pattern})(?![\w(/=`'’-]|\.\w)""",
+    re.IGNORECASE,
 )
 
 
@@ -34,13 +22,6 @@ def _compile(pattern: str) -> re.Pattern[str]:
     return re.compile(PHRASES.expand(pattern), re.IGNORECASE)
 
 
-# The edges keep it out of code, paths, quoted titles and possessives.
-RELATIVE = _compile(r"""(?<![\w./@#=:`"“'‘-])(?a:
-    (?P<day>DAY)(?: (?P<part>PART))?|tonight
-    |(?P<step>STEP) (?P<period>weekend|week|month|year|PART|NAME)
-    |(?P<roughly>about |around |roughly )?(?P<ahead>in )?(?P<count>COUNT) (?P<unit>UNIT)s?
-        (?P<way> ago| from (?:now|today))?
-    )(?![\w(/=`'’-]|\.\w)""")
 # "The last week of May", "twenty two years ago", "a week from tomorrow".
 NOT_AFTER = _compile(r"""(?:\b(?:the|my|your|his|its|our|their|every|each|a|very|no|this
     |(?:in|on|for|during|is|was) her|(?:UNIT)s? (?:from|ago|after|before))|\w['’]s) $""")
@@ -57,10 +38,9 @@ DURATION = _compile(r"""\b(?:can|could|was|were|did|had|first|best|worst|once|tw
 BARE_AFTER = _compile(r"""\b(?:since|until|till|by|from|for|before|after|of|on|in|than|to|during
     |through|about|around|is|between) $""")
 BARE_BEFORE = _compile(r" (?:is|was|will be|has been)\b")
-SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+")
 LOOK_AROUND = 40
 CLOSING_DATE = re.compile(
-    rf" (?:on|in)(?: the week of)?(?: (?P<day>\d\d?))? (?P<month>{_MONTHS.replace(' ', '|')})"
+    rf" (?:on|in)(?: the week of)?(?: (?P<day>\d\d?))? (?P<month>{'|'.join(MONTHS)})"
     r" (?P<year>\d{4})\.?$"
 )
 
@@ -96,8 +76,17 @@ def _replacement(found: re.Match[str], today: date, future: bool) -> str:
         COUNT_NOT_AFTER.search(before) or not (found["way"] or (found["ahead"] and future))
     ):
         return found[0]
+    if not _is_exact(phrase := relative_dates.read(found)):
+        return found[0]
+    unit = (
+        "day"
+        if phrase.unit in relative_dates.WEEKDAYS
+        else "month"
+        if phrase.unit in relative_dates.MONTHS
+        else phrase.unit
+    )
     try:
-        preposition, name = _name(*_meaning(found, today))
+        preposition, name = _name(phrase.day(today), unit)
     except (OverflowError, ValueError):
         return found[0]
     if found["roughly"]:
@@ -107,41 +96,20 @@ def _replacement(found: re.Match[str], today: date, future: bool) -> str:
     return name[0].upper() + name[1:] if capital else name
 
 
-def _meaning(found: re.Match[str], today: date) -> tuple[date, str]:
-    """A day within the time that is meant, and how long that time is."""
-    said = {key: (value or "").lower() for key, value in found.groupdict().items()}
-    if said["day"]:
-        return _shift(today, DAYS[said["day"]], "day"), said["part"] or "day"
-    if said["step"]:
-        return _step(today, STEPS[said["step"]], said["period"])
-    if count := said["count"]:
-        number = 1 if count == "a" else int(count) if count.isdigit() else NUMBERS.index(count)
-        sign = -1 if said["way"] == " ago" else 1
-        return _shift(today, sign * number, said["unit"]), said["unit"]
-    return today, "night"
-
-
-def _step(today: date, step: int, period: str) -> tuple[date, str]:
-    if period in WEEKDAYS:
-        distance = _distance(today.weekday(), WEEKDAYS.index(period), step, cycle=7)
-        return _shift(today, distance, "day"), "day"
-    if period.title() in MONTHS:
-        distance = _distance(today.month, MONTHS.index(period.title()) + 1, step, cycle=12)
-        return _shift(today, distance, "month"), "month"
-    return _shift(today, step, period), period
-
-
-def _distance(here: int, there: int, step: int, *, cycle: int) -> int:
-    """To the nearest Friday or May in the given direction, never the present one."""
-    if not step:
-        raise ValueError('"This Friday" may be past or to come, and "this may" is no date.')
-    return step * (step * (there - here) % cycle or cycle)
-
-
-def _shift(day: date, count: int, unit: str) -> date:
-    if unit in ("month", "year"):
-        return day + relativedelta(months=count * (12 if unit == "year" else 1))
-    return day + timedelta(days=count * (7 if unit in ("week", "weekend") else 1))
+def _is_exact(phrase: relative_dates.Phrase) -> bool:
+    """Whether it names one time in English. "This Friday" may be past or to come."""
+    words, named = phrase.words, phrase.unit in relative_dates.WEEKDAYS + relative_dates.MONTHS
+    vague = (
+        words["span_unit"]
+        or words["count"] in relative_dates.VAGUE
+        or phrase.unit in relative_dates.SEASONS
+    )
+    return not (
+        vague
+        or words["step"] == "on"
+        or words["day"] in relative_dates.FOREIGN
+        or (named and not phrase.steps)
+    )
 
 
 def _name(day: date, unit: str) -> tuple[str, str]:
@@ -161,7 +129,7 @@ def without_recent(text: str, at: datetime) -> str:
     """Drop a closing date that lies just before `at`: that is news, and not history."""
     found = CLOSING_DATE.search(text[-60:])
     if found:
-        month = _MONTHS.split().index(found["month"]) + 1
+        month = MONTHS.index(found["month"]) + 1
         months_ago = 12 * (at.year - int(found["year"])) + at.month - month
         coming = months_ago == 0 and int(found["day"] or 1) > at.day + 1
         if 0 <= months_ago <= 1 and not coming:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from memoryconsole.reading import signs
 from memoryconsole.reading.clauses import PERSON, Clause, pattern
+from memoryconsole.reading.sentences import is_negated
 from memoryconsole.search.terms import terms
 
 # A longer statement is an anecdote, and shares a word with a great many others.
@@ -37,7 +38,7 @@ class Sketch:
 
     @cached_property
     def denies(self) -> bool:
-        return bool(signs.DENIAL.search(self.text))
+        return is_negated(self.text)
 
     @cached_property
     def against(self) -> bool:

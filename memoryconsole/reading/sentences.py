@@ -1,4 +1,4 @@
-"""The sentences that a message's sender wrote, without the code and mail that they pasted."""
+"""Splits text into sentences, and tells which are negated, asked, quoted or pasted."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,17 @@ PASTED = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-# A full stop ends nothing inside a quotation, a word, a number or an abbreviation.
-SENTENCE = re.compile(
-    r"""(?=\S)(?:"[^"]{0,2000}+" | “[^“”]{0,2000}+” | (?<!\w)['‘](?:[^'‘’\n]|['’]\w){0,500}+['’]
-        | (?:Mrs?|Ms|Dr|St|Prof|e\.g|i\.e|vs|[A-Z])\.(?![ ]I\b|[ ]My) | \w++ | [.!?](?=\S)
-        | [^.!?\n。\uff01\uff1f])++[.!?。\uff01\uff1f]*+""",
-    re.VERBOSE,
+# A full stop ends nothing inside a word, a number or an abbreviation.
+_SENTENCE = r"""(?=\S)(?:QUOTED (?:Mrs?|Ms|Dr|St|Prof|e\.g|i\.e|vs|[A-Z])\.(?![ ]I\b|[ ]My) | \w++
+    | [.!?](?=\S) | [^.!?\n。\uff01\uff1f])++[.!?。\uff01\uff1f]*+"""
+_QUOTED = r""" "[^"]{0,2000}+" | “[^“”]{0,2000}+” | (?<!\w)['‘](?:[^'‘’\n]|['’]\w){0,500}+['’] | """
+SENTENCE = re.compile(_SENTENCE.replace("QUOTED", ""), re.VERBOSE)
+# The same, but a quotation stays whole in the sentence that quotes it.
+QUOTING_SENTENCE = re.compile(_SENTENCE.replace("QUOTED", _QUOTED), re.VERBOSE)
+NEGATION = re.compile(
+    r"\b(?:no|not|never|none|nothing|cannot|without|unable|quit|dont|cant|doesnt|didnt"
+    r"|(?:stop|dislik|hat(?=e)|avoid|fail)\w*)\b|n['’]t\b",
+    re.IGNORECASE,
 )
 BULLET = re.compile(r"(?:[-*•]|#{1,6}) +")
 QUOTATION = re.compile(
@@ -28,10 +33,10 @@ QUESTION_MARK = re.compile("[?¿\u061f\u037e\uff1f]")
 
 
 def sentences(text: str) -> Iterator[str]:
-    """Each is an exact substring of the text."""
+    """Yield the sender's own sentences, as exact substrings, without pasted code and mail."""
     # Splitting also returns what the pattern's one group caught.
     for passage in PASTED.split(text)[::2]:
-        for found in SENTENCE.finditer(passage):
+        for found in QUOTING_SENTENCE.finditer(passage):
             bullet = BULLET.match(found[0])
             yield found[0][bullet.end() if bullet else 0 :].strip()
 
@@ -40,3 +45,7 @@ def assertions(text: str) -> str:
     """Return the sender's sentences, one to a line, without their questions and quotations."""
     unquoted = sentences(QUOTATION.sub("…", text))
     return "\n".join(each for each in unquoted if not QUESTION_MARK.search(each))
+
+
+def is_negated(text: str) -> bool:
+    return bool(NEGATION.search(text))

@@ -47,7 +47,6 @@ HARMLESS = pattern(r"""
 LACKS = pattern(r"(?:have|own|hold)\b")
 ONESELF = pattern(r"\b(?:me|my|the user|be home)\b")
 NAME = pattern(r"^(?-i:[A-Z])|\w[@/]\w")
-DENIAL = pattern(r"n't\b|\b(?:no|not|never|without|cannot|avoids?)\b")
 FOND = pattern(r"""
     \b(?:lov(?:es?|ing)|likes?|enjoy\w*|adores?|fan|fond|keen|into|obsessed|favou?rite|delicious|
     great|stand|bear|happy|pleased)\b

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.reading.dates import MONTHS, NUMBERS, WEEKDAYS
+from memoryconsole.reading.dates import MONTHS
+from memoryconsole.reading.relative_dates import NUMBERS, WEEKDAYS
 from memoryconsole.search.terms import terms
 
 

@@ -12,7 +12,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.memories import policies, queries
+from memoryconsole.memories import policies, queries, visibility
 from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.recall import log
 from memoryconsole.recall.models import AgentAction, Result, Use
@@ -83,7 +83,7 @@ def explain(actor: Actor, action_id: uuid.UUID) -> tuple[AgentAction, list[Suppl
         raise NotFound
     results = list(action.recall.results.all())
     uses = {use.memory_id: use for use in action.uses.all()}
-    shown = queries.shown().filter(id__in=[result.memory_id for result in results])
+    shown = visibility.shown().filter(id__in=[result.memory_id for result in results])
     revisions = Revision.objects.filter(memory__in=shown)
     found = {(r.memory_id, r.number): r for r in revisions.select_related("memory__scope")}
     trail.record(actor, Action.ACTION_READ, [action], subject_id=action.recall.subject_id)

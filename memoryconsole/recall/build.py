@@ -9,12 +9,12 @@ from django.db import transaction
 
 from memoryconsole import limits
 from memoryconsole.errors import NotFound
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.recall import recall
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.threads import append, items, queries, summaries, window
+from memoryconsole.threads import items, queries, summaries, window
 from memoryconsole.threads.models import Build, Message, Role, Thread
 from memoryconsole.threads.window import Entry, Turn
 
@@ -217,7 +217,7 @@ def _note_cut(actor: Actor, thread: Thread, before: int) -> None:
         Thread.objects.filter(id=thread.id).update(cut_before=before)
         learns = not actor.agent or actor.agent.learns(thread.subject.external_id)
         if learns and not thread.incognito:
-            queue.hurry(append.LEARN, thread.id)
+            queue.hurry(kinds.LEARN, thread.id)
 
 
 def _counts(

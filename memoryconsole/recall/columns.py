@@ -4,9 +4,7 @@ import uuid
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 
-from memoryconsole.prepared import SQL
 from memoryconsole.search.rows import Array
 
 TIMESTAMP = 1184
@@ -14,14 +12,6 @@ TIMESTAMP = 1184
 TYPES = {20: ">i8", 21: ">i2", 23: ">i4", 701: ">f8", TIMESTAMP: ">i8", 2950: "V16"}
 POSTGRES_EPOCH = 946_684_800
 NO_IDS = np.zeros(0, "V16")
-
-
-def packed(rows: SQL | QuerySet[Any, Any], numbers: int, texts: int = 0) -> SQL:
-    """One row that holds every column as an array. None may be null, and texts come last."""
-    names = [f"c{n}" for n in range(numbers + texts)]
-    arrays = [f"array_agg({name})" for name in names]
-    arrays[:numbers] = (f"array_send({each})" for each in arrays[:numbers])
-    return SQL(f"SELECT {', '.join(arrays)} FROM (%(rows)s) AS r ({', '.join(names)})", rows=rows)
 
 
 def unpacked(answer: list[Any]) -> list[Any] | None:

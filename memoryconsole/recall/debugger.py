@@ -7,15 +7,13 @@ from itertools import islice
 from typing import Any
 
 from django.db import models, transaction
-from django.db.models import ExpressionWrapper, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Status, Term
-from memoryconsole.prepared import prepared
-from memoryconsole.recall import reach, recall, results
+from memoryconsole.recall import recall, results, statements
 from memoryconsole.recall.found import Found
-from memoryconsole.recall.reach import IDS, Variant
 from memoryconsole.recall.scoring import Standing
 from memoryconsole.search.terms import terms
 from memoryconsole.tenants.actors import Actor
@@ -77,7 +75,7 @@ def debug(
     recalled = recall.recall(actor, trial=True, **asked)
     near = Scope.objects.filter(subject=None, name__in=asked.get("scope_names", ()))
     near |= Scope.objects.filter(subject=recalled.reach.subject_id, subject__isnull=False)
-    visible = queries.visible_to(actor)
+    visible = visibility.visible_to(actor)
     sought = _looked_for(visible, near, look_for) if look_for else []
     ids = [*sought, *also] if look_for or also else _near_misses(recalled, near, asked["query"])
     came = {found.id for found in recalled.found}
@@ -135,8 +133,8 @@ def _cause(recalled: recall.Recalled, memory: Memory, standing: Standing | None)
         return Cause.SCOPE
     if memory.status != Status.ACTIVE:
         return Cause.STATUS
-    for row in _meets(within.variant, ids=[memory.id], **within.values):
-        for name, met in zip(reach.conditions(within.variant), row, strict=True):
+    for row in within.run(statements.explain(within.variant), id=memory.id):
+        for name, met in zip(["switch", *statements.conditions(within.variant)], row, strict=True):
             if not met:
                 return Cause(name)
     if memory.id in recalled.passed_over:
@@ -144,10 +142,3 @@ def _cause(recalled: recall.Recalled, memory: Memory, standing: Standing | None)
     if standing is None:
         return Cause.SHORTLIST if "memories" in recalled.scored else Cause.UNSEARCHED
     return Cause.LIMIT if standing.relevant else Cause.THRESHOLD
-
-
-@prepared
-def _meets(variant: Variant) -> QuerySet[Memory, Any]:
-    each = (condition or Q(id__in=IDS) for condition in reach.conditions(variant).values())
-    met = (ExpressionWrapper(condition, models.BooleanField()) for condition in each)
-    return Memory.objects.filter(id__in=IDS).values_list(*met)

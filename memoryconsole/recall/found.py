@@ -4,6 +4,8 @@ import uuid
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from memoryconsole.memories.models import tier
+
 
 class FoundMemory(NamedTuple):
     id: uuid.UUID
@@ -16,9 +18,6 @@ class FoundMemory(NamedTuple):
     kind: str
     key: str
     path: str
-    subject: str | None
-    scope: str
-    tier: int
     trust: int
     consequential: bool
     system_of_record: str
@@ -31,6 +30,12 @@ class FoundMemory(NamedTuple):
     valid_until: datetime | None
     expires_at: datetime | None
     last_recalled_at: datetime | None
+    subject: str | None
+    scope: str
+
+    @property
+    def tier(self) -> int:
+        return tier(self.kind, self.scope, self.consequential)
 
 
 class FoundMessage(NamedTuple):

@@ -6,17 +6,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet, UUIDField
+from django.db.models import Exists, OuterRef, QuerySet
 
+from memoryconsole import sql
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound
 from memoryconsole.memories.models import Memory
-from memoryconsole.prepared import SQL, Param, insert, prepared
+from memoryconsole.recall import statements
 from memoryconsole.recall.found import Found, FoundMessage
 from memoryconsole.recall.models import Recall, Result
+from memoryconsole.sql import insert
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.isolation import CurrentTenant
 from memoryconsole.tenants.models import Permission
 
 LAST_RECALLED_PRECISION = timedelta(minutes=1)
@@ -45,7 +46,8 @@ def record(
         recently = recall.created_at - LAST_RECALLED_PRECISION
         memories = (found for found in given if not isinstance(found, FoundMessage))
         due = [m.id for m in memories if not m.last_recalled_at or m.last_recalled_at < recently]
-        _add_results(recall=recall.id, rows=json.dumps(rows), ids=due, now=recall.created_at)
+        values = {"recall": recall.id, "tenant": recall.tenant_id, "now": recall.created_at}
+        sql.run(statements.ADD_RESULTS, values | {"rows": json.dumps(rows), "ids": due})
     return recall.id
 
 
@@ -56,22 +58,6 @@ def record_use(actor: Actor, memories: Sequence[Memory]) -> None:
         by_subject[memory.scope.subject_id].append((memory, 1.0))
     for subject_id, given in by_subject.items():
         record(actor, subject_id, given, False)
-
-
-@prepared
-def _add_results() -> SQL:
-    """And note the use on each memory, but never wait for a writer to do so."""
-    due = Memory.objects.filter(id__in=Param("ids", UUIDField(), many=True)).values("id")
-    return SQL(
-        """WITH noted AS (UPDATE memories_memory SET last_recalled_at = %(now)s
-                          WHERE id = ANY(ARRAY(%(due)s FOR NO KEY UPDATE SKIP LOCKED)))
-           INSERT INTO recall_result
-               (tenant_id, recall_id, memory_id, rank, score, version, source_type, tier)
-           SELECT %(tenant)s, %(recall)s, memory_id, rank, score, version, source_type, tier
-           FROM json_populate_recordset(NULL::recall_result, %(rows)s)""",
-        due=due,
-        tenant=CurrentTenant(),
-    )
 
 
 def record_trial(actor: Actor, subject_id: uuid.UUID | None, results: Given) -> None:

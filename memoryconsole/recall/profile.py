@@ -13,12 +13,11 @@ from django.db.models import Count, F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils.text import Truncator
 
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
-from memoryconsole.prepared import prepared
 from memoryconsole.reading.themes import Theme
-from memoryconsole.recall import log, pools, reach
+from memoryconsole.recall import log, pools, reach, statements
 from memoryconsole.recall.found import FoundMemory
-from memoryconsole.recall.unasked import LASTING
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
 from memoryconsole.tenants import subjects
@@ -58,17 +57,12 @@ def index(memories: QuerySet[Memory]) -> list[Heading[Memory]]:
 
 def _leading(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
     order = ["-importance", "-trust", "-confirmed_at", "id"]
-    ranked = memories.filter(LASTING).annotate(
+    ranked = memories.filter(statements.LASTING.q()).annotate(
         rank=Window(RowNumber(), partition_by=F("theme"), order_by=order),
         among=Window(Count("id"), partition_by=F("theme")),
     )
     best = ranked.filter(rank__lte=LINES).order_by("rank")
     return best.values_list("id", "importance", "theme", "among")
-
-
-@prepared
-def _within_reach() -> QuerySet[Memory, Any]:
-    return _leading(reach.memories(frozenset()))
 
 
 def _headings(leading: list[Any], found: Mapping[uuid.UUID, Line]) -> list[Heading[Line]]:
@@ -85,7 +79,7 @@ def profile(actor: Actor, subject: str, *, token_budget: int = DEFAULT_TOKEN_BUD
     actor.require(Permission.READ)
     subject = subjects.named_subject(actor, subject)
     within = reach.of(actor, subject)
-    leading = _within_reach(**within.values)
+    leading = list(_leading(visibility.recallable(actor, subject, list(within.addresses))))
     importance = {row[0]: row[1] for row in leading}
     whole = _headings(leading, {m.id: m for m in pools.MEMORIES.load(within, list(importance))})
     # Fewer lines for every topic, before any topic goes.

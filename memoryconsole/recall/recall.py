@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from memoryconsole.errors import Invalid
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.recall import context, log, pools, reach, results, scoring, unasked
+from memoryconsole.recall import context, log, pools, reach, results, scoring, statements
 from memoryconsole.recall.found import Found, Result
 from memoryconsole.search import background, embedder, ranker, reranker, tokens
 from memoryconsole.search.query import parse
@@ -101,9 +101,9 @@ def recall(
     ranked: list[Result] = []
     passed_over: dict[uuid.UUID, str] = {}
     for name in wanted:
-        order = scored[name].best() if scored else iter(unasked.by_importance(within))
+        order = scored[name].best() if scored else _most_important(within)
         if opens and name == "memories":
-            lead = dict(unasked.open_questions(within, opens))
+            lead = dict(within.run(statements.open_questions(within.variant), asking=opens))
             order = chain(lead.items(), (each for each in order if each[0] not in lead))
         found, passed = results.best(POOLS[name], within, order, depth, withhold)
         ranked, passed_over = ranked + found, passed_over | passed
@@ -126,6 +126,10 @@ def recall(
         reach=within,
         scored=scored,
     )
+
+
+def _most_important(within: reach.Reach) -> results.Ranked:
+    return iter(within.run(statements.most_important(within.variant)))
 
 
 def _embed(query: str) -> Future[list[embedder.Vector | None]]:

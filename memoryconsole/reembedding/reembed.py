@@ -6,12 +6,13 @@ Each row says which embedder made it, so a step can be repeated or lost without 
 import uuid
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories import embedding as memories
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Embedding, Memory
 from memoryconsole.reembedding import hosts, reindex
 from memoryconsole.reembedding.models import Progress
@@ -21,7 +22,6 @@ from memoryconsole.tenants.models import Subject, Tenant
 from memoryconsole.threads import embedding as messages
 from memoryconsole.threads.models import Message, MessageEmbedding
 
-REEMBED = "reembedding.step"
 # For what was passed over, such as the data of someone whose restriction has since been lifted.
 RECHECK_AFTER = timedelta(hours=1)
 RETRY_AFTER = timedelta(seconds=30)
@@ -29,7 +29,7 @@ FIRST = uuid.UUID(int=0)
 
 
 def _stopped() -> QuerySet[Subject]:
-    return Subject.objects.filter(~Q(restricted_at=None, objected_at=None, fenced_at=None))
+    return Subject.objects.exclude(visibility.not_stopped())
 
 
 def _stale_memories() -> QuerySet[Embedding]:
@@ -59,13 +59,13 @@ def notice_everywhere() -> None:
 
 def notice() -> None:
     """Start, if the tenant has vectors that another embedder made."""
-    if not embedder.name() or Job.objects.filter(tenant_id=current_tenant_id(), kind=REEMBED):
+    if not embedder.name() or Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.REEMBED):
         return
     recent = Progress.objects.filter(checked_at__gt=timezone.now() - RECHECK_AFTER)
     if recent.filter(embedder=embedder.name()).exclude(finished_at=None):
         return
     if _begin().finished_at is None:
-        queue.enqueue(REEMBED)
+        queue.enqueue(kinds.REEMBED)
 
 
 def _begin() -> Progress:

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories import index as memory_index
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import OUTDATED as OUTDATED_MEMORY
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import locks, scopes
@@ -19,23 +20,20 @@ from memoryconsole.threads import index as message_index
 from memoryconsole.threads.models import OUTDATED as OUTDATED_MESSAGE
 from memoryconsole.threads.models import Message
 
-REINDEX = "reembedding.reindex"
 # Small, because their owner's writes wait meanwhile.
 BATCH = 50
 
 
-def _not_stopped(subject: str) -> dict[str, None]:
-    return {f"{subject}__{each}": None for each in ("restricted_at", "objected_at", "fenced_at")}
-
-
 def outdated_memories() -> QuerySet[Memory]:
     # What is hidden has been deleted, and only waits for its purge.
-    return Memory.objects.filter(OUTDATED_MEMORY, hidden_at=None, **_not_stopped("scope__subject"))
+    return Memory.objects.filter(
+        OUTDATED_MEMORY, visibility.not_stopped("scope__subject__"), hidden_at=None
+    )
 
 
 def outdated_messages() -> QuerySet[Message]:
     return Message.objects.filter(
-        OUTDATED_MESSAGE, thread__hidden_at=None, **_not_stopped("subject")
+        OUTDATED_MESSAGE, visibility.not_stopped("subject__"), thread__hidden_at=None
     )
 
 
@@ -47,9 +45,9 @@ def notice_everywhere() -> None:
 
 def notice() -> None:
     """Start, if the tenant has rows that an older version indexed."""
-    under_way = Job.objects.filter(tenant_id=current_tenant_id(), kind=REINDEX)
+    under_way = Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.REINDEX)
     if not under_way and (outdated_memories().exists() or outdated_messages().exists()):
-        queue.enqueue(REINDEX)
+        queue.enqueue(kinds.REINDEX)
 
 
 def step(job: Job) -> bool:

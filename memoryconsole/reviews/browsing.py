@@ -5,7 +5,7 @@ import uuid
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.errors import NotFound
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Source
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
@@ -23,7 +23,7 @@ def search(
 ) -> QuerySet[Memory]:
     """Newest first. Pass what is then shown to `queries.record_read`."""
     actor.require_role(Role.ADMIN)
-    memories = queries.visible_to(actor)
+    memories = visibility.visible_to(actor)
     if subject:
         memories = memories.filter(scope__subject__external_id=scopes.subject_for(actor, subject))
     if scope:

@@ -54,6 +54,7 @@ def edit_and_release(actor: Actor, revision_id: uuid.UUID, content: str) -> None
     edit = correct.Edit(
         content=content,
         metadata=held.metadata,
+        observed_at=source.observed_at,
         source=Origin(kept, source.ref, source.quote),
         thread=source.thread.external_id if source.thread else "",
         derived_from=tuple(one or other for one, other in direct),

@@ -12,7 +12,7 @@ from pgvector.django import MaxInnerProduct
 from memoryconsole.counting import LIMIT, Tally, tally
 from memoryconsole.errors import NotFound
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.memories import approval, conflicts, queries
+from memoryconsole.memories import approval, conflicts, queries, visibility
 from memoryconsole.memories.models import WATCHED, Alert, Embedding, Memory, Revision, Status
 from memoryconsole.search import embedder
 from memoryconsole.tenants.actors import Actor
@@ -51,7 +51,7 @@ def due() -> QuerySet[Memory]:
     overdue = Memory.objects.filter(state=Status.ACTIVE, review_at__lte=Now()).values("id")
     # Each half has an index, where an OR of the two would read every memory.
     ours = overdue.filter(scope__subject=None).union(overdue.filter(WATCHED))
-    memories = queries.unexpired().filter(id__in=ours, scope__subject__fenced_at=None)
+    memories = visibility.unexpired().filter(id__in=ours, scope__subject__fenced_at=None)
     related = memories.prefetch_related("revision__source__agent", "scope__subject")
     return related.order_by("review_at")
 
@@ -73,7 +73,7 @@ def counts() -> dict[str, Tally]:
 def detailed() -> QuerySet[Revision]:
     related = ("source__agent", "source__key", "decided_by__user", "agent")
     memories = Prefetch("memory", Memory.objects.select_related("scope__subject", "revision"))
-    shown = Revision.objects.filter(memory__in=queries.shown())
+    shown = Revision.objects.filter(memory__in=visibility.shown())
     return shown.select_related(*related).prefetch_related(memories)
 
 
@@ -89,7 +89,7 @@ def get_revision(actor: Actor, revision_id: uuid.UUID) -> Revision:
 def similar(actor: Actor, revision: Revision) -> list[Memory]:
     """What is already in use in the same scope and comes closest to it."""
     scope_id = revision.memory.scope_id
-    others = queries.usable([scope_id]).exclude(id=revision.memory_id)
+    others = visibility.usable([scope_id]).exclude(id=revision.memory_id)
     [vector] = embedder.embed_within([revision.content], seconds=1)
     if vector is None:
         return []
@@ -97,6 +97,6 @@ def similar(actor: Actor, revision: Revision) -> list[Memory]:
     # pgvector negates the inner product, which here is the cosine.
     nearest = vectors.annotate(far=MaxInnerProduct("vector", HalfVector(vector))).order_by("far")
     best = [id for id, far in nearest.values_list("memory", "far")[:SIMILAR] if -far >= ALIKE]
-    found = list(queries.visible_to(actor).filter(id__in=best))
+    found = list(visibility.visible_to(actor).filter(id__in=best))
     queries.record_read(actor, found)
     return found

@@ -1,26 +1,45 @@
 """Incident response: select writes, see how far they reached, and retract them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import Trust
-from memoryconsole.memories import queries, retract
-from memoryconsole.memories.models import Memory, Review, Revision, Source, Status
+from memoryconsole.memories import queries, retract, transitions, visibility
+from memoryconsole.memories.models import Lineage, Memory, Review, Revision, Source, Status
 from memoryconsole.recall.models import AgentAction, Result
 from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
+from memoryconsole.threads.models import Message
+from memoryconsole.threads.remove import withdraw_messages
+
+TRIED = 300
+
+
+def _messages(operation: Operation) -> QuerySet[Message]:
+    """Return the messages that the selected key appended, if all of its writes are selected."""
+    if not operation.key_id or operation.source_type or operation.ref or operation.model:
+        return Message.objects.none()
+    window = {"created_at__gte": operation.since, "created_at__lte": operation.until}
+    appended = Message.objects.filter(key=operation.key_id)
+    return appended.filter(**{name: time for name, time in window.items() if time})
 
 
 def selected(operation: Operation) -> QuerySet[Source]:
-    """What a person wrote themselves is never undone."""
+    """Return the writes that it covers, and those made from its messages. Never a person's own."""
     sources = Source.objects.filter(retracted_at=None, trust__lt=Trust.OWN)
+    derived = Lineage.objects.filter(input_message__in=_messages(operation), direct=True)
+    return _written(operation, sources) | sources.filter(id__in=derived.values("source"))
+
+
+def _written(operation: Operation, sources: QuerySet[Source]) -> QuerySet[Source]:
     if operation.source_type:
         sources = sources.filter(type=operation.source_type)
     if operation.ref:
@@ -52,6 +71,9 @@ class Reach:
     derived: int
     people: int
     reinstated: int
+    # More than were tried could bring something back.
+    at_least: bool
+    messages: int
     recalls: int
     actions: int
     examples: list[Memory]
@@ -70,21 +92,22 @@ def _check(actor: Actor, operation: Operation) -> None:
 
 def preview(actor: Actor, operation: Operation) -> Reach:
     _check(actor, operation)
-    chosen = dict(selected(operation).values_list("id", "memory"))
+    chosen, messages = dict(selected(operation).values_list("id", "memory")), _messages(operation)
     doomed = Source.objects.filter(id__in=retract.with_derived(chosen))
     touched = Memory.objects.filter(id__in=doomed.values("memory"))
-    surviving = (
-        Source.objects.filter(memory__in=touched).exclude(version=None).exclude(id__in=doomed)
-    )
-    falling = touched.exclude(id__in=surviving.values("memory"))
     results = Result.objects.filter(memory_id__in=touched.values("id"))
-    replaced = Memory.objects.filter(
-        superseded_by__in=falling,
-        superseded_by__state=Status.ACTIVE,
-        state=Status.SUPERSEDED,
+    # Only these can bring anything back, so only they are tried.
+    replacing = Exists(Memory.objects.filter(superseded_by=OuterRef("pk")))
+    tangled = list(
+        touched.filter(replacing | Q(revision__number__gt=1)).values_list("id", flat=True)[
+            : TRIED + 1
+        ]
     )
+    with transitions.watching(trial=True) as effects:
+        chain = Q(memory__in=tangled) | Q(memory__superseded_by__in=tangled)
+        retract.retract(actor, set(doomed.filter(chain).values_list("id", flat=True)))
     examples = list(
-        queries.visible_to(actor).filter(id__in=touched.values("id"))[: operations.EXAMPLES]
+        visibility.visible_to(actor).filter(id__in=touched.values("id"))[: operations.EXAMPLES]
     )
     queries.record_read(actor, examples)
     return Reach(
@@ -92,7 +115,9 @@ def preview(actor: Actor, operation: Operation) -> Reach:
         memories=len(set(chosen.values())),
         derived=touched.exclude(id__in=chosen.values()).count(),
         people=touched.exclude(scope__subject=None).values("scope__subject").distinct().count(),
-        reinstated=replaced.exclude(id__in=falling).count(),
+        reinstated=len(effects.reinstated),
+        at_least=len(tangled) > TRIED,
+        messages=messages.filter(withdrawn=False).count(),
         recalls=results.values("recall").distinct().count(),
         actions=AgentAction.objects.filter(recall__in=results.values("recall")).count(),
         examples=examples,
@@ -104,6 +129,7 @@ def start(actor: Actor, operation: Operation) -> Operation:
     _check(actor, operation)
     # Closing the window keeps a writer that is still at it from making the work endless.
     operation.until = min(operation.until or timezone.now(), timezone.now())
+    withdraw_messages(actor, list(_messages(operation).values_list("root", flat=True)))
     return operations.start(actor, operation, selected(operation).count())
 
 
@@ -111,8 +137,12 @@ def step(actor: Actor, operation: Operation) -> int:
     ids = list(
         selected(operation).order_by("-created_at").values_list("id", flat=True)[: operations.STEP]
     )
-    for memory in retract.retract(actor, ids):
-        operations.note(
-            operation, "retracted" if memory.state == Status.REJECTED else "kept", memory.id
-        )
+    with transitions.watching() as effects:
+        for memory in retract.retract(actor, ids):
+            effect = "retracted" if memory.state == Status.REJECTED else "kept"
+            operations.note(operation, effect, memory.id)
+    operations.note_knock_on(operation, effects)
     return len(ids)
+
+
+run = partial(operations.run, step=step)

@@ -72,6 +72,7 @@ class Operation(TenantModel):
 
     total = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)
+    # With `since`, the last memory that a policy was tried on.
     cursor = models.UUIDField(null=True)
     # Effect, to its count and the ids of a few examples.
     effects = models.JSONField(default=dict)

@@ -7,13 +7,16 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.memories import transitions
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
 
 STEP = 100
 EXAMPLES = 10
+# The names in `transitions.Effects`.
+KNOCK_ON = ("retired", "reinstated")
 
 # Does some of the work and returns how much. None left means finished.
 Step = Callable[[Actor, Operation], int]
@@ -22,26 +25,33 @@ Step = Callable[[Actor, Operation], int]
 def start(actor: Actor, operation: Operation, total: int) -> Operation:
     operation.author, operation.total = actor.member, total
     operation.save()
-    queue.enqueue(f"reviews.{operation.type}", operation.id)
+    queue.enqueue(kinds.OPERATIONS[operation.type], operation.id)
     trail.record(actor, Action.OPERATION_STARTED, [operation], outcome=operation.type)
     return operation
 
 
 def note(operation: Operation, effect: str, memory_id: uuid.UUID) -> None:
     seen = operation.effects.setdefault(effect, {"count": 0, "examples": []})
-    seen["count"] += 1
-    seen["examples"] = [*seen["examples"], str(memory_id)][:EXAMPLES]
+    if str(memory_id) not in seen["examples"]:
+        seen["count"] += 1
+        # All of these are kept, since a later step of a preview must not count them again.
+        seen["examples"] = [*seen["examples"], str(memory_id)][
+            : None if effect in KNOCK_ON else EXAMPLES
+        ]
 
 
-def register(type: Operation.Type, step: Step) -> None:
-    def run(job: Job) -> bool:
-        operation = Operation.objects.filter(id=job.target).first()
-        if operation is None:
-            return False
-        count = step(Actor(operation.tenant, member=operation.author), operation)
-        operation.done = min(operation.done + count, operation.total) if count else operation.total
-        operation.finished_at = None if count else timezone.now()
-        operation.save()
-        return bool(count)
+def note_knock_on(operation: Operation, effects: transitions.Effects) -> None:
+    for effect in KNOCK_ON:
+        for memory_id in getattr(effects, effect):
+            note(operation, effect, memory_id)
 
-    queue.handler(f"reviews.{type}")(run)
+
+def run(job: Job, step: Step) -> bool:
+    operation = Operation.objects.filter(id=job.target).first()
+    if operation is None:
+        return False
+    count = step(Actor(operation.tenant, member=operation.author), operation)
+    operation.done = min(operation.done + count, operation.total) if count else operation.total
+    operation.finished_at = None if count else timezone.now()
+    operation.save()
+    return bool(count)

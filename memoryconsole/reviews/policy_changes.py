@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -11,10 +12,9 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound
 from memoryconsole.gate.policy import Policy
-from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
-from memoryconsole.memories import live, policies, queries, standing
-from memoryconsole.memories.draft import announce_held, group_digest
-from memoryconsole.memories.models import Memory, Review, Status
+from memoryconsole.gate.vocabulary import Outcome, Trust
+from memoryconsole.memories import policies, queries, standing, transitions
+from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
@@ -65,35 +65,51 @@ def describe(version: PolicyVersion) -> list[tuple[str, object]]:
 
 
 def step(actor: Actor, operation: Operation) -> int:
+    """Apply the policy to the next memories, oldest first. A preview does so and rolls it back."""
     assert operation.policy
-    policy = Policy.load(operation.policy.number, operation.policy.rules)
-    applying = operation.type == Operation.Type.APPLY_POLICY
-    remaining = _in_question().filter(id__gt=operation.cursor or uuid.UUID(int=0)).order_by("id")
-    ids = list(remaining.values_list("id", flat=True)[: operations.STEP])
-    batch = _in_question().filter(id__in=ids)
-    if applying:
-        queries.lock_scopes(batch)
-    loaded = batch.select_related("revision__source", "scope__subject")
-    for memory in loaded.prefetch_related("mentions__subject"):
-        effect, reasons = _reassess(memory, policy)
-        if effect:
-            operations.note(operation, effect, memory.id)
-        if effect and applying:
-            _apply(actor, memory, effect, reasons, policy)
-            queries.record(actor, Action.MEMORY_REASSESSED, [memory])
-    operation.cursor = ids[-1] if ids else operation.cursor
-    return len(ids)
+    remaining = _in_question().order_by("created_at", "id")
+    if at := operation.since:
+        remaining = remaining.filter(created_at__gte=at).exclude(
+            created_at=at, id__lte=operation.cursor
+        )
+    batch = list(remaining.values_list("created_at", "id")[: operations.STEP])
+    # An earlier step of a preview would have taken these out of use.
+    retired = operation.effects.get("retired", {}).get("examples", [])
+    memories = remaining.filter(id__in=[id for _at, id in batch]).exclude(id__in=retired)
+    queries.lock_scopes(memories)
+    with transitions.watching(trial=operation.type == Operation.Type.PREVIEW_POLICY) as effects:
+        if effects.is_trial:
+            PolicyVersion.objects.filter(id=operation.policy.id).update(published_at=timezone.now())
+        policy = Policy.load(operation.policy.number, operation.policy.rules)
+        loaded = memories.select_related("revision__source", "scope__subject")
+        for memory in loaded.prefetch_related("mentions__subject"):
+            if memory.id not in effects.retired and (effect := _apply(actor, memory, policy)):
+                operations.note(operation, effect, memory.id)
+                queries.record(actor, Action.MEMORY_REASSESSED, [memory])
+    operations.note_knock_on(operation, effects)
+    if batch:
+        operation.since, operation.cursor = batch[-1]
+    return len(batch)
 
 
-def _reassess(memory: Memory, policy: Policy) -> tuple[str, list[Reason]]:
-    """Work out the policy's effect. Milder ones are made on `memory`, which is not saved here."""
+def _apply(actor: Actor, memory: Memory, policy: Policy) -> str:
+    """Return the name of the policy's effect on the memory, if it had any."""
     verdict = standing.verdict(memory, memory.revision, policy)
-    if verdict.outcome in STOPPED:
-        return STOPPED[verdict.outcome], verdict.reasons
+    if verdict.outcome == Outcome.QUARANTINED:
+        transitions.hold(actor, memory, verdict.reasons, policies.held_until(policy))
+    elif verdict.outcome == Outcome.REJECTED:
+        transitions.reject(memory.revision, verdict.reasons)
+        transitions.withdraw(actor, memory)
+    return STOPPED.get(verdict.outcome) or ("limited" if _limit(actor, memory, policy) else "")
 
-    before = (memory.expires_at, memory.allowed_uses, memory.fallback_id)
-    if memory.fallback and standing.verdict(memory, memory.fallback, policy).outcome in STOPPED:
-        memory.fallback = None
+
+def _limit(actor: Actor, memory: Memory, policy: Policy) -> bool:
+    """Shorten its life, narrow its uses, and stop giving earlier versions that are now refused."""
+    before = (memory.expires_at, memory.allowed_uses)
+    earlier = (
+        memory.revisions.filter(review=Review.ACCEPTED, reusable=True) if memory.fallback_id else []
+    )
+    stopped = [r.id for r in earlier if standing.verdict(memory, r, policy).outcome in STOPPED]
     if days := policy.expire_days.get(memory.kind):
         latest = memory.created_at + timedelta(days=days)
         # A minute's grace: the default expiry was worked out just after the memory was made.
@@ -101,23 +117,12 @@ def _reassess(memory: Memory, policy: Policy) -> tuple[str, list[Reason]]:
             memory.expires_at = latest
     if standing.concerns_a_third_party(memory):
         Limits(allowed_uses=policy.third_party_uses).impose_on(memory)
-    changed = (memory.expires_at, memory.allowed_uses, memory.fallback_id) != before
-    return "limited" if changed else "", []
+    if not stopped and (memory.expires_at, memory.allowed_uses) == before:
+        return False
+    Revision.objects.filter(id__in=stopped).update(reusable=False)
+    memory.save(update_fields=["expires_at", "allowed_uses"])
+    announce(actor, News.MEMORY_LIMITED, memories=[memory.id])
+    return True
 
 
-def _apply(
-    actor: Actor, memory: Memory, effect: str, reasons: list[Reason], policy: Policy
-) -> None:
-    if effect == "limited":
-        memory.save(update_fields=["expires_at", "allowed_uses", "fallback"])
-        announce(actor, News.MEMORY_LIMITED, memories=[memory.id])
-        return
-    revision, held = memory.revision, effect == "held"
-    revision.review = Review.QUARANTINED if held else Review.REJECTED
-    revision.reasons, revision.seal = list(reasons), ""
-    revision.held_until = policies.held_until(policy) if held else None
-    revision.group = group_digest(revision, memory)
-    revision.save()
-    live.take_out(actor, memory, Status.QUARANTINED if held else Status.REJECTED)
-    if held:
-        announce_held(actor, revision)
+run = partial(operations.run, step=step)

@@ -18,14 +18,13 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import (
     approval,
     controls,
-    live,
     policies,
     queries,
-    retract,
     standing,
-    supersession,
+    transitions,
+    visibility,
 )
-from memoryconsole.memories.models import Memory, Revision, Status
+from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.recall.models import Use
 from memoryconsole.reviews import inbox
 from memoryconsole.reviews.models import Comment, Evidence, SystemVersion
@@ -73,7 +72,7 @@ def approve(
     agents: Sequence[Agent] = (),
     percent: int = 100,
 ) -> None:
-    """Approval names a revision, which never changes, so it covers exactly what was read."""
+    """Put exactly this version into use. Earlier proposals are closed, and later ones wait on."""
     actor.require_role(*REVIEWERS)
     [revision] = approval.lock_waiting(actor, [revision_id])
     if revision.kind != Kind.PROCEDURE:
@@ -81,25 +80,31 @@ def approve(
     if found := obstacles(actor, revision):
         raise WrongState(" ".join(found))
     memory = revision.memory
-    # Those outside the rollout keep what everyone has had, not a trial that came between.
-    in_use = memory.status == Status.ACTIVE
-    memory.fallback = standing.latest_before(memory, revision.number) if in_use else None
+    if memory.status == Status.ACTIVE:
+        # Those outside the new rollout keep what they have.
+        Revision.objects.filter(id=memory.revision_id).update(
+            rollout_agents=memory.rollout_agents,
+            rollout_percent=memory.rollout_percent,
+            reusable=not _is_outdated(memory.revision),
+        )
+        memory.fallback = standing.latest_before(memory, revision.number)
+    else:
+        memory.fallback = None
     if memory.status == Status.EXPIRED:
+        memory.revisions.filter(review=Review.ACCEPTED).update(reusable=False)
         memory.expires_at = policies.default_expiry(
             policies.current(), Kind.PROCEDURE, memory.scope.name
         )
-    revision.reusable = _roll_out(memory, owner, agents, percent)
-    with supersession.settling_revived(actor, [memory.id]):
+    _roll_out(memory, owner, agents, percent)
+    with transitions.settling_revived(actor, [memory.id]):
         approval.accept(actor, revision)
 
 
-def _roll_out(memory: Memory, owner: Member, agents: Sequence[Agent], percent: int) -> bool:
-    """Returns whether that is everyone."""
+def _roll_out(memory: Memory, owner: Member, agents: Sequence[Agent], percent: int) -> None:
     if not 0 <= percent <= 100:
         raise Invalid("Choose from 0 to 100.", field="percent")
     memory.owner, memory.rollout_percent = owner, percent
     memory.rollout_agents = [agent.id for agent in agents]
-    return percent == 100 and not agents
 
 
 def _lock_live(actor: Actor, memory_id: uuid.UUID, version: int) -> Memory:
@@ -123,18 +128,17 @@ def set_rollout(
     percent: int,
 ) -> None:
     memory = _lock_live(actor, memory_id, version)
-    if _roll_out(memory, owner, agents, percent) and not _is_outdated(memory.revision):
-        Revision.objects.filter(id=memory.revision_id).update(reusable=True)
+    _roll_out(memory, owner, agents, percent)
     memory.save()
     queries.record(actor, Action.ROLLOUT_CHANGED, [memory])
 
 
 @transaction.atomic
 def roll_back(actor: Actor, memory_id: uuid.UUID, *, version: int) -> None:
-    """Return everyone to the last version that was fully rolled out, or to no procedure at all."""
+    """Go back to the version before, with the rollout that it had, or else to no procedure."""
     memory = _lock_live(actor, memory_id, version)
-    live.reject(memory.revision)
-    retract.step_back(actor, memory)
+    transitions.reject(memory.revision)
+    transitions.withdraw(actor, memory)
     queries.record(actor, Action.ROLLED_BACK, [memory])
 
 
@@ -151,7 +155,7 @@ def post_evidence(
     actor: Actor, memory_id: uuid.UUID, version: int, *, cases: list[dict[str, Any]], ref: str = ""
 ) -> Evidence:
     actor.require(Permission.WRITE)
-    memory = queries.one(queries.within_reach(actor), memory_id)
+    memory = queries.one(visibility.within_reach(actor), memory_id)
     scopes.lock(scopes.address_of(memory.scope))
     revision = memory.revisions.filter(number=version, kind=Kind.PROCEDURE).first()
     if revision is None:
@@ -179,11 +183,10 @@ def set_system_version(actor: Actor, *, name: str, version: str) -> int:
         raise Forbidden("This needs a key that is granted `environment:` and the system's name.")
     SystemVersion.objects.update_or_create({"version": version}, name=name)
     outdated = Revision.objects.filter(system=name).exclude(system_version=version)
-    memories = queries.unexpired().filter(state=Status.ACTIVE, revision__in=outdated)
+    memories = visibility.unexpired().filter(state=Status.ACTIVE, revision__in=outdated)
     queries.lock_scopes(memories)
     expired = controls.expire(actor, memories)
     outdated.update(reusable=False)
-    Memory.objects.filter(fallback__in=outdated).update(fallback=None)
     trail.record(actor, Action.SYSTEM_CHANGED, expired)
     return len(expired)
 

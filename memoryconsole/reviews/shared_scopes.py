@@ -10,6 +10,7 @@ from memoryconsole import counting
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, WrongState
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import grants, scopes
 from memoryconsole.tenants.actors import Actor
@@ -41,14 +42,14 @@ def configure(
 ) -> Scope:
     """Add a scope, or replace an existing one's settings. `others` is for agents not named."""
     actor.require_role(Role.ADMIN)
-    address = scopes.address(actor, "", name)
+    address = visibility.address(actor, "", name)
     if new:
         scopes.check_wildcard(name)
         if not Scope.objects.get_or_create(subject=None, name=name)[1]:
             raise WrongState(_("This scope exists already. Open it from the list to change it."))
     scope = scopes.lock(address)
     for agent, access in agents.items():
-        if scope.wildcard and grants.access(scope.wildcard, agent) < access:
+        if scope.wildcard and grants.Settings(agent).access(scope.wildcard.name) < access:
             raise Invalid(
                 _("%(wildcard)s gives %(agent)s less than that. Change it there first.")
                 % {"wildcard": scope.wildcard.name, "agent": agent.name}

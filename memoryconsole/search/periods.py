@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
+from memoryconsole.reading import relative_dates
+from memoryconsole.reading.relative_dates import Phrase
+
 # English, then German, French, Spanish, Italian, Portuguese, Dutch and Swedish where they differ.
 _MONTHS = """
     january jan januar janvier enero gennaio janeiro januari
@@ -29,12 +32,6 @@ MONTHS = {
     for number, line in enumerate(_MONTHS.strip().splitlines(), 1)
     for name in line.split()
 }
-WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "couple of": 2, "three": 3, "few": 3, "four": 4}
-COUNTS |= {"five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
-DAYS_AGO = {"today": 0, "tonight": 0, "this morning": 0, "yesterday": 1, "last night": 1}
-DAYS_AGO |= {"day before yesterday": 2, "heute": 0, "gestern": 1, "hoy": 0, "ayer": 1}
-DAYS_AGO |= {"oggi": 0, "ieri": 1, "hoje": 0, "ontem": 1, "vandaag": 0, "gisteren": 1}
 UNITS = {
     "day": relativedelta(days=1),
     "week": relativedelta(weeks=1),
@@ -48,8 +45,6 @@ MOST_NAMED = 4
 _YEAR = r"(?:19[7-9]|20[0-9])[0-9]"
 _DAY = r"[0-3]?[0-9]"
 _NTH = r"(?:st|nd|rd|th|er|\.)?"
-_COUNT = "|".join([r"[0-9]{1,3}", *COUNTS])
-_UNIT = "|".join(UNITS)
 # May, March and June are also a verb or a name, so a month alone needs one of these before it.
 _LEAD = r"in|during|of|last|this|early|late|mid|around|since|im|en|em|nel|a|i"
 ALSO_WORDS = frozenset(["may", "march", "mar", "mars", "jan", "mayo"])
@@ -64,13 +59,6 @@ WRITTEN = re.compile(
     rf"(?: (?:the )?(?P<after>{_DAY}){_NTH}\b)?(?:,? ?(?:of |de )?(?P<year>{_YEAR})\b)?"
 )
 YEAR = re.compile(rf"(?<![\w.#-])({_YEAR})(?![\w-]|\.[0-9])")
-RELATIVE = re.compile(
-    rf"\b(?:(?P<day>{'|'.join(DAYS_AGO)})"
-    rf"|(?P<ago>{_COUNT}) (?P<ago_unit>{_UNIT})s? ago"
-    rf"|(?:past|the last|last(?= (?:{_COUNT}) )) (?:(?P<span>{_COUNT}) )?(?P<span_unit>{_UNIT})s?"
-    rf"|(?P<which>this|last) (?P<unit>{_UNIT})"
-    rf"|(?:last|on|this) (?P<weekday>{'|'.join(WEEKDAYS)}|weekend))\b"
-)
 PAST = re.compile(
     r"\b(?:did|was|were|had|said|told|earlier|so far|\w{2,}[^\We]ed"
     r"|war|hatte|gesagt|fue|dije|ho|fatto|foi|disse|heb)\b"
@@ -78,7 +66,19 @@ PAST = re.compile(
 DIGIT = re.compile(r"[0-9]")
 LETTERS = re.compile(r"[^\W\d]+")
 # Most queries have neither a digit nor one of these, and are spared the patterns above.
-CUES = frozenset([*MONTHS, *DAYS_AGO, *WEEKDAYS, "ago", "past", "last", "this"])
+CUES = frozenset(
+    [
+        *MONTHS,
+        *relative_dates.DAYS,
+        *relative_dates.FOREIGN,
+        *relative_dates.WEEKDAYS,
+        "ago",
+        "past",
+        "last",
+        "this",
+        "weekend",
+    ]
+)
 
 
 class Period(NamedTuple):
@@ -103,10 +103,8 @@ def named(text: str, now: datetime) -> tuple[Period, ...]:
                 found.append((start, start + (timedelta(1) if day else unit)))
     # In "the last week of May", the words do not count back from today.
     if not found:
-        matches = [
-            each for each in islice(RELATIVE.finditer(text), MOST_NAMED) if _looks_back(each)
-        ]
-        found = [_relative(match, today) for match in matches]
+        phrases = filter(_looks_back, islice(relative_dates.find(text), MOST_NAMED))
+        found = [_relative(each, today) for each in phrases]
     return tuple(Period(start.timestamp(), end.timestamp()) for start, end in found)
 
 
@@ -138,31 +136,25 @@ def _may_name_a_month(text: str) -> bool:
     return not MONTHS.keys().isdisjoint(LETTERS.findall(text))
 
 
-def _looks_back(match: re.Match[str]) -> bool:
-    """The day in "What shall I cook today?" says nothing about when the answer was stored."""
-    either_way = DAYS_AGO.get(match[0]) == 0 or match[0].startswith(("this ", "on "))
-    return not either_way or bool(PAST.search(match.string))
+def _looks_back(phrase: Phrase) -> bool:
+    words = phrase.words
+    bare = (words["count"] and not words["way"]) or (words["period"] and not words["step"])
+    if bare or phrase.steps > 0 or phrase.unit in relative_dates.MONTHS + relative_dates.SEASONS:
+        return False
+    # The day in "What shall I cook today?" says nothing about when the answer was stored.
+    return phrase.steps < 0 or bool(PAST.search(phrase.match.string))
 
 
-def _relative(match: re.Match[str], today: datetime) -> tuple[datetime, datetime]:
-    day = timedelta(1)
-    if match["day"]:
-        start = today - DAYS_AGO[match["day"]] * day
-        return start, start + day
-    if name := match["weekday"]:
-        weekday = WEEKDAYS.index("saturday" if name == "weekend" else name)
-        start = today - ((today.weekday() - weekday - 1) % 7 + 1) * day
-        return start, start + (2 if name == "weekend" else 1) * day
-    unit = match["ago_unit"] or match["span_unit"] or match["unit"]
-    written = match["ago"] or match["span"] or "1"
-    count = 0 if match["which"] == "this" else COUNTS.get(written) or int(written)
-    then = today - UNITS[unit] * count
-    if match["span_unit"]:
+def _relative(phrase: Phrase, today: datetime) -> tuple[datetime, datetime]:
+    day, weekend = timedelta(1), phrase.unit == "weekend"
+    then = today + (
+        (phrase._replace(unit="saturday") if weekend else phrase).day(today.date()) - today.date()
+    )
+    if phrase.words["span_unit"]:
         return then, today + day
     start = {
-        "day": then,
         "week": then - then.weekday() * day,
         "month": then.replace(day=1),
         "year": then.replace(month=1, day=1),
-    }[unit]
-    return start, start + UNITS[unit]
+    }.get(phrase.unit, then)
+    return start, start + UNITS.get(phrase.unit, (1 + weekend) * day)

@@ -3,7 +3,7 @@
 import re
 from enum import IntFlag
 
-from memoryconsole.search.periods import WEEKDAYS
+from memoryconsole.reading.relative_dates import WEEKDAYS
 from memoryconsole.search.terms import words
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from memoryconsole import mail
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.privacy.addresses import absolute
 from memoryconsole.signin import logins
@@ -18,14 +18,12 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Link, Member, User
 
-SEND = "signin.reset"
-
 
 def request(user: User) -> None:
     """By a job: a page that waited for the mail server would tell who has a login."""
     if member := members.of_login(user).first():
         with tenant_scope(member.tenant_id):
-            queue.enqueue_once(SEND, member.id)
+            queue.enqueue_once(kinds.SEND_RESET, member.id)
 
 
 def send(job: Job) -> bool:

@@ -70,3 +70,7 @@ def _counters(keys: dict[str, str]) -> Iterator[tuple[str, int, timedelta]]:
     for name, key in keys.items():
         for allowed, period in LIMITS[name]:
             yield keyed_digest("throttle", f"{name} {period} {key}"), allowed, period
+
+
+def forget_old_attempts() -> None:
+    Attempts.objects.filter(expires__lte=timezone.now()).delete()

@@ -5,12 +5,11 @@ both have some, the stricter wins.
 """
 
 from django.db import models
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import F, Func, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat
 from django.db.models.lookups import In
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.prepared import Param
 from memoryconsole.tenants.models import Agent, Grant, Scope
 
 
@@ -33,19 +32,24 @@ def granted_access(scope: Scope, grant: Grant) -> Access:
     return Access.WRITE if writes else Access.READ
 
 
-def access(scope: Scope, agent: Agent) -> Access:
-    """Return what the agent may do in a shared scope, by its settings and its wildcard's."""
-    grant = scope.grants_by_agent.get(agent.id)
-    own = granted_access(scope, grant) if grant else default_access(scope)
-    return min(own, access(scope.wildcard, agent)) if scope.wildcard else own
+class Settings:
+    """What the settings of all shared scopes allow one agent."""
 
+    def __init__(self, agent: Agent) -> None:
+        own = Grant.objects.filter(agent=agent).select_related("scope")
+        limiting = shared().filter(Q(read_only=True) | Q(restricted=True))
+        self._by_name = {scope.name: default_access(scope) for scope in limiting}
+        self._by_name |= {each.scope.name: granted_access(each.scope, each) for each in own}
 
-def admitting(agent: Agent | Param | None) -> Q:
-    """Match the shared scopes in which `access` is at least READ."""
-    grants = Grant.objects.filter(scope=OuterRef("pk"), agent=agent)
-    shut = Exists(grants.filter(may_read=False)) | Q(~Exists(grants), restricted=True)
-    names = shared().filter(shut).values("name")
-    return ~Q(name__in=names) & ~Q(In(wildcard_name(F("name")), names.query))
+    def access(self, name: str) -> Access:
+        """Return what the agent may do in a scope, by its settings and its wildcard's."""
+        names = name, Scope(name=name).wildcard_name
+        return min(self._by_name.get(each, Access.WRITE) for each in names)
+
+    def shutting_out(self) -> Q:
+        """Match the scopes in which it has no access."""
+        names = [name for name, access in self._by_name.items() if access == Access.NONE]
+        return Q(name__in=names) | Q(In(wildcard_name(F("name")), names))
 
 
 def shared() -> QuerySet[Scope]:

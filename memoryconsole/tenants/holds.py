@@ -11,15 +11,12 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Hold, Role
-
-# The job that deletes what a released hold was keeping.
-RELEASED = "holds.released"
 
 
 def in_force() -> QuerySet[Hold]:
@@ -65,7 +62,7 @@ def end(hold: Hold) -> None:
     hold.released_at = timezone.now()
     hold.save(update_fields=["released_at"])
     entries.record(Change.HOLD_RELEASED, hold=hold.id, lifts=True)
-    queue.enqueue(RELEASED, hold.subject_id)
+    queue.enqueue(kinds.AFTER_HOLD, hold.subject_id)
 
 
 def _lock(actor: Actor, hold_id: uuid.UUID) -> Hold:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from django.db import models, transaction
 from django.dispatch import Signal
 
-from memoryconsole.prepared import SQL, Param, prepared
+from memoryconsole import sql
 
 if TYPE_CHECKING:
     from memoryconsole.tenants.models import Tenant  # noqa: F401
@@ -20,7 +20,6 @@ SETTING = "memoryconsole.tenant"
 before_commit = Signal()
 
 _entered: ContextVar[uuid.UUID | None] = ContextVar("tenant", default=None)
-_ID: "models.UUIDField[Any, Any]" = models.UUIDField()
 M = TypeVar("M", bound=models.Model)
 
 
@@ -34,26 +33,20 @@ def current_tenant_id() -> uuid.UUID:
     return tenant_id
 
 
-@prepared
-def _enter(by_index: bool, timed: bool) -> SQL:
-    # By index, a prepared statement keeps its first plan: planning costs more than running it.
-    plans = "'force_generic_plan'" if by_index else "'force_custom_plan'"
-    values = {SETTING: "%(tenant)s", "plan_cache_mode": plans, "jit": "'off'"}
-    if timed:
-        values["statement_timeout"] = "%(timeout)s"
-    # Parallel workers are slow to start, read past a limit, and take other requests' cores.
-    values["max_parallel_workers_per_gather"] = "'0'"
-    if by_index:
-        values["enable_seqscan"] = "'off'"
+def _enter(tenant_id: uuid.UUID, by_index: bool, timeout: float) -> None:
+    values = {
+        SETTING: str(tenant_id),
+        # By index, a prepared statement keeps its first plan: planning costs more than running it.
+        "plan_cache_mode": "force_generic_plan" if by_index else "force_custom_plan",
+        "jit": "off",
+        # Parallel workers are slow to start, read past a limit, and take other requests' cores.
+        "max_parallel_workers_per_gather": "0",
+    }
+    values |= {"enable_seqscan": "off"} if by_index else {}
+    values |= {"statement_timeout": f"{timeout}s"} if timeout else {}
     # Local to the transaction, or they would pass to the connection's next user.
-    calls = (f"set_config('{name}', {value}, true)" for name, value in values.items())
-    return SQL(f"SELECT {', '.join(calls)}")
-
-
-@prepared
-def _forget_small_samples() -> SQL:
-    """Have the planner judge by its size any table that was nearly empty when it was sampled."""
-    return SQL("SELECT forget_small_samples()")
+    calls = (f"set_config('{name}', %s, true)" for name in values)
+    sql.run(f"SELECT {', '.join(calls)}", list(values.values()))
 
 
 @contextmanager
@@ -72,9 +65,10 @@ def tenant_scope(
     outermost = token.old_value in (None, token.MISSING)
     try:
         if outermost:
-            _forget_small_samples()
+            # Or a table that was sampled while nearly empty would be planned for as empty.
+            sql.run("SELECT forget_small_samples()")
         with transaction.atomic(durable=outermost):
-            _enter(by_index, timeout > 0, tenant=str(tenant_id), timeout=f"{timeout}s")
+            _enter(tenant_id, by_index, timeout)
             yield
             if outermost and not transaction.get_rollback():
                 before_commit.send(None)
@@ -92,21 +86,19 @@ def as_nobody() -> Iterator[None]:
         _entered.reset(token)
 
 
-class CurrentTenant(Param):
-    """Read when the query runs, so that a queryset may be built ahead of time."""
+class CurrentTenant(models.Expression):
+    """The entered tenant's id, read when the query runs, so that it may be built ahead of time."""
 
-    def __init__(self) -> None:
-        super().__init__("current_tenant", _ID)
+    output_field = models.UUIDField()
 
-    def value(self, given: dict[str, Any]) -> uuid.UUID:
-        return current_tenant_id()
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        # In a subquery, the planner cannot look the id up in statistics that may not have it yet.
+        return "(SELECT %s::uuid)", [current_tenant_id()]
 
 
 class TenantManager(models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
-        # In a subquery, the planner cannot look the id up in statistics that may not have it yet.
-        unseen = models.Func(CurrentTenant(), template="(SELECT %(expressions)s::uuid)")
-        return super().get_queryset().filter(tenant_id=unseen)
+        return super().get_queryset().filter(tenant_id=CurrentTenant())
 
 
 class TenantKey(models.ForeignKey["Tenant"]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -13,7 +13,6 @@ from memoryconsole.audit.models import Action
 from memoryconsole.errors import Forbidden, Invalid, NotFound, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.prepared import Param, prepared
 from memoryconsole.tenants import scopes, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, Key, Permission
@@ -156,15 +155,9 @@ def stand_in(actor: Actor, agent: Agent) -> Actor:
     return Actor(actor.tenant, key=key)
 
 
-@prepared
-def _live_key() -> QuerySet[Key]:
-    keys = live_keys().select_related("tenant").order_by()
-    return keys.filter(digest=Param("digest", TextField()))
-
-
 def authenticate(token: str) -> Actor | None:
     """Call inside the tenant that the token names."""
-    key = _live_key.first(digest=tokens.digest(token))
+    key = live_keys().select_related("tenant").filter(digest=tokens.digest(token)).first()
     if key is None or key.tenant.fenced_at:
         return None
     now = timezone.now()

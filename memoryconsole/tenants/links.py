@@ -10,7 +10,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.tenants import scopes, subjects, tokens
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Link, Member, Permission
+from memoryconsole.tenants.models import Invitation, Link, Member, Permission
 
 CONSOLE_LINK_LIFETIME = timedelta(minutes=15)
 MEMBER_LINK_LIFETIME = timedelta(days=1)
@@ -59,3 +59,8 @@ def redeem(token: str) -> Link | None:
     actor = Actor(link.tenant, person=link.subject, member=link.member)
     trail.record(actor, Action.LINK_REDEEMED, [link], subject_id=link.subject_id)
     return link
+
+
+def delete_expired() -> None:
+    Link.objects.filter(expires_at__lte=timezone.now()).delete()
+    Invitation.objects.filter(expires_at__lte=timezone.now()).delete()

@@ -11,7 +11,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole import limits
-from memoryconsole.prepared import prepared
 from memoryconsole.tenants import ids
 from memoryconsole.tenants.isolation import TenantModel
 
@@ -84,6 +83,10 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = EMAIL_FIELD = "email"
 
 
+# Each stops all learning and use of a subject's data, whatever their switches say.
+STOPS = ("restricted_at", "objected_at", "fenced_at")
+
+
 class Subject(TenantModel):
     external_id = models.CharField(max_length=limits.NAME_CHARS)
     name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
@@ -95,7 +98,6 @@ class Subject(TenantModel):
     may_search = models.BooleanField(default=True)  # their past conversations
     # The sensitive topics that they have opted in to. Consent holds the record of each choice.
     topics = ArrayField(models.CharField(max_length=16), default=list, blank=True)
-    # Each stops all learning and use, whatever the switches say.
     restricted_at = models.DateTimeField(null=True, blank=True)
     objected_at = models.DateTimeField(null=True, blank=True)
     # Set when their erasure starts. From then on nothing of theirs is shown or changed.
@@ -127,7 +129,7 @@ class Subject(TenantModel):
 
     @property
     def is_stopped(self) -> bool:
-        return bool(self.restricted_at or self.objected_at or self.fenced_at)
+        return any(getattr(self, each) for each in STOPS)
 
 
 class FormerId(TenantModel):
@@ -283,12 +285,7 @@ class Learning(TenantModel):
 
     @classmethod
     def current(cls) -> "Learning":
-        return _saved_learning.first() or cls()
-
-
-@prepared
-def _saved_learning() -> models.QuerySet[Learning]:
-    return Learning.objects.all()
+        return cls.objects.first() or cls()
 
 
 class Agent(TenantModel):

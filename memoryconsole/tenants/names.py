@@ -3,9 +3,7 @@
 from collections import defaultdict
 
 import regex
-from django.db.models import QuerySet, TextField
 
-from memoryconsole.prepared import Param, prepared
 from memoryconsole.tenants.models import Name, Subject
 
 CAPITALISED = regex.compile(r"\p{Lu}[\p{L}\p{M}-]*(?: \p{Lu}[\p{L}\p{M}-]*)*")
@@ -29,15 +27,10 @@ def phrases_in(text: str) -> set[str]:
     return {phrase.casefold() for phrase in phrases}
 
 
-@prepared
-def _names() -> QuerySet[Name]:
-    found = Name.objects.filter(text__in=Param("texts", TextField(), many=True))
-    return found.filter(subject__fenced_at=None).select_related("subject")
-
-
 def bearers(phrases: set[str]) -> dict[str, Subject]:
     """A name that several subjects share names none of them."""
     holders = defaultdict(set)
-    for name in _names(texts=list(phrases)):
+    found = Name.objects.filter(text__in=phrases, subject__fenced_at=None)
+    for name in found.select_related("subject"):
         holders[name.text].add(name.subject)
     return {text: each.pop() for text, each in holders.items() if len(each) == 1}

@@ -1,18 +1,15 @@
-"""Which subjects and scopes an actor reaches. A request narrows this, and never widens it."""
+"""The names of scopes, the subject that a request means, and taking their locks."""
 
 import re
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, UUIDField
-
 from memoryconsole import limits
 from memoryconsole.errors import Forbidden, Invalid, NotFound
-from memoryconsole.prepared import Param, prepared
-from memoryconsole.tenants import fences, grants, locks
+from memoryconsole.tenants import fences, locks
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Agent, AgentSwitch, FormerId, Key, Scope, Subject
+from memoryconsole.tenants.models import FormerId, Scope, Subject
 
 SCOPE_TYPES = ("team", "project", "agent", "environment", "region", "thread")
 SCOPE_NAME = re.compile(rf"tenant|(?:{'|'.join(SCOPE_TYPES)}):\S(?:.*\S)?")
@@ -65,71 +62,6 @@ def _current_id(external_id: str) -> str:
     return former.values_list("subject__external_id", flat=True).first() or external_id
 
 
-def address(actor: Actor, subject: str, name: str, *, field: str = "scope") -> Address:
-    """Check what a request names against its credential alone, so that nothing stored leaks."""
-    if name:
-        check_name(name, field=field)
-    if subject or not name:
-        subject = subject_for(actor, subject)
-    if not subject and not name:
-        raise Invalid("Name a subject or a scope. There is no default.", field="subject")
-    if not subject and name.startswith("thread:"):
-        raise Invalid("A thread scope needs a subject.", field="subject")
-    if not may_enter(actor, Address(subject, name)):
-        raise Forbidden("This key was not granted that scope.", field=field)
-    return Address(subject, name)
-
-
-def may_enter(actor: Actor, address: Address) -> bool:
-    if actor.key is None:
-        return bool(address.subject or not actor.person)
-    return key_reaches(actor.key, name=address.name, shared=not address.subject)
-
-
-def key_reaches(key: Key, *, name: str, shared: bool) -> bool:
-    if name in key.scopes or f"{name.partition(':')[0]}:*" in key.scopes:
-        return True
-    return not shared and (not name.startswith("agent:") or name == key.agent.scope_name)
-
-
-def reachable(actor: Actor) -> QuerySet[Scope]:
-    """Every scope that `address` would accept, as a query."""
-    personal = Q(subject=actor.only_subject) if actor.only_subject else Q(subject__isnull=False)
-    unfenced = Scope.objects.filter(subject__fenced_at=None)
-    if actor.key is None:
-        return unfenced.filter(personal) if actor.person else unfenced
-    granted = Q(name__in=actor.key.scopes)
-    for grant in actor.key.scopes:
-        if grant.endswith(":*"):
-            granted |= Q(name__startswith=grant.removesuffix("*"))
-    open_to_agent = ~Q(name__startswith="agent:") | Q(name=actor.key.agent.scope_name)
-    shared = Q(subject=None) & granted & grants.admitting(actor.agent)
-    if actor.shared_only:
-        return unfenced.filter(shared)
-    return unfenced.filter((personal & (open_to_agent | granted)) | shared)
-
-
-def is_closed(scope: Scope, actor: Actor) -> bool:
-    """Whether a shared scope's settings keep this agent from changing it."""
-    if actor.agent is None or scope.subject_id:
-        return False
-    return grants.access(scope, actor.agent) < grants.Access.WRITE
-
-
-def switched_on(scopes: QuerySet[Scope], agent: Agent | Param | None) -> QuerySet[Scope]:
-    """Leave out the people who turned "use what you know" off, for all agents or for this one."""
-    off = AgentSwitch.objects.filter(subject=OuterRef("subject"), agent=agent, may_use=False)
-    on = Q(subject__may_use=True, subject__restricted_at=None, subject__objected_at=None)
-    return scopes.filter(Q(subject=None) | on, ~Exists(off))
-
-
-@prepared
-def _scope_of_subject() -> QuerySet[Scope]:
-    return Scope.objects.filter(
-        subject=Param("subject", UUIDField()), name=Param("name", TextField())
-    )
-
-
 def lock_subject(external_id: str) -> Subject:
     """Get or make a subject, and hold off other writers until the transaction ends."""
     return _subject(external_id, locks.take(external_ids=[external_id])[1])
@@ -168,10 +100,11 @@ def lock_all(addresses: Iterable[Address]) -> dict[Address, Scope]:
     for address in ordered:
         if address.subject:
             subject = subjects[address.subject] = _subject(address.subject, subjects)
-            scope = _scope_of_subject.first(subject=subject.id, name=address.name)
-            scope = scope or Scope.objects.get_or_create(subject=subject, name=address.name)[0]
+            scope = Scope.objects.get_or_create(subject=subject, name=address.name)[0]
             scope.subject = subject
-        elif (scope := shared.get(address.name)) is None:
+        elif address.name in shared:
+            scope = shared[address.name]
+        else:
             scope, is_new = Scope.objects.get_or_create(subject=None, name=address.name)
             scope = scope if is_new else lock(address)
         found[address] = scope

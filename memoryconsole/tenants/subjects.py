@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, TypedDict, Unpack
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, UUIDField
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memoryconsole.audit import trail
@@ -12,7 +12,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.prepared import Param, insert, prepared
+from memoryconsole.sql import insert
 from memoryconsole.tenants import fences, names, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.announcements import News, announce
@@ -108,19 +108,6 @@ def set_switch(
     return subject
 
 
-@prepared
-def _off_for_agent(switch: Switch) -> QuerySet[AgentSwitch]:
-    return AgentSwitch.objects.filter(
-        subject=Param("subject", UUIDField()), agent=Param("agent", UUIDField()), **{switch: False}
-    )
-
-
-def is_on(subject: Subject, switch: Switch, agent: Agent | None) -> bool:
-    if not getattr(subject, switch) or subject.is_stopped:
-        return False
-    return not (agent and _off_for_agent(switch, subject=subject.id, agent=agent.id))
-
-
 def require_changeable(actor: Actor, subject: Subject | None) -> None:
     """A restriction keeps the data as it is, for the person's sake. They may still change it."""
     if subject and subject.restricted_at and actor.obeys_switches:
@@ -131,12 +118,6 @@ def note_visit(subject: Subject) -> None:
     """Skipped while they are locked: looking must never wait for a write."""
     free = Subject.objects.filter(id=subject.id).select_for_update(no_key=True, skip_locked=True)
     Subject.objects.filter(id__in=free).update(visited_at=timezone.now())
-
-
-def in_use(agent: Param) -> Q:
-    """The subjects whose data this agent may draw on."""
-    off = AgentSwitch.objects.filter(subject=OuterRef("pk"), agent=agent, may_use=False)
-    return Q(~Exists(off), may_use=True, restricted_at=None, objected_at=None, fenced_at=None)
 
 
 def matching(text: str) -> QuerySet[Subject]:

@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import BigIntegerField, QuerySet, TextField, UUIDField
 from django.utils import timezone
 
 from memoryconsole import limits
@@ -14,17 +13,14 @@ from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.gate import screening
 from memoryconsole.gate.minimise import Minimiser, check_name
 from memoryconsole.gate.vocabulary import Reason, Trust
-from memoryconsole.jobs import queue
-from memoryconsole.memories import policies
-from memoryconsole.prepared import Param, prepared
+from memoryconsole.jobs import kinds, queue
+from memoryconsole.memories import policies, visibility
 from memoryconsole.tenants import fences, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Permission, Subject
 from memoryconsole.threads import index, items
 from memoryconsole.threads.models import Message, Progress, Role, Thread
 
-# The job that extracts from a thread and summarises it.
-LEARN = "threads.learn"
 QUIET = timedelta(seconds=5)
 INCOGNITO_SECONDS = 24 * 60 * 60
 CALLS_SEARCHED = 50
@@ -72,7 +68,7 @@ def append(
     remembers = not thread.incognito and (not actor.agent or actor.agent.learns(person.external_id))
     extracts = remembers and _extracts(actor, person)
     first_party = policies.current().first_party_tools
-    previous = _role_at.first(thread=thread.id, position=thread.length)
+    previous = thread.messages.filter(position=thread.length).values_list("role", flat=True).first()
     for new, row, flagged in zip(messages, rows, flags, strict=True):
         alarming = bool(set(flagged) - {Reason.CHANGES_BEHAVIOUR})
         vouched = new.first_party or row.name in first_party
@@ -91,27 +87,9 @@ def append(
     touch(thread)
     index.store(rows)
     if extracts:
-        queue.debounce(LEARN, thread.id, QUIET)
+        queue.debounce(kinds.LEARN, thread.id, QUIET)
     trail.record(actor, Action.THREAD_APPENDED, [thread], subject_id=person.id)
     return rows, clean.reasons
-
-
-@prepared
-def _role_at() -> QuerySet[Message, str]:
-    place = {
-        "thread": Param("thread", UUIDField()),
-        "position": Param("position", BigIntegerField()),
-    }
-    return Message.objects.filter(**place).values_list("role", flat=True)
-
-
-@prepared
-def _locked_thread() -> QuerySet[Thread]:
-    return Thread.objects.select_for_update(no_key=True).filter(
-        subject=Param("subject", UUIDField()),
-        external_id=Param("external_id", TextField()),
-        hidden_at=None,
-    )
 
 
 def open_thread(
@@ -123,7 +101,8 @@ def open_thread(
     subjects.require_changeable(actor, person)
     if person.objected_at:
         raise fences.Fenced(fences.OBJECTED)
-    thread = _locked_thread.first(subject=person.id, external_id=thread_id)
+    found = person.threads.filter(external_id=thread_id, hidden_at=None)
+    thread = found.select_for_update(no_key=True).first()
     if thread and thread.expires_at and thread.expires_at <= timezone.now():
         # One that has run out is left to the sweep, and its id starts anew.
         Thread.objects.filter(id=thread.id).update(hidden_at=timezone.now())
@@ -179,7 +158,7 @@ def _name_results(thread: Thread, rows: Sequence[Message]) -> None:
 
 def _extracts(actor: Actor, person: Subject) -> bool:
     """What is said while learning is off is never learned, even once it is on again."""
-    return subjects.is_on(person, "may_learn", actor.agent) and Learning.current().extracts
+    return visibility.is_on(person, "may_learn", actor.agent) and Learning.current().extracts
 
 
 def _is_suspect(message: Message, alarming: bool, vouched: bool) -> bool:

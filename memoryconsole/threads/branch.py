@@ -10,6 +10,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.memories import visibility
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.threads import append, queries, summaries
 from memoryconsole.threads.models import Message, Progress, Role, SummaryLine, Thread
@@ -57,7 +58,7 @@ def hand_off(
     if state:
         child.state, child.state_version = parent.state, parent.state_version
     chosen = readable.filter(Q(id__in=messages) | Q(turn__gt=max(parent.turns - last_turns, 0)))
-    chosen = chosen.filter(queries.not_withheld())
+    chosen = chosen.filter(visibility.NOT_WITHHELD.q())
     if summary:
         summaries.catch_up(parent, parent.length + 1)
         lines = summaries.best(parent, parent.length + 1).exclude(message__in=chosen)

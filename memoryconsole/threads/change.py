@@ -13,9 +13,8 @@ from memoryconsole.audit.models import Action
 from memoryconsole.errors import StaleVersion
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Kind, SourceType
-from memoryconsole.jobs import queue
-from memoryconsole.memories import controls, remember, tombstones
-from memoryconsole.memories import queries as memories
+from memoryconsole.jobs import kinds, queue
+from memoryconsole.memories import controls, remember, tombstones, visibility
 from memoryconsole.memories.candidates import Candidate, Origin, Written
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
@@ -81,9 +80,9 @@ def close(
         forget.expire(actor, [thread])
         return written
 
-    theirs = memories.within_reach(actor).filter(scope__subject=thread.subject)
+    theirs = visibility.within_reach(actor).filter(scope__subject=thread.subject)
     controls.expire(actor, theirs.filter(id__in=resolved, key__startswith=OPEN_QUESTION))
     thread.closed_at, thread.owes_outcome = timezone.now(), not given
     append.touch(thread)
-    queue.hurry(append.LEARN, thread.id)
+    queue.hurry(kinds.LEARN, thread.id)
     return written

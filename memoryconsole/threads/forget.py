@@ -9,7 +9,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, queries, tombstones
+from memoryconsole.memories import forget, tombstones, visibility
 from memoryconsole.memories.models import Lineage, Memory, Source, Tombstone
 from memoryconsole.tenants import holds, scopes, subjects
 from memoryconsole.tenants.actors import Actor
@@ -26,7 +26,7 @@ def sources_of(threads: Iterable[Thread]) -> set[uuid.UUID]:
 
 def learned_from(threads: Iterable[Thread]) -> QuerySet[Memory]:
     """The memories that would go with these threads, having no other source."""
-    return queries.shown().filter(id__in=forget.cascade(source_ids=sources_of(threads)).memories)
+    return visibility.shown().filter(id__in=forget.cascade(source_ids=sources_of(threads)).memories)
 
 
 @transaction.atomic
@@ -98,7 +98,7 @@ def _delete(actor: Actor, threads: Sequence[Thread]) -> None:
 @transaction.atomic
 def forget_memories(actor: Actor, *, subject: str = "", scope: str = "") -> int:
     """Delete the memories at an address, and learn no more from what was said before now."""
-    address = scopes.address(actor, subject, scope)
+    address = visibility.address(actor, subject, scope)
     person = scopes.lock_existing([address])[1].get(address.subject)
     count = forget.forget_all(actor, subject=subject, scope=scope)
     # Learning writes to the person's own scope, and never to a narrowed one.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from memoryconsole.jobs import queue
-from memoryconsole.prepared import Copies, insert
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.search import traits
 from memoryconsole.search.terms import index_terms, terms
+from memoryconsole.sql import Copies, insert
 from memoryconsole.threads.models import (
     INDEX_VERSION,
     Message,
@@ -16,15 +16,13 @@ from memoryconsole.threads.models import (
     SummaryLine,
 )
 
-EMBED = "threads.embed"
-
 
 def store(messages: Sequence[Message]) -> None:
     """Save one subject's new messages. Keywords find them at once, and a job adds the vectors."""
     keywords = [term_rows(each) for each in messages if each.searchable]
     insert([*messages, *keywords])
     if keywords:
-        queue.enqueue_once(EMBED, messages[0].subject_id)
+        queue.enqueue_once(kinds.EMBED_MESSAGES, messages[0].subject_id)
 
 
 def term_rows(message: Message) -> Copies:

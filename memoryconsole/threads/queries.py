@@ -1,25 +1,23 @@
 import uuid
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Left, Now
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import NotFound
-from memoryconsole.gate.vocabulary import Trust
-from memoryconsole.memories import lineage
-from memoryconsole.memories.models import Lineage, Status
-from memoryconsole.memories.queries import UNEXPIRED, serves
-from memoryconsole.prepared import Param
+from memoryconsole.memories import visibility
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import REVIEWERS, Permission, Subject
+from memoryconsole.tenants.models import REVIEWERS, Permission
 from memoryconsole.threads.models import Message, Role, Thread
 
 
 def live() -> QuerySet[Thread]:
-    threads = Thread.objects.filter(UNEXPIRED, hidden_at=None, subject__fenced_at=None)
+    threads = Thread.objects.filter(
+        visibility.OWN_UNEXPIRED.q(), hidden_at=None, subject__fenced_at=None
+    )
     return threads.select_related("agent", "subject")
 
 
@@ -45,42 +43,6 @@ def lock_thread(actor: Actor, subject: str, thread_id: str) -> Thread:
     return thread
 
 
-def _withholding(also: Q | None = None) -> QuerySet[Lineage]:
-    """Pause, expiry and quarantine are checked here, so they hold at once and end by themselves."""
-    # A model's note that is held for its thread must not keep the person's own words unread.
-    doubted = Q(source__trust=Trust.UNTRUSTED, input_message__role=Role.USER)
-    withheld = (
-        Q(memory__paused_at__isnull=False)
-        | Q(memory__expires_at__lte=Now())
-        | Q(~doubted, memory__state=Status.QUARANTINED)
-        | Q(memory__state=Status.REJECTED)
-    )
-    # One that was merged is history, and its keeper answers for it.
-    return Lineage.objects.filter(lineage.CAME_FROM, withheld | (also or Q()), memory__merged=False)
-
-
-def not_withheld(path: str = "") -> Q:
-    """Messages that may be used outside their own thread, at the end of this lookup."""
-    own = _withholding().filter(input_message__root=OuterRef(f"{path}root"))
-    return Q(**{f"{path}withdrawn": False}) & Q(~Exists(own))
-
-
-def searchable(subject: Param, agent: Param, purpose: Param | None) -> QuerySet[Message]:
-    """What a search of past conversations may return. The person's switches are checked here."""
-    allowing = Subject.objects.filter(subjects.in_use(agent), id=subject, may_search=True)
-    threads = Thread.objects.filter(UNEXPIRED, subject=subject, hidden_at=None)
-    # Found once from the side of the memories, which is far quicker than asking of each message.
-    withheld = _withholding(~serves(purpose, "memory__")).filter(memory__scope__subject=subject)
-    return Message.objects.filter(
-        Exists(allowing),
-        ~Q(root__in=withheld.values("input_message__root")),
-        subject=subject,
-        thread__in=threads,
-        searchable=True,
-        withdrawn=False,
-    )
-
-
 def get_thread(actor: Actor, subject: str = "", **identity: str | uuid.UUID) -> Thread:
     thread = within_reach(actor, subject).filter(**identity).first()
     if thread is None:
@@ -95,14 +57,9 @@ def readable(actor: Actor, subject: str = "") -> QuerySet[Thread]:
     first = threads.first() if actor.obeys_switches else None
     return (
         threads
-        if not first or _may_use(actor, first.subject)
+        if not first or visibility.may_use(first.subject, actor.agent)
         else threads.filter(agent=actor.agent)
     )
-
-
-def _may_use(actor: Actor, subject: Subject) -> bool:
-    piloted = not actor.agent or actor.agent.recalls(subject.external_id)
-    return piloted and subjects.is_on(subject, "may_use", actor.agent)
 
 
 def with_openings(actor: Actor, subject: str = "") -> QuerySet[Thread]:
@@ -118,7 +75,7 @@ def read_messages(actor: Actor, thread: Thread) -> QuerySet[Message]:
     actor.require(Permission.READ)
     foreign = actor.obeys_switches and thread.agent != actor.agent
     stopped = actor.obeys_switches and thread.subject.is_stopped
-    if stopped or (foreign and not _may_use(actor, thread.subject)):
+    if stopped or (foreign and not visibility.may_use(thread.subject, actor.agent)):
         raise NotFound
     record_read(actor, [thread])
     return thread.messages.order_by("position")

@@ -11,7 +11,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, lineage, merging
+from memoryconsole.memories import controls, forget, visibility
 from memoryconsole.memories import queries as memories
 from memoryconsole.memories.models import Lineage, Memory, Status
 from memoryconsole.tenants import holds, subjects
@@ -35,7 +35,7 @@ def pop(actor: Actor, thread_id: str, *, subject: str) -> tuple[Message | None, 
     )
     replaced_ids = list(replaced.values_list("id", flat=True))
     count = remove(actor, [last])
-    merging.fill_gaps(actor, replaced_ids)
+    controls.fill_gaps(actor, replaced_ids)
     return last, count
 
 
@@ -61,7 +61,7 @@ def remove(actor: Actor, messages: Sequence[Message]) -> int:
     ids = [message.id for message in messages]
     derived = Lineage.objects.filter(input_message__in=ids)
     # A write that named only its thread stands while any message there still bears it out.
-    others = Lineage.objects.filter(source=OuterRef("source"), rule=lineage.SAID)
+    others = Lineage.objects.filter(source=OuterRef("source"), rule=visibility.SAID)
     derived = derived.filter(~Exists(others.exclude(input_message__in=ids)))
     count = forget.purge(actor, set(), source_ids=set(derived.values_list("source", flat=True)))
     entries.record(Change.MESSAGES_DELETED, messages=ids)
@@ -85,3 +85,9 @@ def remove(actor: Actor, messages: Sequence[Message]) -> int:
     trail.record_each(actor, Action.MESSAGES_DELETED, ((m.subject_id, m) for m in messages))
     forget.deleted.send(None, subject_ids={message.subject_id for message in messages})
     return count
+
+
+def withdraw_messages(actor: Actor, roots: Sequence[uuid.UUID]) -> None:
+    """Keep these messages, and their copies, from being searched, summarised or learned from."""
+    if Message.objects.filter(root__in=roots).update(withdrawn=True):
+        entries.record(Change.MESSAGES_WITHDRAWN, roots=roots)

@@ -35,3 +35,6 @@ def expired(actor: Actor, threads: list[uuid.UUID]) -> None:
 @replay(Change.MESSAGES_DELETED)
 def messages_deleted(actor: Actor, messages: list[uuid.UUID]) -> None:
     remove.remove(actor, _locked(Message.objects.filter(id__in=messages, thread__hidden_at=None)))
+
+
+replay(Change.MESSAGES_WITHDRAWN)(remove.withdraw_messages)

@@ -9,12 +9,12 @@ from django.db.models import QuerySet
 from memoryconsole.gate import screening
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.memories import visibility
 from memoryconsole.reading import changes, extracts
 from memoryconsole.reading.values import SECTIONS, Line, Relation, Said
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
 from memoryconsole.tenants.models import Learning
-from memoryconsole.threads import queries
 from memoryconsole.threads.models import Message, Progress, Role, SummaryLine, Thread
 
 HEADINGS = {
@@ -89,7 +89,7 @@ def save(messages: Sequence[Message], lines: Iterable[Line], to: Progress, model
 
 def best(thread: Thread, before: int) -> QuerySet[SummaryLine]:
     """Heaviest first. A line is as withheld as its message is."""
-    lines = thread.lines.filter(queries.not_withheld("message__"), position__lt=before)
+    lines = thread.lines.filter(visibility.NOT_WITHHELD.q("message__"), position__lt=before)
     lines = lines.select_related("message").defer("message__content", "message__item")
     return lines.order_by("-weight", "-position")
 

@@ -15,7 +15,7 @@ from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound, WrongState
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Role
@@ -24,7 +24,6 @@ from memoryconsole.transfer.entries import Options, check_count
 from memoryconsole.transfer.files import File
 from memoryconsole.transfer.models import BUSY, CLEARED, PREVIEW, Import, Result, Row
 
-WORK = "transfer.import"
 ABANDONED_AFTER = timedelta(minutes=10)
 
 State = Import.State
@@ -146,7 +145,7 @@ def _audit(actor: Actor, action: Action, upload: Import, whose: Iterable[uuid.UU
 
 def hand_over(upload: Import) -> None:
     """Have the worker do what is left."""
-    queue.enqueue_once(WORK, upload.id)
+    queue.enqueue_once(kinds.IMPORT, upload.id)
 
 
 def work(job: Job) -> bool:

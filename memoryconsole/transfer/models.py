@@ -120,4 +120,5 @@ class Trace(TenantModel):
     source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="+")
     # Of the text that it overwrote, in a document.
     tombstone = models.ForeignKey(Tombstone, models.SET_NULL, null=True, related_name="+")
+    # Empty where the memory is not the row's own, but one that the row replaced.
     digest = models.CharField(max_length=64, db_index=True)

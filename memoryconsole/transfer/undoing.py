@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from memoryconsole.memories import forget, queries, retract
+from memoryconsole.memories import controls, forget, queries, retract, visibility
 from memoryconsole.memories.models import Memory, Source, Status, Tombstone
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.transfer.models import Import
@@ -20,13 +20,16 @@ class Effect:
     # Memories that stand on the import alone, and those that have other sources too.
     going: int
     staying: int
+    # Those that it replaced, and that have stayed so.
+    replaced: int
 
 
 def effect(upload: Import) -> Effect:
     added = upload.traces.exclude(source=None).values("source")
-    touched = queries.shown().filter(id__in=Source.objects.filter(id__in=added).values("memory"))
+    touched = visibility.shown().filter(id__in=Source.objects.filter(id__in=added).values("memory"))
     staying = touched.filter(_has_source_beside(added)).count()
-    return Effect(touched.count() - staying, staying)
+    replaced = upload.traces.filter(digest="", memory__state=Status.SUPERSEDED).count()
+    return Effect(touched.count() - staying, staying, replaced)
 
 
 def _has_source_beside(source_ids: QuerySet[Any, Any] | set[uuid.UUID]) -> Exists:
@@ -35,14 +38,15 @@ def _has_source_beside(source_ids: QuerySet[Any, Any] | set[uuid.UUID]) -> Exist
 
 def undo_batch(actor: Actor, upload: Import) -> bool:
     """Returns whether more remain. A memory's traces all go in the same batch."""
-    ids = set(upload.traces.values_list("memory", flat=True)[:BATCH])
+    ids = set(upload.traces.order_by("-digest").values_list("memory", flat=True)[:BATCH])
     queries.lock_scopes(Memory.objects.filter(id__in=ids))
     traces = upload.traces.filter(memory__in=ids)
     # What is hidden has been deleted already, and is an erasure's or a hold's to see to.
-    own = traces.filter(memory__in=queries.shown()).exclude(source=None)
+    own = traces.filter(memory__in=visibility.shown()).exclude(source=None)
     if sources := retract.with_derived(set(own.values_list("source", flat=True))):
         Tombstone.objects.filter(id__in=own.values("tombstone"), blocks=False).delete()
         _remove(actor, sources)
+    controls.fill_gaps(actor, traces.filter(digest="").values_list("memory", flat=True))
     traces.delete()
     return upload.traces.exists()
 

@@ -64,6 +64,11 @@ def store_batch(actor: Actor, upload: Import) -> bool:
         for row in stored
         if row.memory_id
     )
+    # So that an undo brings these back even if what replaced them has been deleted.
+    replaced = Memory.objects.filter(superseded_by__in=ids, updated_at__gte=began).exclude(
+        id__in=ids
+    )
+    Trace.objects.bulk_create(Trace(upload=upload, memory=each) for each in replaced)
     _save(rows)
     Row.objects.filter(id__in=[row.id for row in rows]).update(**CLEARED)
     return waiting(upload).exists()

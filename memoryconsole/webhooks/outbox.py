@@ -6,12 +6,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.tenants.announcements import News
 from memoryconsole.tenants.models import Subject
 from memoryconsole.webhooks.models import Confirmation, Delivery, Endpoint, Topic
 
-SEND = "webhooks.send"
 # Keeps a body near 20 kB.
 IDS_IN_A_PART = 500
 
@@ -66,7 +65,7 @@ def add(news: News, lists: Lists, details: dict[str, Any], **signal_arguments: A
 
 def wake(endpoint: Endpoint) -> None:
     if endpoint.enabled:
-        queue.hurry(SEND, endpoint.id)
+        queue.hurry(kinds.SEND_WEBHOOK, endpoint.id)
 
 
 def _known_as(subject_id: uuid.UUID | None) -> list[uuid.UUID]:

@@ -19,12 +19,12 @@ from django.db.models import Min
 from django.utils import timezone
 
 from memoryconsole import outbound
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.encryption import Undecryptable
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.webhooks import confirmations, endpoints, outbox, signatures
+from memoryconsole.webhooks import confirmations, endpoints, signatures
 from memoryconsole.webhooks.models import Delivery, Endpoint
 
 logger = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def run(job: Job) -> bool:
         turn = list(waiting.filter(due_at__lte=now).order_by("due_at")[:TURN_DELIVERIES])
         endpoint.busy_until = now + CLAIM
         endpoint.save(update_fields=["busy_until"])
-        thread = threading.Thread(target=_take_turn, args=[endpoint, turn], name=outbox.SEND)
+        thread = threading.Thread(target=_take_turn, args=[endpoint, turn], name=kinds.SEND_WEBHOOK)
         transaction.on_commit(thread.start)
     job.run_at = job.retry_at = max(first, endpoint.busy_until)
     # While calls are under way, the work is due and unfinished.
@@ -144,7 +144,7 @@ def _record(claimed: Endpoint, attempts: dict[Delivery, Attempt]) -> None:
         endpoint.save(update_fields=["busy_until"])
     if last.status == HTTPStatus.GONE and endpoint.url == claimed.url:
         endpoints.switch(Actor(endpoint.tenant), endpoint, on=False)
-    queue.hurry(outbox.SEND, endpoint.id)
+    queue.hurry(kinds.SEND_WEBHOOK, endpoint.id)
 
 
 def _note(delivery: Delivery, attempt: Attempt) -> None:

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from django.conf import settings
 from django.db import ProgrammingError, connection, connections, transaction
 
-from memoryconsole.audit import batches, chain, signing, tasks
+from memoryconsole.audit import batches, chain, signing
 from memoryconsole.audit.models import Batch, Event
 from memoryconsole.embedded.programs import program
 from memoryconsole.jobs import queue
@@ -37,9 +37,9 @@ def test_the_chore_signs_one_batch_and_leaves_a_backlog_to_a_job(trail, monkeypa
     monkeypatch.setattr(batches, "SIZE", 2)
     for age in range(7):
         trail.add(created_at=days_ago(age))
-    assert tasks.sign_trail in queue.chores
+    assert batches.sign_trail in queue.chores().values()
     with tenant_scope(trail.tenant.id):
-        tasks.sign_trail()
+        batches.sign_trail()
     assert trail.verify().unsigned == 5
     run_jobs()
     report = trail.verify()

@@ -12,7 +12,7 @@ from pathlib import Path
 from django.conf import settings
 
 from memoryconsole.jobs import broker
-from memoryconsole.jobs.queues import Queue
+from memoryconsole.jobs.kinds import Queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from tests.faults.endpoints import FAILURES

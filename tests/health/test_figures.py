@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from memoryconsole.catalogue import erasers
-from memoryconsole.memories import lineage, live, supersession
+from memoryconsole.memories import lineage, transitions
 from memoryconsole.tenants.isolation import tenant_scope
 from tests.desk import SHARED, revision_id
 from tests.evaluation.steps import mark, run
@@ -135,7 +135,7 @@ def test_a_correction_holds_at_once_unless_the_log_shows_the_old_text_afterwards
 
 @pytest.mark.parametrize(
     ("module", "step"),
-    [(live, "point_at"), (supersession, "retire_derived"), (lineage, "withdraw_messages")],
+    [(transitions, "point_at"), (transitions, "_retire_derived"), (lineage, "withdraw_messages")],
 )
 def test_a_correction_that_skips_a_step_is_red(admin, corrected, monkeypatch, module, step):
     monkeypatch.setattr(module, step, lambda *arguments, **options: None)

@@ -7,7 +7,7 @@ from django.db import connection, models
 
 from memoryconsole.catalogue.registry import tables
 from memoryconsole.health import probe
-from memoryconsole.recall import reach, unasked
+from memoryconsole.recall import reach
 from memoryconsole.tenants import row_security, scopes
 from memoryconsole.tenants.isolation import TenantManager, tenant_scope
 from memoryconsole.tenants.models import Scope
@@ -120,7 +120,7 @@ def test_finding_nothing_proves_nothing_if_the_rightful_caller_finds_nothing(
     tenant, admin, monkeypatch
 ):
     with monkeypatch.context() as broken:
-        broken.setattr(unasked, "by_importance", lambda within: [])
+        broken.setattr("memoryconsole.recall.recall._most_important", lambda within: iter(()))
         assert failing(tenant) == dict.fromkeys(
             ["people", "agents", "shared"], ("unproven", ["NotSeen"])
         )

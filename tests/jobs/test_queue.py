@@ -2,11 +2,11 @@ from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 from memoryconsole.tenants.models import Agent
-from tests.support import as_owner, at_once, columns_holding, run_jobs, tidy
+from tests.support import as_owner, at_once, columns_holding, declare, run_jobs, tidy
 
 
 def enqueue(tenant, monkeypatch, handler):
-    monkeypatch.setitem(queue.handlers, "test", handler)
+    declare(monkeypatch, "test", handler)
     with tenant_scope(tenant.id):
         return queue.enqueue("test")
 

@@ -11,12 +11,12 @@ from django.db import connection
 from django.utils import timezone
 
 from memoryconsole.celery import app
-from memoryconsole.jobs import broker, housekeeping, queue, worker
+from memoryconsole.jobs import broker, housekeeping, kinds, queue, worker
+from memoryconsole.jobs.kinds import Queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.jobs.queues import ROUTES, Queue, queue_of
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.setup import create_tenant
-from tests.support import at_once
+from tests.support import at_once, declare
 
 PATIENCE = 30
 
@@ -69,10 +69,9 @@ def test_the_sweep_repeats_a_lost_call_and_never_piles_them_up(tenant):
     assert (calls(), calls("erasure")) == (1, 0)
 
 
-def test_every_route_names_jobs_that_exist():
-    named = {part for kind in queue.handlers for part in (kind, kind.partition(".")[0])}
-    assert set(ROUTES) - {"webhooks"} <= named
-    assert {kind for kind in queue.handlers if queue_of(kind) == Queue.ERASURE} == {
+def test_every_job_has_its_function_and_only_erasures_use_their_queue():
+    assert all(map(callable, [*queue.handlers().values(), *queue.chores().values()]))
+    assert {kind for kind, its in kinds.QUEUES.items() if its == Queue.ERASURE} == {
         "privacy.erase",
         "holds.released",
     }
@@ -85,7 +84,7 @@ def test_ten_thousand_jobs_delay_another_tenants_by_one(tenant, working, monkeyp
         started.put(job.tenant_id)
         return not go_on.acquire(timeout=PATIENCE)
 
-    monkeypatch.setitem(queue.handlers, "test", handle)
+    declare(monkeypatch, "test", handle)
     now = timezone.now()
     Job.objects.bulk_create(
         Job(tenant_id=tenant.id, kind="test", retry_at=now) for _ in range(10_000)
@@ -111,12 +110,12 @@ def test_an_erasure_finishes_while_every_other_queue_is_stuck(tenant, host, work
         stuck.put(job.queue)
         return not release.wait(PATIENCE)
 
-    kinds = ["threads.learn", "webhooks.test", "memories.embed", "audit.sign", "test"]
-    for kind in kinds:
-        monkeypatch.setitem(queue.handlers, kind, hang)
+    slow = ["threads.learn", "webhooks.send", "memories.embed", "audit.sign", "test"]
+    for kind in slow:
+        declare(monkeypatch, kind, hang)
     with working:
         try:
-            for kind in kinds * 3:
+            for kind in slow * 3:
                 enqueue(tenant, kind)
             assert {stuck.get(timeout=PATIENCE) for _ in kinds} == set(Queue) - {Queue.ERASURE}
             erasure = host.ok("POST", "erasures", {"subject": "mira"})
@@ -131,8 +130,8 @@ def test_an_erasure_finishes_while_every_other_queue_is_stuck(tenant, host, work
 
 def test_a_long_job_lets_its_tenants_others_through(tenant, monkeypatch):
     order = []
-    monkeypatch.setitem(queue.handlers, "long", lambda job: order.append("long") or len(order) < 4)
-    monkeypatch.setitem(queue.handlers, "short", lambda job: order.append("short"))
+    declare(monkeypatch, "long", lambda job: order.append("long") or len(order) < 4)
+    declare(monkeypatch, "short", lambda job: order.append("short"))
     enqueue(tenant, "long")
     enqueue(tenant, "short")
     worker.Lane("default", 1).work()
@@ -145,7 +144,7 @@ def test_a_job_that_fails_at_its_commit_backs_off(tenant, monkeypatch):
             cursor.execute("CREATE TEMP TABLE pair (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
             cursor.execute("INSERT INTO pair VALUES (1), (1)")
 
-    monkeypatch.setitem(queue.handlers, "test", break_a_deferred_rule)
+    declare(monkeypatch, "test", break_a_deferred_rule)
     enqueue(tenant)
     worker.Lane("default", 1).work()
     assert list(Job.objects.values_list("failures", "last_error")) == [(1, "IntegrityError")]
@@ -156,4 +155,4 @@ def test_two_schedulers_ask_for_each_chore_once(tenant):
     housekeeping.start()
     Job.objects.all().delete()
     at_once(housekeeping.start, housekeeping.start)
-    assert Job.objects.count() == 2 * len(queue.chores) > 0
+    assert Job.objects.count() == 2 * len(kinds.CHORES) > 0

@@ -5,7 +5,7 @@ import time
 from django.db import OperationalError, connection, connections
 from django.test.utils import CaptureQueriesContext
 
-from memoryconsole.memories.supersession import COMPARED
+from memoryconsole.memories.rivals import COMPARED
 from memoryconsole.search import embedder
 from tests.support import as_owner, codes, in_days, item
 

@@ -6,9 +6,9 @@ import re
 import pytest
 from django.test import Client
 
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.privacy import archive, exports, timeline
+from memoryconsole.privacy import archive
 from tests.privacy.desk import DESK, summary, unzip
 from tests.support import Person, as_owner, at_once, columns_holding, run_jobs
 from tests.transfer.steps import preview
@@ -41,8 +41,6 @@ ROADS = ["api", "person", "officer", "link"]
 
 def run_only(kind):
     """One step of each job of this kind that waits now, as if the others were behind it."""
-    import memoryconsole.privacy.tasks  # noqa: F401
-
     for job in list(Job.objects.filter(kind=kind)):
         queue.run(job.tenant_id, job.id)
 
@@ -63,7 +61,7 @@ def test_what_is_deleted_during_the_build_is_not_delivered(host, mira, monkeypat
 
     with monkeypatch.context() as patched:
         patched.setattr(archive, "write", write_and_delete)
-        run_only(exports.BUILD)
+        run_only(kinds.EXPORT)
     assert as_owner("SELECT count(*) FROM privacy_part") == [(1,)]
     assert host.send("GET", f"exports/{id}/download").status_code == 409
     assert host.ok("GET", f"exports/{id}")["state"] == "running"
@@ -180,7 +178,7 @@ def test_a_withdrawal_holds_before_any_worker_has_seen_it(host, officer, plant):
     assert "zzgone" in str(copy.files()).lower()
     withdraw()
     assert copy.by("api").status_code == 409
-    run_only(exports.BUILD)
+    run_only(kinds.EXPORT)
     early = copy.by("officer")
     assert early.status_code == 409 or "zzgone" not in str(unzip(early)).lower()
     run_jobs()
@@ -213,7 +211,7 @@ def test_an_export_that_is_not_built_yet_does_not_hold_up_an_erasure(host):
     host.remember("Keeps zzbees")
     host.ok("POST", "exports", {"subject": "mira"})
     erasure = host.ok("POST", "erasures", {"subject": "mira"})["id"]
-    run_only(timeline.PURGE)
+    run_only(kinds.ERASE)
     run_jobs()
     assert host.ok("GET", f"erasures/{erasure}")["state"] == "done"
 

@@ -4,9 +4,8 @@ Its name keeps it out of the quick tests: run `scripts/test tests/proof/sabotage
 """
 
 import pytest
-from django.db.models import Q
 
-from memoryconsole.memories import forget, queries, retract, supersession
+from memoryconsole.memories import forget, lineage, retract, transitions
 from tests.proof import test_state_machine as machine
 
 
@@ -15,12 +14,12 @@ def nothing(*arguments, **options):
 
 
 HARMS = {
-    "a newer value replaces nothing": (supersession, "supersede", nothing),
-    "a summary outlives a correction": (supersession, "retire_derived", nothing),
-    "a summary outlives a pause": (queries, "INPUT_PAUSED", Q(id=None)),
-    "a summary outlives an expiry": (queries, "INPUT_EXPIRED", Q(id=None)),
+    "a newer value replaces nothing": (transitions, "_supersede", nothing),
+    "a summary outlives a correction": (transitions, "_retire_derived", nothing),
+    "a summary outlives a pause": (lineage, "rebind", nothing),
+    "a summary does not come back": (transitions, "_reinstate_derived", nothing),
     "a retraction stops at its source": (retract, "with_derived", set),
-    "a deletion only hides": (forget.erasers, "erase_memories", forget.hide),
+    "a deletion only hides": (forget.erasers, "erase_memories", transitions.hide),
 }
 
 

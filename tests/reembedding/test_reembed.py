@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from memoryconsole import limits
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.recall import scoring
 from memoryconsole.reembedding import reembed
@@ -44,7 +44,7 @@ def test_a_change_is_worked_through_in_steps_while_recall_goes_on(
     endpoint.use(limits.VECTOR_DIMENSIONS)
     reembed.notice_everywhere()
     works()
-    queue.run(tenant.id, Job.objects.get(kind=reembed.REEMBED).id)
+    queue.run(tenant.id, Job.objects.get(kind=kinds.REEMBED).id)
     assert vectors() == {(before, 384): 2, (embedder.name(), limits.VECTOR_DIMENSIONS): 2}
     works()
     progress = {"embedder": "scripted", "done": 2, "total": 4, "failure": ""}

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.maintenance import startup
 from memoryconsole.reembedding import reembed, reindex
@@ -53,7 +53,7 @@ def test_all_is_rebuilt_in_steps_as_a_new_write_would_have_it(tenant, host, monk
     monkeypatch.setattr(reindex, "BATCH", 1)
     for _ in range(2):
         reembed.notice_everywhere()
-    queue.run(tenant.id, Job.objects.get(kind=reindex.REINDEX).id)
+    queue.run(tenant.id, Job.objects.get(kind=kinds.REINDEX).id)
     assert "acme: 6 memories and 2 messages wait" in run("reembedding")
     assert "Keeps bees" in host.recall("bees")
     Job.objects.all().delete()  # a lost job is no loss
@@ -137,7 +137,7 @@ def test_a_step_waits_for_a_change_and_brings_nothing_back(tenant, host, change)
 
     def step():
         assert changed.wait(60)
-        queue.run(tenant.id, Job.objects.get(kind=reindex.REINDEX).id)
+        queue.run(tenant.id, Job.objects.get(kind=kinds.REINDEX).id)
 
     at_once(request, step)
     run_jobs()

@@ -8,9 +8,8 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from memoryconsole.celery import app
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.webhooks import outbox
 from memoryconsole.webhooks.models import Topic
 from tests.support import as_owner
 
@@ -51,7 +50,7 @@ def run_due():
 
 
 def calls_under_way():
-    return [thread for thread in threading.enumerate() if thread.name == outbox.SEND]
+    return [thread for thread in threading.enumerate() if thread.name == kinds.SEND_WEBHOOK]
 
 
 def work():

@@ -3,12 +3,12 @@ import threading
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from memoryconsole.jobs import queue
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import recovery
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.setup import create_tenant
-from memoryconsole.webhooks import endpoints, outbox, sending
+from memoryconsole.webhooks import endpoints, sending
 from tests.receiver import Receiver, running
 from tests.support import Staff, as_owner, columns_holding, pass_days, tidy
 from tests.webhooks.hooks import Hook, calls_under_way, log, run_due, secret_on, wait, work
@@ -177,7 +177,7 @@ def test_what_a_dead_worker_had_claimed_is_sent_when_the_claim_ends(hook, monkey
 def test_two_jobs_for_one_endpoint_send_once_and_leave_nothing_pending(tenant, hook):
     hook.do("test")
     with tenant_scope(tenant.id):
-        queue.enqueue(outbox.SEND, Job.objects.get().object_id)
+        queue.enqueue(kinds.SEND_WEBHOOK, Job.objects.get().object_id)
     assert len(hook.news()) == 1
     assert not Job.objects.exists()
 

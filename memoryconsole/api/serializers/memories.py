@@ -1,6 +1,5 @@
 """How memories are shown."""
 
-import uuid
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -8,7 +7,7 @@ from rest_framework import serializers as s
 
 from memoryconsole.api.fields import Metadata, Output
 from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType, Trust
-from memoryconsole.memories.models import HELD, Memory, Review, Revision, Status
+from memoryconsole.memories.models import Review, Revision, Status
 
 
 @extend_schema_field({"type": "string", "enum": [str(label) for label in Trust.labels]})
@@ -24,6 +23,10 @@ class TextOrNull(s.ReadOnlyField):
 
     def to_representation(self, value: str) -> str | None:
         return value or None
+
+
+def _ids(**options: Any) -> s.ListField:
+    return s.ListField(child=s.UUIDField(), **options)
 
 
 class OriginSerializer(Output):
@@ -72,14 +75,11 @@ class BriefMemorySerializer(Output):
     must_verify = s.BooleanField(source="consequential", help_text="Check it before acting on it.")
     system_of_record = TextOrNull()
     stale = s.BooleanField(help_text="Its review date has passed.")
-    conflicts = s.SerializerMethodField(help_text="The memories that disagree with this one.")
+    conflicts = _ids(source="conflict_ids", help_text="The memories that disagree with this one.")
     observed_at = s.DateTimeField()
     expires_at = s.DateTimeField(allow_null=True)
     created_at = s.DateTimeField()
     updated_at = s.DateTimeField()
-
-    def get_conflicts(self, memory: Memory) -> list[uuid.UUID]:
-        return [conflict.other_id for conflict in memory.conflicts.all()]
 
 
 class MemorySerializer(BriefMemorySerializer):
@@ -90,9 +90,11 @@ class MemorySerializer(BriefMemorySerializer):
     prohibited_uses = s.ListField(child=s.CharField())
     sources = SourceSerializer(many=True)
     writer = WriterSerializer(source="revision")
-    held_versions = s.SerializerMethodField(help_text="Versions that wait for a decision.")
-    derived_from = s.SerializerMethodField()
-    supersedes = s.SerializerMethodField()
+    held_versions = s.ListField(
+        child=s.IntegerField(), help_text="Versions that wait for a decision."
+    )
+    derived_from = _ids()
+    supersedes = _ids(source="replaced_ids")
     superseded_by = s.UUIDField(source="superseded_by_id", allow_null=True)
     embedded = s.BooleanField(help_text="Whether recall can find it by meaning yet.")
     confidence = s.FloatField()
@@ -101,15 +103,6 @@ class MemorySerializer(BriefMemorySerializer):
     valid_until = s.DateTimeField(allow_null=True)
     review_at = s.DateTimeField(allow_null=True)
     last_recalled_at = s.DateTimeField(allow_null=True)
-
-    def get_held_versions(self, memory: Memory) -> list[int]:
-        return [each.number for each in memory.revisions.all() if each.review in HELD]
-
-    def get_derived_from(self, memory: Memory) -> list[uuid.UUID]:
-        return memory.input_ids
-
-    def get_supersedes(self, memory: Memory) -> list[uuid.UUID]:
-        return [older.id for older in memory.supersedes.all()]
 
 
 class ReasonSerializer(s.Serializer[Any]):

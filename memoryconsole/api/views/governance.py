@@ -102,7 +102,8 @@ class DryRun(View):
     )
     def post(self, request: Request) -> Response:
         """Needs `write`. Shows each step's decision."""
-        found = dry_run.dry_run(self.actor, Candidate(**MemoryInput.read(request.data)))
+        candidate = Candidate(**MemoryInput.read(request.data))
+        found = dry_run.dry_run(self.actor, candidate, writer=self.actor)
         steps = [
             {"step": step, "reasons": outcomes.explain(reasons)} for step, reasons in found.steps
         ]

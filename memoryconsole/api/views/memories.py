@@ -23,7 +23,7 @@ from memoryconsole.api.serializers.memories import (
 from memoryconsole.api.serializers.writes import BatchInput, ControlsInput, EditInput, MemoryInput
 from memoryconsole.errors import Invalid, Problem
 from memoryconsole.gate.vocabulary import Kind, Outcome
-from memoryconsole.memories import controls, correct, forget, queries, remember
+from memoryconsole.memories import controls, correct, forget, queries, remember, visibility
 from memoryconsole.memories.candidates import Candidate
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants.models import Permission
@@ -258,4 +258,4 @@ class Controls(View):
             controls.set_paused(self.actor, [id], paused=changes["paused"])
         if "expires_at" in changes:
             controls.set_expiry(self.actor, id, changes["expires_at"])
-        return shown(queries.one(queries.in_full(queries.within_reach(self.actor)), id))
+        return shown(queries.one(queries.in_full(visibility.within_reach(self.actor)), id))

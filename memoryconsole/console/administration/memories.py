@@ -17,7 +17,7 @@ from memoryconsole.console.paging import page_of, page_of_memories
 from memoryconsole.console.sending import kept
 from memoryconsole.counting import tally
 from memoryconsole.errors import Invalid
-from memoryconsole.memories import forget, queries
+from memoryconsole.memories import forget, queries, visibility
 from memoryconsole.reviews import browsing
 from memoryconsole.tenants import subjects
 from memoryconsole.threads.forget import forget_everything
@@ -50,7 +50,7 @@ def people(request: Request) -> HttpResponse:
     q = forms.Search.read({"words": request.asked.get("q", "")})["words"]
     page = page_of(request, browsing.people(request.actor, q))
     subjects.record_read(request.actor, page)
-    rows = [(each, tally(queries.shown().filter(scope__subject=each))) for each in page]
+    rows = [(each, tally(visibility.shown().filter(scope__subject=each))) for each in page]
     return render(request, "administration/people.html", {"page": page, "rows": rows, "q": q})
 
 

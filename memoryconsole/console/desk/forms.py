@@ -156,6 +156,9 @@ class DryRunForm(forms.Form):
         _("About this person"), help_text=_("Their id. Their switches and opt-ins then count.")
     )
     scope = name_field(_("Scope"))
+    key = KeyField(
+        keys.live_keys(), label=_("Written with"), required=False, empty_label=_("Any key")
+    )
 
     def candidate(self) -> Candidate:
         data = self.cleaned_data

@@ -18,9 +18,8 @@ from memoryconsole.console.forms import Settlement
 from memoryconsole.console.paging import PAGE_SIZE, page_of
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Kind, SourceType
-from memoryconsole.memories import conflicts, queries
+from memoryconsole.memories import audience, conflicts, queries
 from memoryconsole.reviews import decisions, inbox
-from memoryconsole.tenants import audience
 from memoryconsole.tenants.models import Agent
 
 

@@ -12,8 +12,8 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk import forms
 from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.sending import kept
-from memoryconsole.memories import policies, queries
-from memoryconsole.reviews import incidents, policy_changes
+from memoryconsole.memories import policies, queries, visibility
+from memoryconsole.reviews import incidents, operations, policy_changes
 from memoryconsole.reviews.models import Operation
 
 RECENT = 10
@@ -22,6 +22,8 @@ EFFECTS = {
     "kept": _("Still in use, on an earlier version or another source"),
     "refused": _("Refused by this policy, and so taken out of use"),
     "held": _("Held for review"),
+    "retired": _("Taken out of use with what they were made from"),
+    "reinstated": _("Back in use, since what replaced them is not"),
     "limited": _("Given an earlier expiry, or fewer uses"),
 }
 
@@ -58,7 +60,8 @@ def operation(request: Request, id: uuid.UUID) -> HttpResponse:
         trail.record(request.actor, Action.SUBJECT_READ, [found], subject_id=found.subject_id)
     effects = []
     for name, seen in found.effects.items() if found.finished_at else ():
-        examples = list(queries.visible_to(request.actor).filter(id__in=seen["examples"]))
+        shown = seen["examples"][: operations.EXAMPLES]
+        examples = list(visibility.visible_to(request.actor).filter(id__in=shown))
         queries.record_read(request.actor, examples)
         effects.append((EFFECTS[name], seen["count"], examples))
     context = {"operation": found, "effects": effects, "in_force": policies.current().version}

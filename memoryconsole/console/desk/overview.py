@@ -13,7 +13,7 @@ from memoryconsole.console.desk.forms import INBOX_TABS
 from memoryconsole.counting import Tally, tally
 from memoryconsole.health import readings
 from memoryconsole.jobs import queue
-from memoryconsole.memories import queries
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import HELD
 from memoryconsole.privacy import findings, requests
 from memoryconsole.privacy.models import Request as Case
@@ -39,10 +39,10 @@ def _waiting(actor: Actor) -> Iterator[tuple[StrOrPromise, Tally, str]]:
 @require_safe
 @staff_page(*Role)
 def overview(request: Request) -> HttpResponse:
-    shown = queries.with_status(queries.shown())
+    shown = visibility.with_status(visibility.shown())
     # The states say nothing that the status does not, but they lead to indexes.
     held = shown.filter(Q(status__in=HELD), state__in=HELD, revision__review__in=HELD)
-    in_use = queries.usable(Scope.objects.filter(subject__fenced_at=None)).filter(hidden_at=None)
+    in_use = visibility.usable(Scope.objects.filter(subject__fenced_at=None)).filter(hidden_at=None)
     context = {
         "people": tally(Subject.objects.filter(fenced_at=None), COUNTED_UP_TO),
         "in_use": tally(in_use, COUNTED_UP_TO),

@@ -22,6 +22,7 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import dry_run, policies
 from memoryconsole.memories.models import Rule
 from memoryconsole.reviews import decisions, policy_changes, shared_scopes
+from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, PolicyVersion
 
 VERSIONS_SHOWN = 20
@@ -70,7 +71,8 @@ def try_text(request: Request) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         with reporting(request, "", form):
-            context["result"] = dry_run.dry_run(request.actor, form.candidate())
+            writer = Actor(request.actor.tenant, key=form.cleaned_data["key"])
+            context["result"] = dry_run.dry_run(request.actor, form.candidate(), writer=writer)
     return render(request, "desk/dry_run.html", context, status=400 if form.errors else 200)
 
 

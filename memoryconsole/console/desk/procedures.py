@@ -13,11 +13,10 @@ from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.paging import page_of
 from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType
-from memoryconsole.memories import correct, queries, remember
+from memoryconsole.memories import audience, correct, queries, remember, standing, visibility
 from memoryconsole.memories.candidates import Origin, Procedure, Written
 from memoryconsole.memories.models import HELD
 from memoryconsole.reviews import decisions, inbox, procedures
-from memoryconsole.tenants import audience
 
 VERSIONS_SHOWN = 50
 
@@ -26,7 +25,9 @@ VERSIONS_SHOWN = 50
 @reviewer_page
 def index(request: Request) -> HttpResponse:
     found = (
-        queries.visible_to(request.actor).filter(kind=Kind.PROCEDURE).select_related("owner__user")
+        visibility.visible_to(request.actor)
+        .filter(kind=Kind.PROCEDURE)
+        .select_related("owner__user")
     )
     waiting = Count("revisions", filter=Q(revisions__review__in=HELD))
     page = page_of(request, found.annotate(waiting=waiting).order_by("-waiting", "-updated_at"))
@@ -49,6 +50,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     outcomes = procedures.outcomes(memory)
     context = {
         "memory": memory,
+        "previous": standing.latest_before(memory, memory.version),
         "waiting": [
             (
                 each,
@@ -123,7 +125,9 @@ def _rollout(request: Request) -> dict[str, Any]:
 def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
     revision = inbox.get_revision(request.actor, id)
     if action == "approve":
-        with reporting(request, _("Approved. This version is now live.")):
+        with reporting(
+            request, _("Approved. This version is now live, and earlier proposals are closed.")
+        ):
             procedures.approve(request.actor, id, **_rollout(request))
     elif action == "reject":
         with reporting(request, _("Rejected.")):

@@ -1,15 +1,17 @@
 import uuid
+from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import reporting, reviewer_page
-from memoryconsole.console.evaluation import chart
+from memoryconsole.console.line_chart import Line, height
 from memoryconsole.console.paging import page_of
 from memoryconsole.evaluation import cases, runs
-from memoryconsole.evaluation.models import Result
+from memoryconsole.evaluation.models import Result, Run
 
 CHARTED = 40
 
@@ -29,7 +31,7 @@ def index(request: Request) -> HttpResponse:
         "page": page_of(request, every),
         "charted": charted,
         "latest": charted[-1] if charted else None,
-        "series": chart.series(charted),
+        "chart": _chart(charted),
         "has_cases": cases.visible_to(request.actor).exists(),
     }
     return render(request, "evaluation/runs.html", context)
@@ -69,3 +71,22 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         "unasked": not run.model and results.exclude(case__answer="", case__facts=[]).exists(),
     }
     return render(request, "evaluation/run.html", context)
+
+
+def _chart(runs: list[Run]) -> dict[str, Any]:
+    def line(name: str, colour: int) -> Line:
+        rates = (getattr(run, name) for run in runs)
+        return Line(
+            [None if each is None else (height(each), f"{each:.0%}", False) for each in rates],
+            colour,
+        )
+
+    lines = {_("Hit rate"): line("hit_rate", 0), _("Wrong-memory rate"): line("wrong_rate", 2)}
+    legend = {label: each for label, each in lines.items() if each.points}
+    return {
+        "legend": legend,
+        "lines": legend.values(),
+        "top": "100%",
+        "bottom": "0%",
+        "description": _("Over time"),
+    }

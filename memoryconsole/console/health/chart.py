@@ -1,13 +1,13 @@
-"""A figure over time. Coordinates are percentages, so that the chart fits any width."""
+"""A figure over time, and its values as text."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from memoryconsole.console.line_chart import Line, height
 from memoryconsole.health.figure import Figure, Unit
 from memoryconsole.health.readings import Period
 
@@ -32,14 +32,6 @@ def _duration(seconds: float) -> str:
     return _("%(n)g s") % {"n": round(seconds, 2 if seconds < 1 else 0)}
 
 
-@dataclass(frozen=True)
-class Point:
-    period: Period
-    text: str
-    x: str
-    y: str
-
-
 class Chart:
     def __init__(self, figure: Figure, periods: Sequence[Period]) -> None:
         self.figure, self.start, self.periods = figure, periods[0].start, len(periods)
@@ -49,28 +41,27 @@ class Chart:
             self.low, self.high = 0.0, max(shown) or 1
         else:
             self.low, self.high = min(math.floor(10 * min(shown)) / 10, 0.9), 1
-        placed = [self._point(at, each) for at, each in enumerate(periods)]
-        self.points = [each for each in placed if each]
-        # A period in which nothing was measured is left as a gap.
-        self.lines = [(a, b) for a, b in pairwise(placed) if a and b]
-        self.limit = None if figure.limit is None else self._y(figure.limit)
+        self.measured = {
+            each: written(each.worst, figure.unit)
+            for each in periods
+            if each.worst is not None or each.was_red
+        }
+        y = partial(height, low=self.low, high=self.high)
+        values = [
+            (y(self.low if each.worst is None else each.worst), self.measured[each], each.was_red)
+            if each in self.measured
+            else None
+            for each in periods
+        ]
+        self.lines = [Line(values)]
+        self.limit = None if figure.limit is None else y(figure.limit)
         self.top, self.bottom = (written(each, figure.unit) for each in (self.high, self.low))
-
-    def _y(self, value: float) -> str:
-        return f"{100 * (self.high - value) / (self.high - self.low):.1f}%"
-
-    def _point(self, at: int, period: Period) -> Point | None:
-        if period.worst is None and not period.was_red:
-            return None
-        x = f"{100 * at / (self.periods - 1):.1f}%"
-        y = self._y(self.low if period.worst is None else period.worst)
-        return Point(period, written(period.worst, self.figure.unit), x, y)
 
     @property
     def description(self) -> str:
         """For someone who cannot see it."""
         low, high = (written(f(self.values, default=None), self.figure.unit) for f in (min, max))
-        red = sum(point.period.was_red for point in self.points)
+        red = sum(each.was_red for each in self.measured)
         return ngettext(
             "%(title)s over time: from %(low)s to %(high)s, and red in %(red)d period.",
             "%(title)s over time: from %(low)s to %(high)s, and red in %(red)d periods.",

@@ -13,7 +13,7 @@ from memoryconsole.console.desk.common import posted, reporting
 from memoryconsole.console.imports.forms import ActionForm, AdminForm, PersonForm, ShowForm
 from memoryconsole.console.paging import page_of
 from memoryconsole.errors import Problem
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.transfer import imports, undoing
 from memoryconsole.transfer.models import Import, Result
 
@@ -71,7 +71,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     page = page_of(request, imports.rows_of(upload, show), ROWS_A_PAGE)
     imports.record_read(actor, upload, page)
     ids = {each for row in page for each in (row.memory_id, row.rival_id)}
-    memories = {each.id: each for each in queries.visible_to(actor).filter(id__in=ids)}
+    memories = {each.id: each for each in visibility.visible_to(actor).filter(id__in=ids)}
     if not actor.person:
         queries.record_read(actor, memories.values())
     rows = [

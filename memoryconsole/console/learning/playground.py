@@ -10,7 +10,7 @@ from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.desk.common import posted, reviewer_page
 from memoryconsole.console.sending import kept
 from memoryconsole.consolidation import passes, playground
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.threads.models import Message
 
@@ -52,7 +52,7 @@ def _say(agent: Actor, text: str) -> dict[str, Any]:
 def _still_stands(actor: Actor, turn: dict[str, Any], said: list[Message]) -> bool:
     """Whether the turn is in the open conversation, and nothing that it recalled is deleted."""
     recalled = turn["sides"][0]["recalled"]
-    left = queries.visible_to(actor).filter(id__in=list(recalled)).count()
+    left = visibility.visible_to(actor).filter(id__in=list(recalled)).count()
     return left == len(recalled) and any(str(each.id) == turn["message"] for each in said)
 
 

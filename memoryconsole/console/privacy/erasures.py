@@ -14,7 +14,7 @@ from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import session
 from memoryconsole.errors import Invalid, NotFound
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import addresses, erasure, people, purge, remedies, requests
 from memoryconsole.privacy.models import Erasure, Scrub
 from memoryconsole.tenants import subjects
@@ -50,7 +50,7 @@ def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
         draft = Erasure(type=Erasure.Type.SUBJECT, subject_id=subject.id)
         return draft, subject.label, id if typeable and id.isprintable() else "erase"
     if asked["memory"]:
-        memory = queries.one(queries.within_reach(actor), asked["memory"])
+        memory = queries.one(visibility.within_reach(actor), asked["memory"])
         queries.record_read(actor, [memory])
         return erasure.of_memory(actor, memory.id), memory.content, "erase"
     if asked["thread"]:

@@ -23,7 +23,7 @@ from memoryconsole.console.paging import PAGE_SIZE
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.errors import Invalid, NotFound
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import clock, findings, people, register, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Regime, Request
 from memoryconsole.tenants import holds
@@ -191,7 +191,7 @@ def told(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
 @officer_page
 def rectify(request: HttpRequest, id: uuid.UUID, memory_id: uuid.UUID) -> HttpResponse:
     case = requests.get_request(request.actor, id)
-    theirs = queries.within_reach(request.actor).filter(scope__subject__in=[case.subject_id])
+    theirs = visibility.within_reach(request.actor).filter(scope__subject__in=[case.subject_id])
     memory = queries.one(theirs, memory_id)
     queries.record_read(request.actor, [memory])
 

@@ -15,10 +15,18 @@ from memoryconsole.console.forms import TABS, FilterForm
 from memoryconsole.console.paging import has_many, latest, page_of, page_of_memories
 from memoryconsole.counting import LIMIT, Tally, tally
 from memoryconsole.gate.vocabulary import Kind, Trust
-from memoryconsole.memories import approval, conflicts, deletions, merging, queries
+from memoryconsole.memories import (
+    approval,
+    audience,
+    conflicts,
+    controls,
+    deletions,
+    queries,
+    visibility,
+)
 from memoryconsole.memories.models import Memory, Review, Revision
 from memoryconsole.recall import log, profile
-from memoryconsole.tenants import audience, scopes, subjects
+from memoryconsole.tenants import subjects
 
 RECENT_USES = 5
 QUESTIONS_SHOWN = 3
@@ -44,8 +52,8 @@ def memories(request: PersonRequest) -> HttpResponse:
     questions = list(approval.questions(request.actor)[:QUESTIONS_SHOWN])
     front = not any(asked.values()) and page.number == 1
     disputes = list(conflicts.of_person(request.actor)[:QUESTIONS_SHOWN]) if front else []
-    reached = scopes.reachable(request.actor)
-    glance = profile.index(queries.usable(reached).filter(recent)) if front else []
+    reached = visibility.reachable(request.actor)
+    glance = profile.index(visibility.usable(reached).filter(recent)) if front else []
     read = {*page, *(question.memory for question in questions)}
     read |= {side for each in disputes for side in each.sides}
     queries.record_read(request.actor, read | {m for each in glance for m in each.memories})
@@ -93,7 +101,7 @@ def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     context = {
         "memory": memory,
         "related": related,
-        "can_reinstate": merging.can_reinstate(memory),
+        "can_reinstate": controls.can_reinstate(memory),
         "readers": audience.readers_of(memory.scope),
         "uses": uses[:RECENT_USES],
         "use_count": uses.count(),
@@ -123,7 +131,7 @@ def activity(request: PersonRequest) -> HttpResponse:
     only = FilterForm.read(request.GET)["memory"]
     page = page_of(request, recalls.filter(results__memory_id=only) if only else recalls, 15)
     ids = {result.memory_id for recall in page for result in recall.results.all()}
-    known = queries.visible_to(request.actor).in_bulk(ids)
+    known = visibility.visible_to(request.actor).in_bulk(ids)
     queries.record_read(request.actor, known.values())
     versions = Revision.objects.filter(memory__in=list(known))
     texts = {

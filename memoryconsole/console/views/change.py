@@ -19,16 +19,7 @@ from memoryconsole.console.desk.common import reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.errors import Invalid, StaleVersion
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
-from memoryconsole.memories import (
-    approval,
-    conflicts,
-    controls,
-    correct,
-    forget,
-    merging,
-    queries,
-    remember,
-)
+from memoryconsole.memories import approval, conflicts, controls, correct, forget, queries, remember
 from memoryconsole.memories.candidates import Candidate, Origin, Written
 from memoryconsole.tenants import holds
 from memoryconsole.threads import remove
@@ -178,7 +169,7 @@ def choose(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 @person_page
 def reinstate(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("It is in use again.")):
-        merging.reinstate(request.actor, id)
+        controls.reinstate(request.actor, id)
     return redirect("memory", id)
 
 

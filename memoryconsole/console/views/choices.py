@@ -13,9 +13,9 @@ from memoryconsole.console.views.change import report_deleted
 from memoryconsole.counting import tally
 from memoryconsole.errors import NotFound
 from memoryconsole.gate.vocabulary import Topic
-from memoryconsole.memories import consent, queries, tombstones
+from memoryconsole.memories import audience, consent, queries, tombstones, visibility
 from memoryconsole.memories.forget import cascade
-from memoryconsole.tenants import audience, subjects
+from memoryconsole.tenants import subjects
 from memoryconsole.threads import forget
 
 COUNTED_UP_TO = 10_000
@@ -57,7 +57,7 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
         if count:
             report_deleted(request, count)
         return redirect("settings")
-    going = list(queries.visible_to(request.actor).filter(id__in=ids))
+    going = list(visibility.visible_to(request.actor).filter(id__in=ids))
     queries.record_read(request.actor, going)
     return render(request, "console/topic.html", {"topic": Topic(topic), "going": going})
 
@@ -79,7 +79,7 @@ def delete_all(request: PersonRequest) -> HttpResponse:
         report_deleted(request, forget.forget_everything(request.actor))
         return redirect("memories")
     context = {
-        "memory_count": tally(queries.visible_to(request.actor), COUNTED_UP_TO),
+        "memory_count": tally(visibility.visible_to(request.actor), COUNTED_UP_TO),
         "thread_count": request.person.threads.filter(hidden_at=None).count(),
     }
     return render(request, "console/delete_all.html", context)

@@ -16,9 +16,10 @@ from memoryconsole.health.figure import (
     share,
     within,
 )
+from memoryconsole.jobs import kinds
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories.models import Memory, Revision
-from memoryconsole.privacy import retention, timeline
+from memoryconsole.privacy import retention
 from memoryconsole.privacy.models import Erasure, PrivacySettings
 from memoryconsole.recall.models import AgentAction, Result, Use
 from memoryconsole.tenants.isolation import current_tenant_id
@@ -42,7 +43,7 @@ def _erasures() -> Rows:
         | Exists(Memory.objects.filter(id=OuterRef("object_id")))
         | Exists(Thread.objects.filter(id=OuterRef("object_id")))
     )
-    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=timeline.PURGE)
+    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.ERASE)
     under_way = Exists(jobs.filter(within("due_at", HOUR), object_id=OuterRef("pk")))
     done, running = Q(state=Erasure.State.DONE), Q(state=Erasure.State.RUNNING)
     standing = Case(

@@ -18,7 +18,7 @@ from memoryconsole.health.figure import (
     older,
     share,
 )
-from memoryconsole.memories import queries
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import WATCHED, Conflict, Source
 from memoryconsole.tenants.actors import ActorType
 from memoryconsole.tenants.models import Scope
@@ -44,7 +44,7 @@ STALE = Q(review_at__lte=Now())
 
 def _conflicts() -> Rows:
     """Each pair once, while both sides are current."""
-    current = queries.unexpired().filter(scope__subject__fenced_at=None).values("id")
+    current = visibility.unexpired().filter(scope__subject__fenced_at=None).values("id")
     return Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
 
 

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.health.figure import ALL, DAY, Figure, Part, Rows, Unit, number, older, oldest
+from memoryconsole.jobs.kinds import Queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.jobs.queues import Queue
 from memoryconsole.memories import approval
 from memoryconsole.privacy import clock
 from memoryconsole.privacy.models import PrivacySettings, Request

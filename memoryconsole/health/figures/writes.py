@@ -19,8 +19,9 @@ from memoryconsole.health.figure import (
     share,
     within,
 )
+from memoryconsole.jobs import kinds
 from memoryconsole.jobs.models import Job
-from memoryconsole.memories import index
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Embedding, Memory
 from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.models import Scope, Subject
@@ -54,9 +55,9 @@ def _deleted() -> set[uuid.UUID]:
 
 
 def _searchable() -> Rows:
-    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=index.EMBED)
+    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.EMBED_MEMORIES)
     # A restricted person's words are put off on purpose: see memories/embedding.py.
-    stopped = Scope.objects.exclude(subject__restricted_at=None, subject__objected_at=None)
+    stopped = Scope.objects.exclude(visibility.not_stopped("subject__"))
     coming = Q(scope__in=jobs.filter(failures=0).exclude(object_id=None).values("object_id"))
     return (
         active_memories()

@@ -3,33 +3,27 @@
 import hashlib
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from memoryconsole import limits
 from memoryconsole.api import outcomes
-from memoryconsole.consolidation import consolidate, extraction
-from memoryconsole.consolidation.echoes import Echoes
-from memoryconsole.consolidation.models import Pass
-from memoryconsole.consolidation.passes import Record
+from memoryconsole.consolidation import immediate
 from memoryconsole.errors import Invalid, WrongState
-from memoryconsole.gate import screening
-from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
-from memoryconsole.memories import remember
-from memoryconsole.memories.candidates import Candidate, Method, Origin, Written
+from memoryconsole.gate.vocabulary import Outcome, Reason, SourceType
+from memoryconsole.memories import remember, visibility
+from memoryconsole.memories.candidates import Candidate, Origin, Written
 from memoryconsole.memories.models import HELD
-from memoryconsole.protocols.mem0 import labels, notes
+from memoryconsole.protocols.mem0 import labels
 from memoryconsole.protocols.mem0.reading import NO_USER
-from memoryconsole.reading import statements
-from memoryconsole.reading.values import Statement
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Subject
-from memoryconsole.threads import append, items, summaries
+from memoryconsole.threads import append, items
 from memoryconsole.threads.append import NewMessage
-from memoryconsole.threads.models import Message, Progress, Role
+from memoryconsole.threads.models import Role
 
 THREAD_PREFIX = "mem0:"
 SOURCES = {Role.USER: SourceType.AGENT, Role.ASSISTANT: SourceType.AGENT}
@@ -56,12 +50,14 @@ def add(actor: Actor, asked: Addition) -> list[Result]:
         if asked.infer and len(asked.messages) > 1:
             cause = "A conversation belongs to a person. Give a user_id, or pass infer=False."
             raise Invalid(cause, field="user_id")
-        return _store(actor, asked, scopes.address(actor, "", f"agent:{asked.labels['agent_id']}"))
+        return _store(
+            actor, asked, visibility.address(actor, "", f"agent:{asked.labels['agent_id']}")
+        )
     if not (subject := scopes.subject_for(actor, asked.user)):
         raise Invalid(NO_USER, field="user_id")
     if asked.infer:
         return _learn(actor, asked, subject)
-    return _store(actor, asked, scopes.address(actor, subject, ""))
+    return _store(actor, asked, visibility.address(actor, subject, ""))
 
 
 def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Result]:
@@ -110,42 +106,11 @@ def _learn(actor: Actor, asked: Addition, subject: str) -> list[Result]:
     if not rows[0].teaches:
         return [(0, _not_learning(actor, thread.subject))]
 
-    # No host named this thread, so a key that asks the person must still ask.
-    asks_person = bool(actor.key and actor.key.asks_person)
-    results, indexes, candidates, echoes = [], [], [], Echoes(thread)
-    for index, row in enumerate(rows):
-        if row.learned == Progress.WAITING:
-            for candidate in _candidates(row, asked, echoes, alone=len(rows) == 1):
-                indexes.append(index)
-                candidates.append(replace(candidate, thread="") if asks_person else candidate)
-        elif row.role == Role.USER and (alarms := screening.screen(row.content)):
-            results.append((index, Written(Outcome.REJECTED, list(alarms))))
-    record = Record(Pass.Type.EXTRACTION, thread.subject, thread=thread, inputs=len(rows))
-    for index, written in zip(indexes, remember.remember_many(actor, candidates), strict=True):
-        record.note_write(written)
+    ref = labels.reference(asked.labels)
+    results = immediate.learn(actor, rows, ref=ref, expires_at=asked.expires_at)
+    for _index, written in results:
         written.reasons += [each for each in removed if each not in written.reasons]
-        results.append((index, written))
-    record.save()
-    consolidate.schedule_for(thread.subject)
-    # A language model, if there is one, reads them later. It would neither ask nor set an expiry.
-    waiting = Message.objects.filter(id__in=[row.id for row in rows], learned=Progress.WAITING)
-    waiting.update(learned=Progress.DONE if asks_person or asked.expires_at else Progress.BY_RULES)
-    return sorted(results, key=lambda result: result[0])
-
-
-def _candidates(
-    row: Message, asked: Addition, echoes: Echoes, *, alone: bool
-) -> Iterator[Candidate]:
-    found, rule, text = statements.extract(summaries.said(row)), "statements", row.content.strip()
-    # `add("Likes tea")` is a note for keeping, in which the rules would see no conversation.
-    if alone and not found and notes.is_note(text):
-        note = Statement(number=row.position, content=text, quote=text, kind=Kind.FACT)
-        found, rule = [note], "note"
-    for each in found:
-        voice = echoes.voice(each, row, by_model=False)
-        candidate = extraction.candidate_from(row.thread, row, each, Method(rule=rule), voice)
-        source = replace(candidate.source, ref=labels.reference(asked.labels))
-        yield replace(candidate, source=source, expires_at=asked.expires_at)
+    return results
 
 
 def _not_learning(actor: Actor, person: Subject) -> Written:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import SourceType
-from memoryconsole.memories import correct, forget, guard, queries
+from memoryconsole.memories import correct, forget, guard, queries, visibility
 from memoryconsole.memories.candidates import Origin, Written
 from memoryconsole.memories.models import Form, Lineage, Memory, Source
 from memoryconsole.protocols.mem0 import labels, reading
@@ -36,7 +36,7 @@ def update(actor: Actor, memory_id: uuid.UUID, asked: dict[str, Any]) -> Written
 
 def _statements(actor: Actor) -> QuerySet[Memory]:
     actor.require(Permission.WRITE)
-    return queries.within_reach(actor).filter(form=Form.STATEMENT)
+    return visibility.within_reach(actor).filter(form=Form.STATEMENT)
 
 
 def _ids(rows: QuerySet[Any]) -> set[uuid.UUID]:
@@ -59,7 +59,7 @@ def delete_all(actor: Actor, user: str, given: labels.Labels) -> tuple[int, int]
             "`reset()` is not supported. Nothing was deleted.",
             field="user_id",
         )
-    subject = scopes.address(actor, user, "").subject
+    subject = visibility.address(actor, user, "").subject
     names = ["", *([actor.agent.scope_name] if actor.agent else [])]
     places = Scope.objects.filter(subject__external_id=subject, name__in=names)
     theirs = _statements(actor).filter(scope__in=places)

@@ -11,9 +11,8 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.gate.vocabulary import SourceType, Trust
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Form, Memory, Review
-from memoryconsole.prepared import prepared
 from memoryconsole.protocols.mem0 import labels
 from memoryconsole.protocols.mem0.filters import Filter
 from memoryconsole.recall import log, reach, recall
@@ -34,13 +33,9 @@ def _statements() -> QuerySet[Memory]:
     return statements.select_related("scope__subject", "revision__source")
 
 
-@prepared
-def _recallable(variant: reach.Variant) -> QuerySet[Memory, uuid.UUID]:
-    return reach.memories(variant).filter(reach.in_rollout()).values_list("id", flat=True)
-
-
-def _in_use(within: reach.Reach) -> QuerySet[Memory]:
-    return _statements().filter(id__in=_recallable(within.variant, **within.values))
+def _in_use(actor: Actor, subject: str, names: Sequence[str]) -> QuerySet[Memory]:
+    within = reach.of(actor, subject, names).addresses
+    return _statements() & visibility.recallable(actor, subject, list(within))
 
 
 def _address(actor: Actor, wanted: Filter) -> tuple[str, list[str]]:
@@ -51,14 +46,14 @@ def _address(actor: Actor, wanted: Filter) -> tuple[str, list[str]]:
     if not subject and not names:
         raise Invalid(NO_USER, field="filters")
     if subject:  # then an agent_id may be only a label
-        granted = (name for name in names if scopes.may_enter(actor, scopes.Address("", name)))
+        granted = (name for name in names if visibility.may_enter(actor, scopes.Address("", name)))
         names = [name for name in granted if scopes.SCOPE_NAME.fullmatch(name)]
     return subject, names
 
 
 def matching(actor: Actor, wanted: Filter) -> QuerySet[Memory]:
     """Pass what is then shown to `given`."""
-    found = _in_use(reach.of(actor, *_address(actor, wanted))).filter(wanted.condition)
+    found = _in_use(actor, *_address(actor, wanted)).filter(wanted.condition)
     return found.order_by("-valid_from", "-id")
 
 
@@ -95,11 +90,10 @@ def search(
 
 
 def one(actor: Actor, memory_id: uuid.UUID) -> Memory:
-    memory = queries.one(queries.visible_to(actor), memory_id)
+    memory = queries.one(visibility.visible_to(actor), memory_id)
     address = scopes.address_of(memory.scope)
     names = [address.name] if address.name else []
-    within = reach.of(actor, address.subject, names, filters=reach.Filters(among=[memory.id]))
-    if not _in_use(within).exists():
+    if not _in_use(actor, address.subject, names).filter(id=memory.id).exists():
         raise NotFound
     return memory
 
@@ -154,7 +148,7 @@ def history(actor: Actor, memory_id: uuid.UUID) -> list[Shown]:
 
 def entities(actor: Actor) -> list[Shown]:
     """The key's agent, and everyone with a memory in use. Pass what is shown to `listed`."""
-    theirs = queries.visible_to(actor).filter(form=Form.STATEMENT, scope__name="")
+    theirs = visibility.visible_to(actor).filter(form=Form.STATEMENT, scope__name="")
     users = (
         theirs.values_list("scope__subject", "scope__subject__external_id")
         .annotate(first=Min("created_at"), last=Max("updated_at"))

@@ -15,7 +15,7 @@ from memoryconsole.api import base, outcomes, problems
 from memoryconsole.api.fields import Input
 from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.gate.vocabulary import Outcome, Reason
-from memoryconsole.memories import queries
+from memoryconsole.memories import queries, visibility
 from memoryconsole.protocols.mem0 import adding, changing, inputs, labels, reading
 from memoryconsole.protocols.mem0.filters import Filter
 from memoryconsole.protocols.mem0.reading import Shown
@@ -170,7 +170,7 @@ class OneMemory(View):
         kept = outcomes.keep(written)
         told = {"outcome": kept["outcome"], "reasons": kept["reasons"]}
         if written.outcome not in NOT_UPDATED and written.memory_id == _id(id):
-            memory = queries.one(queries.within_reach(self.actor), _id(id))
+            memory = queries.one(visibility.within_reach(self.actor), _id(id))
             [shown] = reading.given(self.actor, [memory])
             return Response(shown | {"text": shown["memory"]} | told)
         # Returned and not raised, so that what waits is kept.

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from memoryconsole import limits
 from memoryconsole.api import fields, outcomes
 from memoryconsole.gate.vocabulary import Kind, Outcome
-from memoryconsole.memories import correct, forget, queries, remember
+from memoryconsole.memories import correct, forget, remember, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.protocols.tools.calls import NOTED, Answer, Call, Refusal, failure, removals
 from memoryconsole.recall import context, recall
@@ -113,7 +113,7 @@ def _delete(call: Call, asked: dict[str, Any]) -> int:
 
 def _named(call: Call, asked: dict[str, Any]) -> Memory:
     """The key may reach everyone. An id from the model reaches only what its search could."""
-    within = queries.visible_to(call.actor).filter(scope__in=list(call.reach().addresses))
+    within = visibility.visible_to(call.actor).filter(scope__in=list(call.reach().addresses))
     if (memory := within.filter(id=asked["id"]).first()) is None:
         raise Refusal("No memory in use has that id. Search for it first.")
     return memory

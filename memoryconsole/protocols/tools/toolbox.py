@@ -13,6 +13,7 @@ from rest_framework.fields import Field, IntegerField, empty
 
 from memoryconsole.api import fields, problems
 from memoryconsole.errors import Problem
+from memoryconsole.memories import visibility
 from memoryconsole.protocols.tools import files, statements
 from memoryconsole.protocols.tools.calls import Answer, Call, Refusal
 from memoryconsole.tenants import scopes
@@ -93,7 +94,7 @@ def addressed(call: Call) -> Call:
     """Check what the host fixed. A fault in it is raised, since the model cannot mend it."""
     call = replace(call, subject=scopes.subject_for(call.actor, call.subject))
     for name in {call.scope, *call.scopes}:
-        scopes.address(call.actor, call.subject, name)
+        visibility.address(call.actor, call.subject, name)
     return call
 
 

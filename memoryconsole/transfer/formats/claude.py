@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from memoryconsole import limits
 from memoryconsole.errors import Invalid
 from memoryconsole.memories.tombstones import text_digest
-from memoryconsole.reading.sentences import SENTENCE
+from memoryconsole.reading.sentences import QUOTING_SENTENCE
 from memoryconsole.transfer.entries import (
     Entry,
     Fields,
@@ -101,7 +101,7 @@ def _sentences(paragraph: str) -> list[str]:
     if any(markdown.MARKER.match(each) for each in paragraph.split("\n")):
         return [paragraph]
     found: list[str] = []
-    for sentence in SENTENCE.findall(" ".join(paragraph.split())):
+    for sentence in QUOTING_SENTENCE.findall(" ".join(paragraph.split())):
         if found and (LEANS.match(sentence) or sentence[0].islower()):
             found[-1] = extended(found[-1], f" {sentence}")
         else:

@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from memoryconsole.deployment import startup
 from memoryconsole.jobs import worker
-from memoryconsole.jobs.queues import Queue
+from memoryconsole.jobs.kinds import Queue
 
 NAMES = ",".join(Queue)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from memoryconsole.tenants import grants, keys, scopes
+from memoryconsole.memories import visibility
+from memoryconsole.tenants import grants, keys
 from memoryconsole.tenants.models import Agent, AgentSwitch, Key, Permission, Scope, Subject
 
 
@@ -42,8 +43,8 @@ def readers_of(scope: Scope) -> list[AgentChoices]:
     reading = _keys_reaching(scope.subject).filter(permissions__contains=[Permission.READ])
     shared = scope.subject is None
     agents = {
-        key.agent for key in reading if scopes.key_reaches(key, name=scope.name, shared=shared)
+        key.agent for key in reading if visibility.key_reaches(key, name=scope.name, shared=shared)
     }
     if shared:
-        agents = {agent for agent in agents if grants.access(scope, agent) >= grants.Access.READ}
+        agents = {agent for agent in agents if grants.Settings(agent).access(scope.name)}
     return _choices(scope.subject, agents)

@@ -1,0 +1,31 @@
+"""Lines over evenly spaced times. Coordinates are percentages, so that a chart fits any width."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Point(NamedTuple):
+    x: str
+    y: str
+    text: str
+    is_red: bool
+
+
+def height(value: float, low: float = 0, high: float = 1) -> str:
+    return f"{100 * (high - value) / (high - low):.1f}%"
+
+
+class Line:
+    """Each value has its height, its text and whether it is red. One that is None leaves a gap."""
+
+    def __init__(
+        self, values: Sequence[tuple[str, str, bool] | None], colour: int | None = None
+    ) -> None:
+        last = max(len(values) - 1, 1)
+        placed = [
+            Point(f"{100 * at / last:.1f}%", *each) if each else None
+            for at, each in enumerate(values)
+        ]
+        self.colour, self.points = colour, [each for each in placed if each]
+        self.segments = [(a, b) for a, b in pairwise(placed) if a and b]

@@ -1,0 +1,309 @@
+"""Who may see a memory or a message, and whose data may be used or learned from.
+
+Every route and job asks here. Each rule is checked by the query that reads the text, so a pause,
+an expiry or a switch holds at once, with no job to catch up.
+"""
+
+import re
+import uuid
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from django.db.models import Case, F, Q, QuerySet, UUIDField, Value, When
+from django.db.models.functions import Coalesce
+
+from memoryconsole import sql
+from memoryconsole.errors import Forbidden, Invalid
+from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.memories.models import Memory, Status
+from memoryconsole.sql import Condition
+from memoryconsole.tenants import grants, scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.grants import Access
+from memoryconsole.tenants.ids import LASTING_CHARS
+from memoryconsole.tenants.models import STOPS, Agent, Key, Permission, Scope, Subject
+from memoryconsole.tenants.scopes import Address
+from memoryconsole.tenants.subjects import Switch
+
+# The rule of a link to a message that bears out a write which named only its thread.
+SAID = "said in its thread"
+
+
+# Which scopes an actor reaches
+
+
+def _names(key: Key, *, shared: bool) -> str:
+    """Return a pattern, for Python and PostgreSQL, of the scope names that a key reaches."""
+    names = [re.sub(r":\\\*$", ":.*", re.escape(name)) for name in key.scopes]
+    if not shared:
+        names += ["(?!agent:).*", re.escape(key.agent.scope_name)]
+    return f"^(?:{'|'.join(names) or '(?!.*)'})$"
+
+
+def key_reaches(key: Key, *, name: str, shared: bool) -> bool:
+    return bool(re.match(_names(key, shared=shared), name))
+
+
+def may_enter(actor: Actor, address: Address) -> bool:
+    if actor.key is None:
+        return bool(address.subject or not actor.person)
+    return key_reaches(actor.key, name=address.name, shared=not address.subject)
+
+
+def address(actor: Actor, subject: str, name: str, *, field: str = "scope") -> Address:
+    """Check what a request names against its credential alone, so that nothing stored leaks."""
+    if name:
+        scopes.check_name(name, field=field)
+    if subject or not name:
+        subject = scopes.subject_for(actor, subject)
+    if not subject and not name:
+        raise Invalid("Name a subject or a scope. There is no default.", field="subject")
+    if not subject and name.startswith("thread:"):
+        raise Invalid("A thread scope needs a subject.", field="subject")
+    if not may_enter(actor, Address(subject, name)):
+        raise Forbidden("This key was not granted that scope.", field=field)
+    return Address(subject, name)
+
+
+def reachable(actor: Actor) -> QuerySet[Scope]:
+    """Return the scopes that `address` would accept, less those whose settings shut it out."""
+    personal = Q(subject=actor.only_subject) if actor.only_subject else Q(subject__isnull=False)
+    unfenced = Scope.objects.filter(subject__fenced_at=None)
+    if actor.key is None:
+        return unfenced.filter(personal) if actor.person else unfenced
+    reached = Q(pk=None)
+    if not actor.shared_only:
+        reached |= personal & Q(name__regex=_names(actor.key, shared=False))
+    if actor.key.scopes:
+        shut = grants.Settings(actor.key.agent).shutting_out()
+        reached |= Q(~shut, subject=None, name__regex=_names(actor.key, shared=True))
+    return unfenced.filter(reached)
+
+
+def readable_shared(actor: Actor, names: Sequence[str]) -> list[str]:
+    """Return those of the names whose shared scope the actor may read."""
+    entered = [name for name in names if may_enter(actor, Address("", name))]
+    if not (entered and actor.agent):
+        return entered
+    settings = grants.Settings(actor.agent)
+    return [name for name in entered if settings.access(name) >= Access.READ]
+
+
+def is_closed(scope: Scope, actor: Actor) -> bool:
+    """Whether a shared scope's settings keep this agent from changing it."""
+    if actor.agent is None or scope.subject_id:
+        return False
+    return grants.Settings(actor.agent).access(scope.name) < Access.WRITE
+
+
+# Whose data may be used or learned from
+
+
+def not_stopped(path: str = "") -> Q:
+    """Match rows whose subject, at this lookup, is not restricted, objecting or being erased."""
+    return Q(*((path + each, None) for each in STOPS))
+
+
+@cache
+def allows(switch: Switch) -> Condition:
+    """The `subject` lets the `agent` do this. It holds for no subject, as in a shared scope."""
+    refusals = [f"NOT p.{switch}", *(f"p.{each} IS NOT NULL" for each in STOPS)]
+    if switch != "may_search":
+        refusals += [
+            f"""EXISTS (SELECT FROM tenants_agentswitch own WHERE own.subject_id = p.id
+                        AND own.agent_id = {{agent}}::uuid AND NOT own.{switch})"""
+        ]
+    refuses = " OR ".join(refusals)
+    return Condition(
+        f"NOT EXISTS (SELECT FROM tenants_subject p WHERE p.id = {{subject}} AND ({refuses}))"
+    )
+
+
+def is_on(subject: Subject, switch: Switch, agent: Agent | None) -> bool:
+    """Whether the subject's switches, as they are now, let this agent learn from or use them."""
+    allowed = allows(switch).on("", subject="%(subject)s", agent="%(agent)s")
+    return bool(
+        sql.run(f"SELECT {allowed}", {"subject": subject.id, "agent": agent and agent.id})[0][0]
+    )
+
+
+def may_learn(subject: Subject, agent: Agent | None) -> bool:
+    """Whether both the agent's mode and the subject's switches allow learning."""
+    return (not agent or agent.learns(subject.external_id)) and is_on(subject, "may_learn", agent)
+
+
+def may_use(subject: Subject, agent: Agent | None) -> bool:
+    """Whether both the agent's mode and the subject's switches allow use."""
+    return (not agent or agent.recalls(subject.external_id)) and is_on(subject, "may_use", agent)
+
+
+def learning_scopes() -> QuerySet[Scope]:
+    """Return the scopes in which background work may learn."""
+    return Scope.objects.filter(allows("may_learn").q(agent=_id(None)))
+
+
+def _id(row: Agent | None) -> Value:
+    return Value(row and row.id, UUIDField())
+
+
+# Which memories are in use
+
+OWN_UNEXPIRED = Condition("{expires_at} IS NULL OR {expires_at} > statement_timestamp()")
+OWN_UNPAUSED = Condition("{paused_at} IS NULL")
+_OWNER = "(SELECT subject_id FROM tenants_scope WHERE id = {scope_id})"
+OWNER_ALLOWS = Condition(allows("may_use").on("", subject=_OWNER, agent="{agent}"))
+
+
+def _of_inputs(*conditions: Condition) -> Condition:
+    """These hold of every memory that the live text rests on, however indirectly."""
+    hold = Condition(*conditions).on("input", agent="{agent}")
+    return Condition(
+        f"""NOT EXISTS (SELECT FROM memories_lineage link
+                        JOIN memories_memory input ON input.id = link.input_memory_id
+                        WHERE link.memory_id = {{id}} AND link.binding AND NOT ({hold}))"""
+    )
+
+
+UNEXPIRED = Condition(OWN_UNEXPIRED, _of_inputs(OWN_UNEXPIRED))
+UNPAUSED = Condition(OWN_UNPAUSED, _of_inputs(OWN_UNPAUSED))
+CURRENT = Condition("{state} = 'active'")
+IN_USE = Condition(CURRENT, OWN_UNEXPIRED, OWN_UNPAUSED, _of_inputs(OWN_UNEXPIRED, OWN_UNPAUSED))
+# What was made from a person's memory obeys that person's switches too.
+SWITCHED_ON = Condition(OWNER_ALLOWS, _of_inputs(OWNER_ALLOWS))
+# UNEXPIRED, UNPAUSED and the inputs' half of SWITCHED_ON, with one look at the inputs.
+RECALLABLE = Condition(
+    OWN_UNEXPIRED, OWN_UNPAUSED, _of_inputs(OWN_UNEXPIRED, OWN_UNPAUSED, OWNER_ALLOWS)
+)
+
+# A value holds from when it was said until a rival is said, in whatever order they arrived.
+HELD_AT = Condition(
+    "{valid_from} <= {as_of}",
+    # Not what was retired with its input, which would bring corrected text back. Nor what was
+    # merged, since its keeper speaks for that time too.
+    """{state} = 'active' OR {state} = 'superseded' AND NOT {merged} AND {valid_until} > {as_of}
+       AND NOT EXISTS (SELECT FROM memories_lineage WHERE memory_id = {id} AND binding
+                       AND input_memory_id IS NOT NULL)""",
+    """NOT EXISTS (
+        SELECT FROM memories_memory rival JOIN memories_source said ON said.memory_id = rival.id
+        WHERE rival.scope_id = {scope_id} AND rival.id <> {id} AND NOT rival.merged
+          AND rival.state IN ('active', 'superseded')
+          AND (rival.key <> '' AND rival.key = {key} AND 'superseded' IN (rival.state, {state})
+               OR rival.superseded_by_id = {id} OR rival.id = {superseded_by_id})
+          AND rival.trust >= {trust} AND said.trust >= rival.trust AND said.version IS NOT NULL
+          AND said.observed_at <= {as_of}
+          AND said.observed_at > (SELECT max(observed_at) FROM memories_source
+                                  WHERE memory_id = {id} AND observed_at <= {as_of}))""",
+)
+
+# With no purpose given it could be any, so a memory with any limit on its use stays back.
+SERVES = Condition(
+    "cardinality({allowed_uses}) = 0 OR {purpose} <> '' AND {purpose} = ANY({allowed_uses})",
+    "cardinality({prohibited_uses}) = 0 OR {purpose} <> '' AND {purpose} <> ALL({prohibited_uses})",
+)
+
+# The draw is salted with the memory, so that it is not always the same people who go first.
+IN_ROLLOUT = Condition(
+    "cardinality({rollout_agents}) = 0 OR coalesce({agent}::uuid = ANY({rollout_agents}), false)",
+    f"""{{rollout_percent}} = 100 OR {{person}} <> '' AND {{rollout_percent}} > mod(('x' ||
+        left(md5(left({{id}}::text, {LASTING_CHARS}) || {{person}}), 7))::bit(28)::int, 100)""",
+)
+_IN_EARLIER_ROLLOUT = IN_ROLLOUT.on("earlier", id="{id}", agent="{agent}", person="{person}")
+# The id of the revision that an agent is given: the newest whose rollout covers it, if any.
+VERSION_GIVEN = Condition(
+    f"""CASE WHEN {IN_ROLLOUT} THEN {{revision_id}} ELSE (
+        SELECT earlier.id FROM memories_revision newest
+        JOIN memories_revision earlier USING (memory_id)
+        WHERE newest.id = {{fallback_id}} AND earlier.number <= newest.number AND earlier.reusable
+          AND earlier.review = 'accepted' AND {_IN_EARLIER_ROLLOUT}
+        ORDER BY earlier.number DESC LIMIT 1) END"""
+)
+
+
+def unexpired() -> QuerySet[Memory]:
+    return Memory.objects.filter(UNEXPIRED.q())
+
+
+def usable(within: QuerySet[Scope] | Sequence[uuid.UUID]) -> QuerySet[Memory]:
+    """Return the memories in these scopes whose status is `active`."""
+    return Memory.objects.filter(IN_USE.q(), scope__in=within)
+
+
+_STATUS = Case(
+    When(state__in=[Status.SUPERSEDED, Status.REJECTED], then=F("state")),
+    When(~UNEXPIRED.q(), then=Value(Status.EXPIRED)),
+    When(CURRENT.q() & ~UNPAUSED.q(), then=Value(Status.PAUSED)),
+    default=F("state"),
+)
+
+
+def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    return memories.annotate(status=_STATUS)  # type: ignore[no-redef]
+
+
+# What an actor sees
+
+
+def shown() -> QuerySet[Memory]:
+    """Return all but deleted memories, whose rows may wait for a purge or be under a hold."""
+    return Memory.objects.filter(hidden_at=None, scope__subject__fenced_at=None)
+
+
+def within_reach(actor: Actor) -> QuerySet[Memory]:
+    """Return what the actor may name, to read or to change."""
+    memories = Memory.objects.filter(scope__in=reachable(actor), hidden_at=None)
+    return with_status(memories.select_related("scope__subject", "revision__source__agent"))
+
+
+def visible_to(actor: Actor) -> QuerySet[Memory]:
+    """Return what the actor may read. A model reads only what recall could give it."""
+    actor.require(Permission.READ)
+    memories = within_reach(actor)
+    if actor.by_model:
+        memories = memories.filter(
+            given_to(actor.agent, Coalesce("scope__subject__external_id", Value("")))
+        )
+    if actor.obeys_switches:
+        if actor.agent and not actor.agent.recalls(""):
+            return memories.none()
+        return memories.filter(SWITCHED_ON.q(agent=_id(actor.agent)))
+    return memories
+
+
+def given_to(agent: Agent | None, person: Any) -> Q:
+    """Match what the agent may be given for no stated purpose, in its live version."""
+    rollout = IN_ROLLOUT.q(agent=_id(agent), person=person)
+    return IN_USE.q() & SERVES.q(purpose=Value("")) & rollout
+
+
+def recallable(actor: Actor, subject: str, within: Sequence[uuid.UUID]) -> QuerySet[Memory]:
+    """Return what a recall about this subject could give from these scopes, as it is now."""
+    allowed = given_to(actor.agent, Value(subject)) & SWITCHED_ON.q(agent=_id(actor.agent))
+    return Memory.objects.filter(allowed, scope__in=within, searchable=True)
+
+
+def is_outside_pilot(actor: Actor, subject: str) -> bool:
+    """Whether memory is off for this agent and subject. The host application still sees."""
+    return bool(actor.obeys_switches and actor.agent and not actor.agent.learns(subject))
+
+
+# Which messages may be used outside their own thread
+
+
+def withheld_roots(where: str, *, unless: str = "true") -> str:
+    """Return SQL for the roots of messages that a memory came from, while that is out of use."""
+    return f"""
+        SELECT said.root FROM memories_lineage link
+        JOIN memories_memory made ON made.id = link.memory_id
+        JOIN threads_message said ON said.id = link.input_message_id
+        WHERE {where} AND (link.direct OR link.rule = '{SAID}')
+          -- One that was merged is history, and its keeper answers for it.
+          AND NOT made.merged
+          AND (NOT ({Condition(OWN_UNEXPIRED, OWN_UNPAUSED).on("made")} AND {unless})
+               OR made.state = 'rejected'
+               -- A model's note that is held must not keep the person's own words unread.
+               OR made.state = 'quarantined' AND (said.role <> 'user' OR {Trust.UNTRUSTED.value} <>
+                  (SELECT trust FROM memories_source WHERE id = link.source_id)))"""
+
+
+NOT_WITHHELD = Condition("NOT {withdrawn}", f"NOT EXISTS ({withheld_roots('said.root = {root}')})")

@@ -1,0 +1,139 @@
+"""Plain SQL, for the few statements that every write or recall makes.
+
+The ORM takes far longer to build such a query than PostgreSQL takes to answer it.
+"""
+
+import json
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from functools import cache
+from string import Formatter
+from typing import Any, NamedTuple
+
+import psycopg
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connection, models
+from pgvector.django import HalfVectorField
+
+STATEMENTS_PER_CONNECTION = 200
+
+_PLAIN, _AS_TEXT = (str, int, float), (uuid.UUID, date)
+
+
+def run(statement: str, values: Mapping[str, Any] | Sequence[Any] = ()) -> list[Any]:
+    """Run a prepared statement on Django's connection, and return its rows."""
+    with connection.cursor() as cursor:
+        # Django's own cursor writes values into the text, so it can neither prepare nor use binary.
+        driver = cursor.connection
+        cursor.cursor = psycopg.Cursor(driver)
+        cursor.cursor.format = psycopg.pq.Format.BINARY
+        # For this statement only, or psycopg would keep the ORM's, with what people wrote.
+        driver.prepare_threshold = 0 if settings.PREPARE_STATEMENTS else None
+        driver.prepared_max = STATEMENTS_PER_CONNECTION
+        try:
+            cursor.execute(statement, values)
+            return cursor.fetchall() if cursor.rownumber is not None else []
+        finally:
+            driver.prepare_threshold = None
+
+
+class Condition:
+    """A condition in SQL that both plain statements and querysets use.
+
+    Each `{name}` in it is a value that the caller gives, or else a column of the row.
+    """
+
+    def __init__(self, *parts: "str | Condition") -> None:
+        self.text = " AND ".join(f"({each})" for each in parts)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def names(self) -> list[str]:
+        return [name for _text, name, *_ in Formatter().parse(self.text) if name]
+
+    def on(self, alias: str, **given: str) -> str:
+        """Return it for the row with this alias in a plain statement. What is given is SQL."""
+        return _filled(self, alias, *given.items())
+
+    def q(self, prefix: str = "", **given: Any) -> models.Q:
+        """Return it for a queryset's rows, or those at the end of a lookup such as `memory__`."""
+        return models.Q(_Filled(*(given.get(n, models.F(prefix + n)) for n in self.names), of=self))
+
+
+@cache
+def _filled(condition: Condition, alias: str, *given: tuple[str, str]) -> str:
+    return condition.text.format_map({n: f"{alias}.{n}" for n in condition.names} | dict(given))
+
+
+class _Filled(models.Func):
+    output_field = models.BooleanField()
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+        of, parts = self.extra["of"], [compiler.compile(each) for each in self.source_expressions]
+        text = of.text.format_map({n: sql for n, (sql, _) in zip(of.names, parts, strict=True)})
+        return f"({text})", [value for _sql, values in parts for value in values]
+
+
+class Copies(NamedTuple):
+    """Rows that differ from one instance in a few columns. Cheaper than an instance for each."""
+
+    of: models.Model
+    changes: Iterable[dict[str, str | float | None]]
+
+
+def insert(rows: Iterable[models.Model | Copies]) -> None:
+    """Insert new instances of any models, in one statement.
+
+    As with `bulk_create`, no `save()` runs and no signal is sent. What the database fills in, a
+    serial id or a `db_default`, is not read back.
+    """
+    tables: dict[tuple[type[models.Model], tuple[str, ...]], list[object]] = defaultdict(list)
+    for row in rows:
+        instance, changes = row if isinstance(row, Copies) else (row, [{}])
+        record = _record(instance)
+        tables[type(instance), tuple(record)] += [record | each for each in changes]
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    if tables:
+        run(_insertion(*tables), [json.dumps(each, default=str) for each in tables.values()])
+
+
+def _record(row: models.Model) -> dict[str, object]:
+    record: dict[str, object] = {}
+    for field in _stored_fields(type(row)):
+        column, value = field.column, field.pre_save(row, True)
+        if value is None or isinstance(value, _PLAIN):
+            record[column] = value
+        elif isinstance(value, _AS_TEXT):
+            record[column] = str(value)
+        elif isinstance(value, bytes):
+            record[column] = f"\\x{value.hex()}"
+        elif isinstance(field, HalfVectorField) and isinstance(value, list):
+            # Nine digits hold all that is stored, and the field is slow to write seventeen.
+            record[column] = f"[{','.join(['%.9g'] * len(value)) % tuple(value)}]"
+        elif not isinstance(value, models.Expression):
+            record[column] = field.get_prep_value(value)
+    return record
+
+
+@cache
+def _stored_fields(model: type[models.Model]) -> list[Any]:
+    meta = model._meta
+    return [f for f in meta.concrete_fields if f is not meta.auto_field and not f.generated]
+
+
+@cache
+def _insertion(*tables: tuple[type[models.Model], tuple[str, ...]]) -> str:
+    """Each table's rows travel as one JSON value, so that one plan serves any number of them."""
+    quote = connection.ops.quote_name
+    steps = []
+    for model, names in tables:
+        table, columns = quote(model._meta.db_table), ", ".join(map(quote, names))
+        rows = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+        steps.append(f"INSERT INTO {table} ({columns}) {rows}")
+    *earlier, last = steps
+    named = ", ".join(f"step{number} AS ({step})" for number, step in enumerate(earlier))
+    return f"WITH {named} {last}" if earlier else last
