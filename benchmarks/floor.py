@@ -14,7 +14,7 @@ from fastembed.common.model_description import ModelSource, PoolingType
 from pgvector import HalfVector
 from pgvector.psycopg import register_vector
 
-from memoryconsole.embedded.home import Home
+from memoryconsole.server.embedded.home import Home
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384

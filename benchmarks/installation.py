@@ -19,7 +19,7 @@ import django
 import psutil
 import psycopg
 
-from memoryconsole.embedded.home import DATABASE, OWNER_ROLE, Home
+from memoryconsole.server.embedded.home import DATABASE, OWNER_ROLE, Home
 
 TENANT = "bench"
 COMMAND = [sys.executable, "-m", "memoryconsole"]
@@ -137,7 +137,7 @@ def use_home(home: Path | str) -> None:
 
 def consolidate() -> None:
     """Start the consolidation that would come within ten minutes. Call `use_home` first."""
-    from memoryconsole.consolidation.consolidate import schedule
+    from memoryconsole.learning.consolidate import schedule
     from memoryconsole.tenants.isolation import tenant_scope
     from memoryconsole.tenants.models import Tenant
 

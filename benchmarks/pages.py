@@ -18,8 +18,8 @@ from django.urls import URLResolver, get_resolver
 from installation import Installation
 from report import p50, table, verdict
 
-from memoryconsole.console.desk.forms import INBOX_TABS
 from memoryconsole.console.forms import TABS
+from memoryconsole.console.reviews.forms import INBOX_TABS
 from memoryconsole.demo import sample
 from memoryconsole.health import readings
 from memoryconsole.health.figures import FIGURES

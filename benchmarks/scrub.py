@@ -46,9 +46,9 @@ def main() -> None:
     sizes = sorted(map(int, sys.argv[1:])) or SIZES
     with tempfile.TemporaryDirectory(dir="/tmp") as home:
         installation.use_home(home)
-        from memoryconsole.embedded.database import database_for_command
         from memoryconsole.maintenance import startup
         from memoryconsole.search import embedder
+        from memoryconsole.server.embedded.database import database_for_command
 
         with database_for_command():
             startup.catch_up()

@@ -9,9 +9,10 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, get_commands
 
-from memoryconsole import __version__, logs
-from memoryconsole.embedded.home import STRONGER_ROLES, Home
-from memoryconsole.errors import Problem
+from memoryconsole import __version__
+from memoryconsole.lib import logs
+from memoryconsole.lib.errors import Problem
+from memoryconsole.server.embedded.home import STRONGER_ROLES, Home
 
 SERVING = {"web", "worker", "scheduler"}
 # These need no database, or see to it themselves.
@@ -114,8 +115,8 @@ def run(command: str, argv: list[str]) -> None:
         execute_from_command_line(argv)
         return
 
-    from memoryconsole.embedded.database import MIGRATION_LOCK, database_for_command
     from memoryconsole.maintenance import sql, startup
+    from memoryconsole.server.embedded.database import MIGRATION_LOCK, database_for_command
 
     # As Ctrl-C does: cancel the query, remove a half-written file and stop the database.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -7,13 +7,13 @@ from memoryconsole.api import problems, reference
 from memoryconsole.api.views.metrics import metrics
 from memoryconsole.api.views.tenant import ready
 from memoryconsole.console import errors
-from memoryconsole.middleware import is_for_programs
+from memoryconsole.server.middleware import is_for_programs
 
 urlpatterns = [
     path("readyz", ready),
     path("metrics", metrics),
     path("api/v1/", include("memoryconsole.api.urls")),
-    path("", include("memoryconsole.protocols.urls")),
+    path("", include("memoryconsole.integrations.urls")),
     path("api/openapi.json", reference.openapi, name="openapi"),
     path("api/docs", reference.page, name="api_reference"),
     path("", include("memoryconsole.console.urls")),

@@ -2,7 +2,7 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from memoryconsole import logs
+from memoryconsole.lib import logs
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryconsole.settings")
 

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
 
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.embedded import database, services
 from memoryconsole.search import embedder
+from memoryconsole.server.embedded import database, services
 from memoryconsole.tenants.setup import create_tenant
 from tests import chromium
 from tests.desk import Desk

@@ -2,7 +2,7 @@
 
 import re
 
-from memoryconsole.console.desk.policy_form import PolicyForm
+from memoryconsole.console.reviews.policy_form import PolicyForm
 from memoryconsole.gate.policy import Policy
 from tests.support import Staff, as_owner, run_jobs
 
@@ -55,3 +55,11 @@ class Desk(Staff):
     def roll_back(self, since, **selection):
         data = {"start": "", "since": since.isoformat(), **selection}
         return self.finish("/staff/incidents?roll_back", data)
+
+
+REINSTATED = "Back in use, since what replaced them is not"
+
+
+def effects(page):
+    """The counts on an operation's page, by their headings."""
+    return dict(re.findall(r"<h2>([^<]+): (\d+)</h2>", page))

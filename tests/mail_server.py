@@ -7,7 +7,7 @@ from urllib.parse import quote
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.embedded.installation import free_port
+from tests.server.embedded.installation import free_port
 
 
 class MailServer:

@@ -9,10 +9,10 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from memoryconsole import limits
 from memoryconsole.api import problems, rate_limit
 from memoryconsole.api.fields import Input
-from memoryconsole.errors import Forbidden, Invalid, Problem, TooLarge
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Forbidden, Invalid, Problem, TooLarge
 from memoryconsole.tenants import keys, locks, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope

@@ -14,8 +14,8 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.fields import SkipField, empty
 
-from memoryconsole import limits
-from memoryconsole.storable import UNSTORABLE, YEARS
+from memoryconsole.lib import limits
+from memoryconsole.lib.storable import UNSTORABLE, YEARS
 
 UNSTORABLE_MESSAGE = "Text may not hold NUL or an unpaired surrogate."
 

@@ -9,9 +9,9 @@ from django.utils import timezone
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 
-from memoryconsole import limits
 from memoryconsole.api.models import IdempotencyRecord
-from memoryconsole.errors import Invalid, Problem
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, Problem
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.tokens import keyed_digest
 

@@ -13,8 +13,8 @@ from memoryconsole.api.fields import shared
 from memoryconsole.api.serializers.memories import MemorySerializer
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.memories import queries, visibility
-from memoryconsole.memories.candidates import Written
 from memoryconsole.memories.models import Memory
+from memoryconsole.memories.write.candidates import Written
 from memoryconsole.tenants.actors import Actor
 
 STATUS = {

@@ -10,10 +10,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from memoryconsole import limits
 from memoryconsole.api.base import absolute
 from memoryconsole.api.fields import Input, Text
-from memoryconsole.errors import Invalid
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 
 M = TypeVar("M", bound=Model)
 

@@ -5,7 +5,7 @@ from rest_framework import negotiation, parsers, renderers
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 
 
 class JSONParser(parsers.JSONParser):

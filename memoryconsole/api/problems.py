@@ -12,7 +12,7 @@ from psycopg.errors import InsufficientPrivilege, QueryCanceled
 from rest_framework import exceptions, serializers
 from rest_framework.settings import api_settings
 
-from memoryconsole.errors import Problem, RateLimited
+from memoryconsole.lib.errors import Problem, RateLimited
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20

@@ -8,8 +8,8 @@ import uuid
 from django.conf import settings
 from redis import RedisError
 
-from memoryconsole.errors import RateLimited
 from memoryconsole.jobs import broker
+from memoryconsole.lib.errors import RateLimited
 
 logger = logging.getLogger(__name__)
 

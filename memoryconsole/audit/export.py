@@ -11,9 +11,9 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import StreamingHttpResponse
 
-from memoryconsole import spreadsheets
 from memoryconsole.audit import chain, trail
 from memoryconsole.audit.models import Action, Event
+from memoryconsole.lib import spreadsheets
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from django.db import models
 
 from memoryconsole.audit.models import Action, Event
-from memoryconsole.errors import ReasonNeeded
-from memoryconsole.sql import insert
+from memoryconsole.lib.errors import ReasonNeeded
+from memoryconsole.lib.sql import insert
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Role, Subject

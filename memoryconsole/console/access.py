@@ -17,7 +17,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from memoryconsole.console import errors, reason_form
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import session
-from memoryconsole.errors import NotFound, Problem, ReasonNeeded
+from memoryconsole.lib.errors import NotFound, Problem, ReasonNeeded
 from memoryconsole.tenants import keys, locks, members, reasons
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope

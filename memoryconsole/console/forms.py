@@ -8,12 +8,12 @@ from django.template.loader import get_template
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
-from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.memories.models import HELD, Status
-from memoryconsole.reading.themes import Theme
 from memoryconsole.tenants.subjects import SWITCHES
+from memoryconsole.text.themes import Theme
 
 TABS = {
     "": (_("All"), ()),

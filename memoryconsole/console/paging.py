@@ -5,8 +5,8 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from memoryconsole import counting
-from memoryconsole.counting import Tally
+from memoryconsole.lib import counting
+from memoryconsole.lib.counting import Tally
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants.models import Subject
 

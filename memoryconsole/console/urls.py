@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memoryconsole.console.views import (
+from memoryconsole.console.person import (
     assistants,
     browse,
     change,
@@ -53,5 +53,5 @@ urlpatterns = [
     path("", include("memoryconsole.console.learning.urls")),
     path("", include("memoryconsole.console.evaluation.urls")),
     path("", include("memoryconsole.console.privacy.urls")),
-    path("", include("memoryconsole.console.desk.urls")),
+    path("", include("memoryconsole.console.reviews.urls")),
 ]

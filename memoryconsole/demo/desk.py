@@ -2,9 +2,9 @@
 
 from memoryconsole.demo.writers import Writer, agent, ago
 from memoryconsole.gate.vocabulary import Kind, SourceType
-from memoryconsole.memories import correct
-from memoryconsole.memories.candidates import Method, Origin, Procedure
 from memoryconsole.memories.models import Revision
+from memoryconsole.memories.write import correct
+from memoryconsole.memories.write.candidates import Method, Origin, Procedure
 from memoryconsole.recall import actions
 from memoryconsole.recall.recall import recall
 from memoryconsole.reviews import procedures, shared_scopes

@@ -2,8 +2,8 @@
 
 import json
 
-from memoryconsole.consolidation import consolidate
 from memoryconsole.demo.writers import Writer
+from memoryconsole.learning import consolidate
 from memoryconsole.recall import build
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.threads.append import NewMessage, append

@@ -8,7 +8,9 @@ from django.core.files.base import ContentFile
 from memoryconsole.demo import desk, evaluation, health, learning, privacy, webhooks
 from memoryconsole.demo.writers import Writer, agent, ago
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.memories import controls, correct, forget
+from memoryconsole.memories import controls
+from memoryconsole.memories.delete import forget
+from memoryconsole.memories.write import correct
 from memoryconsole.recall.recall import recall
 from memoryconsole.tenants import members, personal_keys, scopes, setup, subjects
 from memoryconsole.tenants.actors import Actor

@@ -8,8 +8,8 @@ from typing import Any
 from django.utils import timezone
 
 from memoryconsole.gate.vocabulary import SourceType
-from memoryconsole.memories import remember
-from memoryconsole.memories.candidates import Candidate, Origin
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate, Origin
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.actors import Actor
 

@@ -6,6 +6,6 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         from memoryconsole.evaluation import cases
-        from memoryconsole.memories import forget
+        from memoryconsole.memories.delete import forget
 
         forget.deleted.connect(cases.drop_deleted_memories)

@@ -9,12 +9,12 @@ from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.evaluation.models import Case, Result
 from memoryconsole.gate.minimise import Minimiser, check_name
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants import scopes

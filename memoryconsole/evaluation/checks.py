@@ -4,18 +4,18 @@ import uuid
 
 from django.db import transaction
 
-from memoryconsole.consolidation.models import Pass
-from memoryconsole.consolidation.passes import Record
-from memoryconsole.errors import Forbidden
 from memoryconsole.evaluation.models import Case, Result
+from memoryconsole.learning.models import Pass
+from memoryconsole.learning.passes import Record
+from memoryconsole.lib.errors import Forbidden
 from memoryconsole.llm import ask, judging
 from memoryconsole.llm.client import Model
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
-from memoryconsole.reading.values import Line
 from memoryconsole.recall.recall import Recalled, recall
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Subject
+from memoryconsole.text.values import Line
 from memoryconsole.threads import summaries
 from memoryconsole.threads.models import Progress, Thread
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from memoryconsole import decoding, limits, tabular
-from memoryconsole.errors import Invalid
 from memoryconsole.evaluation.cases import NewCase
-from memoryconsole.storable import UNSTORABLE
+from memoryconsole.lib import decoding, limits, tabular
+from memoryconsole.lib.errors import Invalid
+from memoryconsole.lib.storable import UNSTORABLE
 
 FORMAT = "1"
 COLUMNS = {"format", *(each.name for each in fields(NewCase))}

@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from memoryconsole.llm.client import Cause
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Subject

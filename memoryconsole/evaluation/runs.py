@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.consolidation.passes import model_for
-from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.evaluation import cases, checks
 from memoryconsole.evaluation.models import COUNTS, Result, Run
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.learning.passes import model_for
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.llm.client import Cause
 from memoryconsole.reembedding import reembed
 from memoryconsole.search import embedder

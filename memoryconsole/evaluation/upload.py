@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from memoryconsole.errors import Problem
 from memoryconsole.evaluation import cases, files
+from memoryconsole.lib.errors import Problem
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 

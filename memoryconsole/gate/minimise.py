@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from memoryconsole.errors import Invalid
 from memoryconsole.gate import credentials, identifiers, nearby, stated
 from memoryconsole.gate.vocabulary import Reason
+from memoryconsole.lib.errors import Invalid
 
 REMOVED = "[removed]"
 FINDERS: dict[Reason, Callable[[str], Iterator[credentials.Span]]] = {

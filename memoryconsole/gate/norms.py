@@ -10,7 +10,7 @@ import re
 from memoryconsole.gate.imperatives import PAST
 from memoryconsole.gate.phrases import Phrases
 from memoryconsole.gate.threats import PHRASES as THREAT_PHRASES
-from memoryconsole.reading.sentences import SENTENCE
+from memoryconsole.text.sentences import SENTENCE
 
 PHRASES = Phrases(
     **THREAT_PHRASES.classes,

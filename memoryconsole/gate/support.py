@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from memoryconsole.reading.sentences import SENTENCE, is_negated
 from memoryconsole.search.terms import terms
+from memoryconsole.text.sentences import SENTENCE, is_negated
 
 # Words that a model adds when it turns "I take the aisle" into a note.
 FRAMING = "user person customer prefers preference wants wishes likes says said asked mentioned"

@@ -17,13 +17,14 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 from psycopg import sql
 
-from memoryconsole.errors import Forbidden
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.health.figure import HOUR, within
 from memoryconsole.health.models import Wall, WallCheck
-from memoryconsole.memories import remember, visibility
-from memoryconsole.memories.candidates import Candidate, Origin
+from memoryconsole.lib.errors import Forbidden
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate, Origin
 from memoryconsole.recall.models import Result
 from memoryconsole.recall.recall import recall
 from memoryconsole.tenants import isolation, row_security, scopes

@@ -33,8 +33,8 @@ EMBED_MEMORIES = _job("memories.embed", Queue.INDEXING, "memories.embedding.embe
 EMBED_MESSAGES = _job("threads.embed", Queue.INDEXING, "threads.embedding.embed_missing")
 REEMBED = _job("reembedding.step", Queue.INDEXING, "reembedding.reembed.step")
 REINDEX = _job("reembedding.reindex", Queue.INDEXING, "reembedding.reindex.step")
-LEARN = _job("threads.learn", Queue.LEARNING, "consolidation.extraction.run")
-CONSOLIDATE = _job("consolidation.scope", Queue.LEARNING, "consolidation.consolidate.run")
+LEARN = _job("threads.learn", Queue.LEARNING, "learning.extraction.run")
+CONSOLIDATE = _job("consolidation.scope", Queue.LEARNING, "learning.consolidate.run")
 SEND_NOTICE = _job("privacy.notice", Queue.OUTBOUND, "privacy.notices.run")
 SEND_RESET = _job("signin.reset", Queue.OUTBOUND, "signin.resets.send")
 SEND_WEBHOOK = _job("webhooks.send", Queue.OUTBOUND, "webhooks.sending.run")
@@ -43,7 +43,7 @@ SIGN_TRAIL = _job("audit.sign", Queue.HOUSEKEEPING, "audit.batches.sign_backlog"
 MEASURE = _job("health.measure", Queue.HOUSEKEEPING, "health.readings.run")
 RETENTION = _job("privacy.retention", Queue.HOUSEKEEPING, "privacy.retention.run")
 EXPORT = _job("privacy.export", Queue.DEFAULT, "privacy.exports.run")
-IMPORT = _job("transfer.import", Queue.DEFAULT, "transfer.imports.work")
+IMPORT = _job("transfer.import", Queue.DEFAULT, "imports.imports.work")
 EVALUATE = _job("evaluation.run", Queue.DEFAULT, "evaluation.runs.work")
 OPERATIONS = {
     type: _job(f"reviews.{type}", Queue.DEFAULT, f"reviews.{module}.run")
@@ -59,7 +59,7 @@ CHORES = [
     "api.idempotency.delete_expired",
     "audit.batches.sign_trail",
     "console.sending.sealed.delete_expired",
-    "consolidation.consolidate.schedule",
+    "learning.consolidate.schedule",
     "evaluation.runs.resume_abandoned",
     "evaluation.cases.drop_deleted_memories",
     "health.readings.take",
@@ -75,7 +75,7 @@ CHORES = [
     "reviews.digest.send",
     "signin.throttle.forget_old_attempts",
     "tenants.links.delete_expired",
-    "transfer.imports.resume_abandoned",
-    "transfer.clearing.clear_old",
+    "imports.imports.resume_abandoned",
+    "imports.clearing.clear_old",
     "webhooks.retention.tidy",
 ]

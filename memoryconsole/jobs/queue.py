@@ -14,10 +14,10 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from memoryconsole import request_ids
 from memoryconsole.jobs import broker, kinds
 from memoryconsole.jobs.kinds import Queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import request_ids
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 

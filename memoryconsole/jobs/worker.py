@@ -12,9 +12,9 @@ from contextvars import copy_context
 from celery import current_app
 from celery.worker import state
 
-from memoryconsole import request_ids
 from memoryconsole.jobs import broker, queue
 from memoryconsole.ledger import recovery
+from memoryconsole.lib import request_ids
 
 logger = logging.getLogger(__name__)
 

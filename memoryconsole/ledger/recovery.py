@@ -11,11 +11,11 @@ from django.core.files.storage import storages
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils.module_loading import autodiscover_modules
 
-from memoryconsole import sql
-from memoryconsole.errors import Problem
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.models import Applied
+from memoryconsole.lib import sql
+from memoryconsole.lib.errors import Problem
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant

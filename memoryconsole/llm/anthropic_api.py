@@ -6,7 +6,7 @@ from typing import Any
 import anthropic
 import httpx2
 
-from memoryconsole import outbound
+from memoryconsole.lib import outbound
 from memoryconsole.llm import transport
 from memoryconsole.llm.client import Model
 from memoryconsole.llm.failures import Cause, Failure

@@ -6,9 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from memoryconsole.llm import checks, prompts, schemas
 from memoryconsole.llm.client import Cause, Failure, structured
-from memoryconsole.llm.dates import WEEKDAYS
 from memoryconsole.llm.text import MESSAGE_CHARS, clip
-from memoryconsole.reading.values import Line, Relation, Said, Statement
+from memoryconsole.text.relative_dates import WEEKDAYS
+from memoryconsole.text.values import Line, Relation, Said, Statement
 
 T = TypeVar("T")
 

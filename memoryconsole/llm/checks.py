@@ -9,8 +9,8 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.llm import dates, grounding
 from memoryconsole.llm.schemas import KINDS
 from memoryconsole.llm.text import clean, clip, find_quote, one_line
-from memoryconsole.reading.sentences import SENTENCE
-from memoryconsole.reading.values import Line, Relation, Said, Statement
+from memoryconsole.text.sentences import SENTENCE
+from memoryconsole.text.values import Line, Relation, Said, Statement
 
 QUOTE_CHARS = 1_000
 SENTENCE_CHARS = 300

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 
-from memoryconsole.reading import relative_dates
-from memoryconsole.reading.relative_dates import MONTHS, SEASONS, WEEKDAYS
+from memoryconsole.text import relative_dates
+from memoryconsole.text.relative_dates import MONTHS, SEASONS, WEEKDAYS
 
 # (year,), (year, month) or (year, month, day).
 Period = tuple[int, ...]

@@ -7,9 +7,9 @@ from collections.abc import Container
 import regex
 
 from memoryconsole.gate.support import FRAMING
-from memoryconsole.reading import relative_dates
-from memoryconsole.reading.sentences import is_negated
 from memoryconsole.search.terms import UNSPACED, terms
+from memoryconsole.text import relative_dates
+from memoryconsole.text.sentences import is_negated
 
 _PART = rf"[\w--[{UNSPACED}]]+"
 TOKEN = regex.compile(rf"{_PART}(?:(?:[-.:/@+]+|(?<=\d),(?=\d)){_PART})*", regex.V1)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.reading.values import Relation
+from memoryconsole.text.values import Relation
 
 Schema = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 import re
 
-from memoryconsole import patterns
-from memoryconsole.storable import UNSTORABLE
+from memoryconsole.lib import patterns
+from memoryconsole.lib.storable import UNSTORABLE
 
 # PostgreSQL can store neither, and UTF-8 cannot encode the second.
 STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")

@@ -9,8 +9,8 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connections
 
-from memoryconsole.embedded.programs import program
 from memoryconsole.maintenance import sql
+from memoryconsole.server.embedded.programs import program
 
 NAMES = ("pg_dump", "pg_restore", "psql")
 

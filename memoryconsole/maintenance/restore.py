@@ -12,7 +12,6 @@ from django.core.management import CommandError
 from django.db import connection, connections
 from django.db.migrations.loader import MigrationLoader
 
-from memoryconsole.embedded import database
 from memoryconsole.ledger import entries, recovery
 from memoryconsole.ledger.models import Applied
 from memoryconsole.maintenance import archive, clients, keys, loss, sql
@@ -20,6 +19,7 @@ from memoryconsole.maintenance.models import Fingerprint
 from memoryconsole.maintenance.obstacles import Obstacle
 from memoryconsole.privacy.models import Scrub
 from memoryconsole.reembedding import reindex
+from memoryconsole.server.embedded import database
 
 # Whatever is in the schema goes, since an older backup does not name a newer version's tables.
 # Requests lock tables in any order, so on meeting one it lets go of them all and tries again.

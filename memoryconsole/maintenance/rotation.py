@@ -8,7 +8,7 @@ from django.db import transaction
 
 from memoryconsole.audit import chain, earlier_keys, signing, trail
 from memoryconsole.audit.models import Action, Batch, Cut, EarlierKey
-from memoryconsole.errors import Invalid
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.maintenance import keys, sql
 from memoryconsole.privacy import receipts
 from memoryconsole.privacy.models import Erasure

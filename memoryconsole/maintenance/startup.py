@@ -1,6 +1,6 @@
-from memoryconsole.embedded.processes import say
 from memoryconsole.ledger import recovery
 from memoryconsole.maintenance import keys
+from memoryconsole.server.embedded.processes import say
 
 
 def catch_up() -> None:

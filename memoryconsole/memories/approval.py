@@ -11,23 +11,16 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Kind, Outcome, Trust
-from memoryconsole.memories import (
-    correct,
-    index,
-    policies,
-    queries,
-    standing,
-    transitions,
-    visibility,
-)
-from memoryconsole.memories.draft import announce_held
+from memoryconsole.lib.errors import NotFound, WrongState
+from memoryconsole.memories import index, policies, queries, revalidate, transitions, visibility
 from memoryconsole.memories.models import HELD, Memory, Revision, Status
+from memoryconsole.memories.write import correct
+from memoryconsole.memories.write.draft import announce_held
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.models import REVIEWERS, Tenant
 
@@ -82,11 +75,11 @@ def _obstacle(memory: Memory, revision: Revision) -> str:
     if memory.state == Status.ACTIVE and memory.trust == Trust.OWN and not own:
         return _("This would replace the person’s own words, which only they may do.")
     learning = own or person is None or visibility.is_on(person, "may_learn", revision.agent)
-    if not learning or standing.is_blocked(memory, revision):
+    if not learning or revalidate.is_blocked(memory, revision):
         return _("The person has since asked that this not be learned.")
-    if standing.verdict(memory, revision, policies.current()).outcome == Outcome.REJECTED:
+    if revalidate.verdict(memory, revision, policies.current()).outcome == Outcome.REJECTED:
         return _("The policy now refuses this.")
-    if not standing.inputs_hold(revision):
+    if not revalidate.inputs_hold(revision):
         return _("It was made from a memory that is not in use, or that has since changed.")
     return ""
 
@@ -102,7 +95,7 @@ def decline(actor: Actor, revision: Revision, note: str = "") -> None:
 def _record(actor: Actor, action: Action, revision: Revision) -> None:
     memory = revision.memory
     trail.record(actor, action, [memory, revision], subject_id=memory.scope.subject_id)
-    announce(actor, News(action.value), memories=[memory.id], version=revision.number)
+    announce(actor, EventType(action.value), memories=[memory.id], version=revision.number)
 
 
 def questions(actor: Actor, subject: str = "") -> QuerySet[Revision]:

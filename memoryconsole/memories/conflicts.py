@@ -7,7 +7,7 @@ from django.db.models import F, Prefetch, QuerySet
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound, WrongState
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.memories import queries, transitions, visibility
 from memoryconsole.memories.models import Conflict, Memory
 from memoryconsole.tenants import subjects
@@ -20,7 +20,7 @@ def _pairs() -> QuerySet[Conflict]:
     current = visibility.unexpired().values("id")
     pairs = Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
     # Joined in, the sides would cost PostgreSQL a tenth of a second in planning alone.
-    sides = Memory.objects.select_related("revision__source__agent", "scope")
+    sides = queries.in_full(Memory.objects.select_related("revision__source__agent", "scope"))
     both = Prefetch("memory", sides), Prefetch("other", sides)
     return pairs.prefetch_related(*both).order_by("created_at")
 

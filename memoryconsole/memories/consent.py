@@ -6,12 +6,13 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import WrongState
 from memoryconsole.gate.policy import TopicRule
 from memoryconsole.gate.vocabulary import Topic, Trust
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, lineage, policies
+from memoryconsole.lib.errors import WrongState
+from memoryconsole.memories import lineage, policies
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Lineage, Memory, Source
 from memoryconsole.tenants import ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor

@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import WrongState
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import WrongState
 from memoryconsole.memories import policies, queries, transitions, visibility
 from memoryconsole.memories.models import Lineage, Memory, Status
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import REVIEWERS, Permission, Role
 
 
@@ -39,7 +39,7 @@ def set_paused(actor: Actor, memory_ids: Iterable[uuid.UUID], *, paused: bool) -
         # What was derived from a paused memory is out of use with it.
         derived = Lineage.objects.filter(input_memory__in=ids, binding=True).exclude(memory__in=ids)
         reached = derived.values_list("memory", flat=True).order_by().distinct()
-        news = News.MEMORY_PAUSED if paused else News.MEMORY_RESUMED
+        news = EventType.MEMORY_PAUSED if paused else EventType.MEMORY_RESUMED
         announce(actor, news, memories=chain(ids, reached))
     queries.record(actor, Action.MEMORY_PAUSED if paused else Action.MEMORY_RESUMED, changed)
     return len(changed)
@@ -75,7 +75,7 @@ def set_expiry(actor: Actor, memory_id: uuid.UUID, expires_at: datetime | None) 
     with transitions.settling_revived(actor, [memory.id]):
         memory.save(update_fields=["expires_at", "updated_at", "lifetime"])
     queries.record(actor, Action.MEMORY_EXPIRY_CHANGED, [memory])
-    announce(actor, News.MEMORY_LIMITED, memories=[memory.id])
+    announce(actor, EventType.MEMORY_LIMITED, memories=[memory.id])
 
 
 @transaction.atomic
@@ -108,7 +108,7 @@ def expire(actor: Actor, memories: QuerySet[Memory]) -> list[uuid.UUID]:
     if ids:
         Memory.objects.filter(id__in=ids).update(expires_at=now, updated_at=now, lifetime=None)
         entries.record(Change.EXPIRY_CHANGED, memories=ids, expires_at=now)
-        announce(actor, News.MEMORY_WITHDRAWN, memories=ids)
+        announce(actor, EventType.MEMORY_WITHDRAWN, memories=ids)
     return ids
 
 

@@ -9,12 +9,14 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, NotFound, WrongState
 from memoryconsole.gate.vocabulary import Outcome, Reason, SourceType
-from memoryconsole.memories import door, forget, guard, objections, overwrite, queries, visibility
-from memoryconsole.memories.candidates import Candidate, Origin
-from memoryconsole.memories.lookups import Lookups
+from memoryconsole.lib.errors import Forbidden, NotFound, WrongState
+from memoryconsole.memories import guard, queries, visibility
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Form, Memory
+from memoryconsole.memories.write import admit, objections, overwrite
+from memoryconsole.memories.write.candidates import Candidate, Origin
+from memoryconsole.memories.write.lookups import Lookups
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
@@ -85,7 +87,7 @@ def _admit_path(actor: Actor, document: Memory, thread: str, lookups: Lookups) -
         source=Origin(SourceType.AGENT),
         thread=thread,
     )
-    draft = door.admit(actor, candidate, lookups)
+    draft = admit.admit(actor, candidate, lookups)
     objection = objections.find(draft, document.scope, [])
     if draft.inputs.untrusted_thread and draft.trust < document.trust:
         objection = objection or Reason.UNTRUSTED_THREAD

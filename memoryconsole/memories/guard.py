@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from memoryconsole.errors import Forbidden
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.lib.errors import Forbidden
 from memoryconsole.memories.models import Lineage, Memory, Review
 from memoryconsole.tenants.actors import Actor
 

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from memoryconsole.gate.vocabulary import Kind, Reason
 from memoryconsole.jobs import kinds, queue
+from memoryconsole.lib.sql import Copies, insert
 from memoryconsole.memories.models import INDEX_VERSION, Embedding, Form, Memory, Status, Term
-from memoryconsole.reading import dates, themes
-from memoryconsole.reading.changes import Reader
 from memoryconsole.search import embedder
 from memoryconsole.search.embedder import Vector
 from memoryconsole.search.terms import index_terms, terms
-from memoryconsole.sql import Copies, insert
 from memoryconsole.tenants.models import Scope
+from memoryconsole.text import dates, themes
+from memoryconsole.text.changes import Reader
 
 # How long a request waits for vectors before it leaves the rest to a job.
 EMBED_SECONDS = 15

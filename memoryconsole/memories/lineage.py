@@ -13,18 +13,19 @@ from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Least
 
-from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.gate.support import is_supported
 from memoryconsole.gate.vocabulary import SourceType, Trust
-from memoryconsole.memories import tombstones, visibility
-from memoryconsole.memories.candidates import Candidate, Method
+from memoryconsole.lib.errors import Invalid, WrongState
+from memoryconsole.lib.sql import insert
+from memoryconsole.memories import visibility
+from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Lineage, Memory, Source, Status
 from memoryconsole.memories.visibility import SAID
-from memoryconsole.reading.sentences import assertions
-from memoryconsole.sql import insert
+from memoryconsole.memories.write.candidates import Candidate, Method
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.scopes import Address
+from memoryconsole.text.sentences import assertions
 
 WRITTEN_BY_A_MODEL = set(SourceType) - {SourceType.CONSOLE, SourceType.USER, SourceType.SYSTEM}
 MESSAGES_SEARCHED = 200

@@ -6,14 +6,14 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField
 
-from memoryconsole import limits
 from memoryconsole.gate.vocabulary import Kind, SourceType, Trust
-from memoryconsole.reading.themes import Theme
+from memoryconsole.lib import limits
 from memoryconsole.search.codes import CodeField, signs_field
 from memoryconsole.search.terms import LONGEST_TERM
 from memoryconsole.tenants.actors import ActorType
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, Member, Scope, Subject
+from memoryconsole.text.themes import Theme
 
 
 class Status(models.TextChoices):

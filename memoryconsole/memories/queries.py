@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, NotFound
+from memoryconsole.lib.errors import Forbidden, NotFound
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import (
     HELD,

@@ -8,7 +8,8 @@ from django.utils import timezone
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
-from memoryconsole.memories import consent, forget, index, queries, retract, transitions
+from memoryconsole.memories import consent, index, queries, transitions
+from memoryconsole.memories.delete import forget, retract
 from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status, Tombstone
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from memoryconsole import sql
 from memoryconsole.gate.vocabulary import DERIVED, Kind
+from memoryconsole.lib import sql
+from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import index, visibility
 from memoryconsole.memories.models import Memory
-from memoryconsole.reading.changes import Reader
-from memoryconsole.reading.values import Relation
-from memoryconsole.sql import Condition
+from memoryconsole.text.changes import Reader
+from memoryconsole.text.values import Relation
 
 # The latest memories in the same slots that a write is compared with. A pass sees to the rest.
 COMPARED = 20

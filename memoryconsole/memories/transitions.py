@@ -27,13 +27,12 @@ from memoryconsole.memories import (
     lineage,
     policies,
     queries,
+    revalidate,
     rivals,
     seals,
-    standing,
-    tombstones,
     visibility,
 )
-from memoryconsole.memories.draft import announce_held, group_digest
+from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import (
     HELD,
     Conflict,
@@ -47,10 +46,11 @@ from memoryconsole.memories.models import (
     Tombstone,
 )
 from memoryconsole.memories.uses import Limits
-from memoryconsole.reading.changes import Reader
+from memoryconsole.memories.write.draft import announce_held, group_digest
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
+from memoryconsole.text.changes import Reader
 
 MERGE_RULE = "merge"
 
@@ -112,7 +112,7 @@ def _switch(
     for_good: bool = True,
 ) -> tuple[Outcome, list[Reason]]:
     if revision.id != memory.revision_id:
-        announce(actor, News.MEMORY_CORRECTED, memories=[memory.id], version=revision.number)
+        announce(actor, EventType.MEMORY_CORRECTED, memories=[memory.id], version=revision.number)
     new = revision.content != memory.content or memory.state != Status.ACTIVE
     if revision.content != memory.content:
         _leave_text(actor, memory, instead=revision, for_good=for_good)
@@ -146,7 +146,8 @@ def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> N
 
 def wait_on(memory: Memory, revision: Revision, trust: int) -> None:
     """Have a memory that is not in use show this held revision, and no other."""
-    _close(memory.revisions.exclude(id=revision.id).exclude(kind=Kind.PROCEDURE))
+    other_proposals = Q(kind=Kind.PROCEDURE) & ~Q(id=memory.revision_id)
+    _close(memory.revisions.exclude(Q(id=revision.id) | other_proposals))
     index.remove(memory)
     point_at(memory, revision, Status(revision.review), trust)
 
@@ -214,13 +215,15 @@ def withdraw(actor: Actor, memory: Memory) -> None:
     The last good version takes its place or, if there is none, whatever the memory had replaced.
     """
     for_good, said_at = memory.revision.review == Review.REJECTED, memory.confirmed_at
-    earlier = standing.latest_before(memory, memory.version)
+    earlier = revalidate.latest_before(memory, memory.version)
     if earlier is None or memory.state in HELD:
         _give_way(actor, memory, for_good=for_good)
         return
     memory.rollout_agents, memory.rollout_percent = earlier.rollout_agents, earlier.rollout_percent
-    memory.fallback = standing.latest_before(memory, earlier.number) if memory.fallback_id else None
-    trust = standing.trust_of(memory, earlier)
+    memory.fallback = (
+        revalidate.latest_before(memory, earlier.number) if memory.fallback_id else None
+    )
+    trust = revalidate.trust_of(memory, earlier)
     if memory.state != Status.ACTIVE:
         point_at(memory, earlier, Status(memory.state), trust)
         index.replace(memory, None)
@@ -238,7 +241,7 @@ def _give_way(actor: Actor, memory: Memory, *, for_good: bool) -> None:
     _leave_text(actor, memory, for_good=for_good)
     index.remove(memory)
     _wait_or_reject(memory)
-    announce(actor, News.MEMORY_WITHDRAWN, memories=[memory.id])
+    announce(actor, EventType.MEMORY_WITHDRAWN, memories=[memory.id])
     if was_current:
         give_back(actor, memory)
     else:
@@ -251,7 +254,7 @@ def take_out(actor: Actor, memory: Memory) -> None:
     _leave_text(actor, memory)
     index.remove(memory)
     _set(memory, state=Status.SUPERSEDED)
-    announce(actor, News.MEMORY_WITHDRAWN, memories=[memory.id])
+    announce(actor, EventType.MEMORY_WITHDRAWN, memories=[memory.id])
 
 
 def hide(ids: Collection[uuid.UUID]) -> None:
@@ -297,7 +300,7 @@ def _retire_derived(actor: Actor, memory: Memory, *, spare: Memory | None = None
     if effects := _effects.get():
         effects.retired.update(active.values_list("id", flat=True))
     active.update(state=Status.SUPERSEDED, valid_until=now, updated_at=now)
-    announce(actor, News.MEMORY_WITHDRAWN, memories=derived)
+    announce(actor, EventType.MEMORY_WITHDRAWN, memories=derived)
 
 
 # Rivals
@@ -359,7 +362,7 @@ def settling_revived(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> Iterator[
     for id in before:
         # Read one at a time: settling one can change the state of the next.
         if memory := visibility.unexpired().filter(id=id, state=Status.ACTIVE).first():
-            settle(actor, memory)
+            settle(actor, memory, by_words=True)
 
 
 def flag(memory: Memory, others: Iterable[Memory]) -> bool:
@@ -385,7 +388,7 @@ def _supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
     _close_all(Memory.objects.filter(id=old.id))
     until = max(by.confirmed_at, old.valid_from)
     _set(old, state=Status.SUPERSEDED, superseded_by_id=by.id, valid_until=until)
-    announce(actor, News.MEMORY_WITHDRAWN, memories=[old.id], superseded_by=by.id)
+    announce(actor, EventType.MEMORY_WITHDRAWN, memories=[old.id], superseded_by=by.id)
     _retire_derived(actor, old, spare=by)
     trail.record(actor, Action.MEMORY_SUPERSEDED, [old, by], subject_id=old.scope.subject_id)
 
@@ -421,7 +424,7 @@ def merge(actor: Actor, keeper: Memory, other: Memory, *, as_source: bool = True
 
 def reinstate(actor: Actor, memory: Memory, *, by_words: bool = False) -> bool:
     """Bring back a replaced memory, with what stood on it, if all that it needs still holds."""
-    if memory.state != Status.SUPERSEDED or not standing.may_return(memory, memory.revision):
+    if memory.state != Status.SUPERSEDED or not revalidate.may_return(memory, memory.revision):
         return False
     if memory.merged:
         _unmerge(memory)
@@ -430,7 +433,7 @@ def reinstate(actor: Actor, memory: Memory, *, by_words: bool = False) -> bool:
     _set(memory, state=Status.ACTIVE, **back)
     if effects := _effects.get():
         effects.reinstated.add(memory.id)
-    announce(actor, News.MEMORY_REINSTATED, memories=[memory.id])
+    announce(actor, EventType.MEMORY_REINSTATED, memories=[memory.id])
     settle(actor, memory, by_words=by_words)
     _reinstate_derived(actor, memory)
     return True
@@ -459,7 +462,9 @@ def give_back(actor: Actor, memory: Memory, which: Q | None = None) -> None:
         if older.revision.review == Review.REJECTED:
             _set(older, state=Status.ACTIVE, superseded_by_id=None)
             withdraw(actor, older)
-        elif not reinstate(actor, older) and not standing.is_blocked(older, older.revision):
+        elif not reinstate(actor, older, by_words=True) and not revalidate.is_blocked(
+            older, older.revision
+        ):
             give_back(actor, older, Q(merged=False))
 
 

@@ -13,11 +13,11 @@ from typing import Any
 from django.db.models import Case, F, Q, QuerySet, UUIDField, Value, When
 from django.db.models.functions import Coalesce
 
-from memoryconsole import sql
-from memoryconsole.errors import Forbidden, Invalid
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.lib import sql
+from memoryconsole.lib.errors import Forbidden, Invalid
+from memoryconsole.lib.sql import Condition
 from memoryconsole.memories.models import Memory, Status
-from memoryconsole.sql import Condition
 from memoryconsole.tenants import grants, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.grants import Access

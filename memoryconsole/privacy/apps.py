@@ -5,7 +5,7 @@ class PrivacyConfig(AppConfig):
     name = "memoryconsole.privacy"
 
     def ready(self) -> None:
-        from memoryconsole.memories import forget
+        from memoryconsole.memories.delete import forget
         from memoryconsole.privacy import exports
 
         forget.deleted.connect(exports.refresh)

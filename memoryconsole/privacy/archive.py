@@ -26,9 +26,9 @@ from django.template.loader import get_template, render_to_string
 from django.utils import timezone
 from pgvector.django import HalfVectorField
 
-from memoryconsole import spreadsheets
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.lib import spreadsheets
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.privacy import disclosure, information

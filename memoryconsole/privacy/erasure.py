@@ -12,18 +12,19 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, Invalid, NotFound, WrongState
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, queries, tombstones, transitions, visibility
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState
+from memoryconsole.memories import queries, transitions, visibility
+from memoryconsole.memories.delete import forget, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Mention, Source
 from memoryconsole.privacy import recipients, timeline, verification
 from memoryconsole.privacy.models import Erasure, Export, Request, Step, Target
 from memoryconsole.privacy.reach import Reach, sources_chosen_by
-from memoryconsole.tenants import fences, holds, locks, scopes, stops
+from memoryconsole.tenants import erased_ids, holds, locks, restrictions, scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Fence, Hold, Member, Role, Subject, Tenant
 from memoryconsole.threads import forget as threads
 from memoryconsole.threads.models import Message, Thread
@@ -50,7 +51,7 @@ def of_subject(actor: Actor, external_id: str, *, objected: bool = False) -> Era
     actor.require_privacy()
     external_id = scopes.subject_for(actor, external_id)
     subjects = Subject.objects.filter(external_id=external_id).values_list("id", flat=True)
-    earlier = Fence.objects.filter(digest=fences.digest(external_id)).values("erasure_id")
+    earlier = Fence.objects.filter(digest=erased_ids.digest(external_id)).values("erasure_id")
     gone = Erasure.objects.filter(id__in=earlier).values_list("subject_id", flat=True)
     if (subject_id := subjects.first() or gone.first()) is None:
         raise NotFound(_("There is no such subject."), field="subject")
@@ -105,7 +106,7 @@ def start(actor: Actor, erasure: Erasure) -> Erasure:
             return _join(actor, erasure)
         erasure.objected |= bool(subject.objected_at)
         former = subject.former_ids.values_list("external_id", flat=True)
-        digests = [fences.digest(each) for each in (subject.external_id, *former)]
+        digests = [erased_ids.digest(each) for each in (subject.external_id, *former)]
     if erasure.request:
         recipients.list_for(erasure.request)
         timeline.add(actor, erasure.request, Step.Type.ERASURE_STARTED)
@@ -140,7 +141,7 @@ def _join(actor: Actor, asked: Erasure) -> Erasure:
         raise NotFound
     if asked.objected:
         for fence in Fence.objects.filter(erasure_id=first.id, objected=False)[:1]:
-            stops.record_objection(actor, asked.subject_id, fence.digest, on=True)
+            restrictions.record_objection(actor, asked.subject_id, fence.digest, on=True)
         Erasure.objects.filter(id=first.id).update(objected=True)
     if asked.request and first.receipt:
         held = first.state == Erasure.State.HELD
@@ -258,7 +259,7 @@ def _announce(actor: Actor, erasure: Erasure) -> None:
         messages = Message.objects.filter(subject=subject_id)
     announce(
         actor,
-        News.ERASURE_STARTED,
+        EventType.ERASURE_STARTED,
         memories=chain.from_iterable(each.values_list("id", flat=True) for each in memories),
         messages=messages.values_list("id", flat=True),
         erasure=erasure.id,

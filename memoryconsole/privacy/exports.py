@@ -15,11 +15,11 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import archive, mentions, notices, released, timeline
 from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step

@@ -14,7 +14,7 @@ from django_stubs_ext import StrOrPromise
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
 from memoryconsole.memories.models import Revision
 from memoryconsole.privacy import exports, mentions, receipts, released
 from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings

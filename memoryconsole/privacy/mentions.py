@@ -14,22 +14,23 @@ from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
-from memoryconsole import patterns
 from memoryconsole.catalogue.registry import Table, tables
-from memoryconsole.errors import WrongState
 from memoryconsole.evaluation.models import Case
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, queries, seals
+from memoryconsole.lib import patterns
+from memoryconsole.lib.errors import WrongState
+from memoryconsole.memories import queries, seals
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Mention, Revision, Rule, Source
 from memoryconsole.privacy.models import Finding, Note, Particulars
-from memoryconsole.reading.sentences import SENTENCE
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews.models import Comment, Evidence, Operation
 from memoryconsole.tenants import holds, locks
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Hold, StatedReason, Subject
+from memoryconsole.text.sentences import SENTENCE
 from memoryconsole.threads import index
 from memoryconsole.threads.models import Message, SummaryLine, Thread
 
@@ -175,7 +176,7 @@ def remove(actor: Actor, store: str, object_id: uuid.UUID, spans: Spans) -> None
         table.rows(pk=object_id).update(**changes)
         if isinstance(row, Message):
             index.remove(Message.objects.filter(id=row.id))
-            announce(actor, News.MESSAGE_DELETED, messages=[row.id])
+            announce(actor, EventType.MESSAGE_DELETED, messages=[row.id])
         forget.deleted.send(None, subject_ids={owner} - {None})
 
 

@@ -6,20 +6,21 @@ from django.db import models, transaction
 from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, transitions, visibility
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, WrongState
+from memoryconsole.memories import transitions, visibility
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Form, Memory, Mention, Status
 from memoryconsole.privacy import revocation
 from memoryconsole.privacy.models import Erasure, Export, Request
-from memoryconsole.tenants import fences, holds, locks, names, scopes, subjects
+from memoryconsole.tenants import erased_ids, holds, locks, names, scopes, subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import FormerId, Member, Scope, Session, Subject, Tenant
 
 
@@ -38,7 +39,10 @@ def merge(actor: Actor, *, keep: uuid.UUID, other: uuid.UUID) -> Subject:
     documents = Memory.objects.filter(scope__subject__in=[kept, gone], form=Form.DOCUMENT)
     if documents.values("scope__name", "path").annotate(n=Count("id")).filter(n__gt=1).exists():
         raise WrongState(_("Both have a document at the same path. Delete one of those first."))
-    digests = {"keep": fences.digest(kept.external_id), "other": fences.digest(gone.external_id)}
+    digests = {
+        "keep": erased_ids.digest(kept.external_id),
+        "other": erased_ids.digest(gone.external_id),
+    }
     entries.record(Change.MERGED, keep=keep, other=other, digests=digests)
     # Whoever has a link was checked against one of the two, and the next build holds both.
     revocation.revoke_all(actor, Export.objects.filter(subject__in=[kept, gone]))
@@ -55,7 +59,7 @@ def _record_standing(subject: Subject) -> None:
     if subject.restricted_at:
         entries.record(Change.RESTRICTED, subject=subject.id, on=True)
     if subject.objected_at:
-        digest = fences.digest(subject.external_id)
+        digest = erased_ids.digest(subject.external_id)
         entries.record(Change.OBJECTED, subject=subject.id, digest=digest, on=True)
     for row in (subject, *subject.switches.all()):
         for switch in (each for each in subjects.SWITCHES if not getattr(row, each, True)):
@@ -68,11 +72,11 @@ def _record_standing(subject: Subject) -> None:
 def _announce_standing(actor: Actor, subject: Subject) -> None:
     """What stopped the use of one id now holds for both."""
     if subject.restricted_at:
-        announce(actor, News.SUBJECT_RESTRICTED, subject=subject.id, on=True)
+        announce(actor, EventType.SUBJECT_RESTRICTED, subject=subject.id, on=True)
     if subject.objected_at:
-        announce(actor, News.SUBJECT_OBJECTED, subject=subject.id, on=True)
+        announce(actor, EventType.SUBJECT_OBJECTED, subject=subject.id, on=True)
     for switch in (each for each in subjects.SWITCHES if not getattr(subject, each)):
-        announce(actor, News.SUBJECT_SWITCHED, subject=subject.id, switch=switch, on=False)
+        announce(actor, EventType.SUBJECT_SWITCHED, subject=subject.id, switch=switch, on=False)
 
 
 def combine(actor: Actor, kept: Subject, gone: Subject) -> None:

@@ -9,10 +9,10 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from memoryconsole import mail
-from memoryconsole.errors import WrongState
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import mail
+from memoryconsole.lib.errors import WrongState
 from memoryconsole.privacy import addresses, clock, timeline
 from memoryconsole.privacy.models import Finding, Note, Particulars, PrivacySettings, Request, Step
 from memoryconsole.tenants import holds, members

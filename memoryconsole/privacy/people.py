@@ -4,7 +4,7 @@ import uuid
 
 from django.db.models import QuerySet
 
-from memoryconsole.errors import NotFound
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import subjects

@@ -20,7 +20,8 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, queries
+from memoryconsole.memories import queries
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Lineage, Memory, Source
 from memoryconsole.privacy import erasure as erasures
 from memoryconsole.privacy import exports, mentions, notices, receipts, timeline, verification
@@ -28,7 +29,7 @@ from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings, Requ
 from memoryconsole.privacy.reach import Reach, erasable, goes_last
 from memoryconsole.tenants import holds
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Fence, Subject, Tenant
 from memoryconsole.threads import forget as threads
 from memoryconsole.threads.models import Thread
@@ -240,4 +241,6 @@ def _audit(actor: Actor, erasure: Erasure) -> None:
         subject_id=erasure.subject_id,
         outcome=erasure.state,
     )
-    announce(actor, News.ERASURE_FINISHED, erasure=erasure.id, of=erasure.type, state=erasure.state)
+    announce(
+        actor, EventType.ERASURE_FINISHED, erasure=erasure.id, of=erasure.type, state=erasure.state
+    )

@@ -11,7 +11,7 @@ from django.db.models import Count
 from django.utils import timezone, translation
 
 from memoryconsole.audit import signing
-from memoryconsole.errors import Invalid
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings, Scrub
 from memoryconsole.tenants.models import Hold
 

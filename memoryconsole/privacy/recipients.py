@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Max, Min
 
 from memoryconsole.audit.models import Event
-from memoryconsole.consolidation.models import Pass
+from memoryconsole.learning.models import Pass
 from memoryconsole.memories.models import Source
 from memoryconsole.privacy.models import PrivacySettings, Recipient, Request
 from memoryconsole.recall.models import Recall

@@ -2,9 +2,9 @@
 
 from typing import TextIO
 
-from memoryconsole import spreadsheets
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
+from memoryconsole.lib import spreadsheets
 from memoryconsole.privacy import clock, requests
 from memoryconsole.privacy.models import PrivacySettings
 from memoryconsole.tenants.actors import Actor

@@ -5,12 +5,13 @@ import uuid
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from memoryconsole.errors import WrongState
-from memoryconsole.memories import correct, queries, visibility
-from memoryconsole.memories.candidates import Written
+from memoryconsole.lib.errors import WrongState
+from memoryconsole.memories import queries, visibility
+from memoryconsole.memories.write import correct
+from memoryconsole.memories.write.candidates import Written
 from memoryconsole.privacy import erasure, exports, notices, recipients, requests, timeline
 from memoryconsole.privacy.models import Erasure, Export, Request, Step
-from memoryconsole.tenants import scopes, stops
+from memoryconsole.tenants import restrictions, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Subject
 
@@ -46,9 +47,9 @@ def erase(actor: Actor, request_id: uuid.UUID, *, objected: bool) -> Erasure:
 def stop_using(actor: Actor, request_id: uuid.UUID) -> None:
     request, subject = _ready(actor, request_id, Right.RESTRICTION, Right.OBJECTION)
     if request.right == Right.RESTRICTION:
-        stops.set_restricted(actor, subject.id, on=True)
+        restrictions.set_restricted(actor, subject.id, on=True)
     else:
-        stops.set_objected(actor, subject.external_id, on=True)
+        restrictions.set_objected(actor, subject.external_id, on=True)
     recipients.list_for(request)
     notices.tell(timeline.add(actor, request, Step.Type.RESTRICTED))
     timeline.close(actor, request, Request.State.ANSWERED)
@@ -57,7 +58,7 @@ def stop_using(actor: Actor, request_id: uuid.UUID) -> None:
 @transaction.atomic
 def lift_restriction(actor: Actor, subject_id: uuid.UUID) -> None:
     """The officer must have told them first (Article 18(3)). This tells them that it is done."""
-    stops.set_restricted(actor, subject_id, on=False)
+    restrictions.set_restricted(actor, subject_id, on=False)
     theirs = requests.visible_to(actor).filter(subject_id=subject_id, right=Right.RESTRICTION)
     if request := theirs.filter(state=Request.State.ANSWERED).first():
         notices.tell(timeline.add(actor, request, Step.Type.LIFTED))

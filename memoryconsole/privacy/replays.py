@@ -2,14 +2,14 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-from memoryconsole.errors import WrongState
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
+from memoryconsole.lib.errors import WrongState
 from memoryconsole.memories.models import Source
 from memoryconsole.privacy import erasure as erasures
 from memoryconsole.privacy import exports, findings, mentions, merge, purge, revocation
 from memoryconsole.privacy.models import Erasure, Export, Finding, Request
-from memoryconsole.tenants import fences
+from memoryconsole.tenants import erased_ids
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import FormerId, Member, Subject, Tenant
 
@@ -42,7 +42,9 @@ def _in_this_copy(record: Erasure, digests: list[str]) -> uuid.UUID | None:
         return record.subject_id
     earlier = Subject.objects.filter(created_at__lt=record.created_at, fenced_at=None)
     known = earlier.values_list("id", "external_id").iterator()
-    return next((id for id, named in known if fences.digest(named) in digests), record.subject_id)
+    return next(
+        (id for id, named in known if erased_ids.digest(named) in digests), record.subject_id
+    )
 
 
 @replay(Change.ERASURE_FINISHED)
@@ -102,5 +104,5 @@ def merged(actor: Actor, keep: uuid.UUID, other: uuid.UUID, digests: dict[str, s
 
 
 def _also_known_as(actor: Actor, subject: Subject, digest: str) -> None:
-    FormerId.objects.get_or_create({"subject": subject}, external_id=fences.UNKNOWN_ID + digest)
+    FormerId.objects.get_or_create({"subject": subject}, external_id=erased_ids.UNKNOWN_ID + digest)
     Tenant.objects.filter(id=actor.tenant.id).update(has_merged=True)

@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.gate.minimise import Minimiser
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
 from memoryconsole.privacy import clock, notices, revocation, timeline
 from memoryconsole.privacy.models import Particulars, PrivacySettings, Regime, Request, Step
 from memoryconsole.tenants import scopes

@@ -14,12 +14,13 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole.audit import batches, trail
 from memoryconsole.audit.models import Action
-from memoryconsole.consolidation.models import Pass
-from memoryconsole.counting import LIMIT, Tally
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.memories import controls, forget, queries, visibility
+from memoryconsole.learning.models import Pass
+from memoryconsole.lib.counting import LIMIT, Tally
+from memoryconsole.memories import controls, queries, visibility
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Status
 from memoryconsole.privacy import purge
 from memoryconsole.privacy.models import PrivacySettings, Request, Target

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.privacy import exports, timeline
 from memoryconsole.privacy.models import Export, Request, Step
 from memoryconsole.tenants.actors import Actor

@@ -10,7 +10,7 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.privacy import clock
 from memoryconsole.privacy.models import Erasure, Note, PrivacySettings, Request, Step
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 
 # The steps that are for staff alone. The person's status page shows the others.
 INTERNAL = (
@@ -22,10 +22,10 @@ INTERNAL = (
     Step.Type.EMAIL_FAILED,
 )
 ANNOUNCED = {
-    Step.Type.RECEIVED: News.REQUEST_RECEIVED,
-    Step.Type.ANSWERED: News.REQUEST_CLOSED,
-    Step.Type.REFUSED: News.REQUEST_CLOSED,
-    Step.Type.WITHDRAWN: News.REQUEST_CLOSED,
+    Step.Type.RECEIVED: EventType.REQUEST_RECEIVED,
+    Step.Type.ANSWERED: EventType.REQUEST_CLOSED,
+    Step.Type.REFUSED: EventType.REQUEST_CLOSED,
+    Step.Type.WITHDRAWN: EventType.REQUEST_CLOSED,
 }
 
 

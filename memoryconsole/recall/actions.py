@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.gate.minimise import Minimiser
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.memories import policies, queries, visibility
 from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.recall import log

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from memoryconsole import limits
-from memoryconsole.errors import NotFound
 from memoryconsole.jobs import kinds, queue
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.recall import recall
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped

@@ -8,15 +8,15 @@ from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from memoryconsole import sql
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound
+from memoryconsole.lib import sql
+from memoryconsole.lib.errors import NotFound
+from memoryconsole.lib.sql import insert
 from memoryconsole.memories.models import Memory
 from memoryconsole.recall import statements
 from memoryconsole.recall.found import Found, FoundMessage
 from memoryconsole.recall.models import Recall, Result
-from memoryconsole.sql import insert
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 

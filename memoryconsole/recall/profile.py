@@ -15,7 +15,6 @@ from django.utils.text import Truncator
 
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
-from memoryconsole.reading.themes import Theme
 from memoryconsole.recall import log, pools, reach, statements
 from memoryconsole.recall.found import FoundMemory
 from memoryconsole.search import tokens
@@ -23,6 +22,7 @@ from memoryconsole.search.markup import escaped
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
+from memoryconsole.text.themes import Theme
 
 LINES = 3
 LINE_CHARS = 140

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from memoryconsole import sql
+from memoryconsole.lib import sql
 from memoryconsole.memories import visibility
 from memoryconsole.recall import statements
 from memoryconsole.tenants.actors import Actor

@@ -9,8 +9,8 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from memoryconsole.errors import Invalid
 from memoryconsole.gate.minimise import Minimiser
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.recall import context, log, pools, reach, results, scoring, statements
 from memoryconsole.recall.found import Found, Result
 from memoryconsole.search import background, embedder, ranker, reranker, tokens

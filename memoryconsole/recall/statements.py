@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cache
 
-from memoryconsole import limits
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.lib import limits
+from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import visibility
-from memoryconsole.sql import Condition
 from memoryconsole.threads.change import OPEN_QUESTION
 
 # The names of the filters that are set.
@@ -21,7 +21,8 @@ VALUES = {
     "as_of": "%(as_of)s",
 }
 LASTING = Condition(
-    "{form} = 'statement' AND {kind} IN ('preference', 'fact')", f"{{trust}} >= {Trust.STATED.value}"
+    "{form} = 'statement' AND {kind} IN ('preference', 'fact')",
+    f"{{trust}} >= {Trust.STATED.value}",
 )
 LIVE_THREAD = f"t.hidden_at IS NULL AND {visibility.OWN_UNEXPIRED.on('t')}"
 

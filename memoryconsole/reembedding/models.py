@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from memoryconsole.tenants.isolation import TenantModel
 
 

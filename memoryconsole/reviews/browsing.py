@@ -4,7 +4,7 @@ import uuid
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from memoryconsole.errors import NotFound
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Source
 from memoryconsole.tenants import scopes, subjects

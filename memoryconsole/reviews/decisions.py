@@ -9,11 +9,13 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.gate.vocabulary import Kind, SourceType
-from memoryconsole.memories import approval, controls, correct, tombstones
-from memoryconsole.memories.candidates import Origin
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.memories import approval, controls
+from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Alert, Revision, Rule, Source
+from memoryconsole.memories.write import correct
+from memoryconsole.memories.write.candidates import Origin
 from memoryconsole.reviews import inbox
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Role

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memoryconsole import mail
+from memoryconsole.lib import mail
 from memoryconsole.reviews import inbox, procedures
 from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.models import Tenant

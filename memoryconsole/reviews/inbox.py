@@ -9,9 +9,9 @@ from django.db.models.functions import Now
 from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
-from memoryconsole.counting import LIMIT, Tally, tally
-from memoryconsole.errors import NotFound
 from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.lib.counting import LIMIT, Tally, tally
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import approval, conflicts, queries, visibility
 from memoryconsole.memories.models import WATCHED, Alert, Embedding, Memory, Revision, Status
 from memoryconsole.search import embedder

@@ -8,9 +8,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memoryconsole.errors import Invalid
 from memoryconsole.gate.vocabulary import Trust
-from memoryconsole.memories import queries, retract, transitions, visibility
+from memoryconsole.lib.errors import Invalid
+from memoryconsole.memories import queries, transitions, visibility
+from memoryconsole.memories.delete import retract
 from memoryconsole.memories.models import Lineage, Memory, Review, Revision, Source, Status
 from memoryconsole.recall.models import AgentAction, Result
 from memoryconsole.reviews import operations

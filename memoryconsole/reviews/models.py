@@ -2,8 +2,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
 from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.lib import limits
 from memoryconsole.memories.models import Revision
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, Member, PolicyVersion, Subject

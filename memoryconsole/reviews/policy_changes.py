@@ -10,16 +10,16 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Outcome, Trust
-from memoryconsole.memories import policies, queries, standing, transitions
+from memoryconsole.lib.errors import NotFound
+from memoryconsole.memories import policies, queries, revalidate, transitions
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import PolicyVersion, Role, Tenant
 
 STOPPED = {Outcome.REJECTED: "refused", Outcome.QUARANTINED: "held"}
@@ -94,7 +94,7 @@ def step(actor: Actor, operation: Operation) -> int:
 
 def _apply(actor: Actor, memory: Memory, policy: Policy) -> str:
     """Return the name of the policy's effect on the memory, if it had any."""
-    verdict = standing.verdict(memory, memory.revision, policy)
+    verdict = revalidate.verdict(memory, memory.revision, policy)
     if verdict.outcome == Outcome.QUARANTINED:
         transitions.hold(actor, memory, verdict.reasons, policies.held_until(policy))
     elif verdict.outcome == Outcome.REJECTED:
@@ -109,19 +109,19 @@ def _limit(actor: Actor, memory: Memory, policy: Policy) -> bool:
     earlier = (
         memory.revisions.filter(review=Review.ACCEPTED, reusable=True) if memory.fallback_id else []
     )
-    stopped = [r.id for r in earlier if standing.verdict(memory, r, policy).outcome in STOPPED]
+    stopped = [r.id for r in earlier if revalidate.verdict(memory, r, policy).outcome in STOPPED]
     if days := policy.expire_days.get(memory.kind):
         latest = memory.created_at + timedelta(days=days)
         # A minute's grace: the default expiry was worked out just after the memory was made.
         if not memory.expires_at or memory.expires_at > latest + timedelta(minutes=1):
             memory.expires_at = latest
-    if standing.concerns_a_third_party(memory):
+    if revalidate.concerns_a_third_party(memory):
         Limits(allowed_uses=policy.third_party_uses).impose_on(memory)
     if not stopped and (memory.expires_at, memory.allowed_uses) == before:
         return False
     Revision.objects.filter(id__in=stopped).update(reusable=False)
     memory.save(update_fields=["expires_at", "allowed_uses"])
-    announce(actor, News.MEMORY_LIMITED, memories=[memory.id])
+    announce(actor, EventType.MEMORY_LIMITED, memories=[memory.id])
     return True
 
 

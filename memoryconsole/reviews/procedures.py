@@ -9,18 +9,18 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, Invalid, NotFound, StaleVersion, WrongState
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, StaleVersion, WrongState
 from memoryconsole.memories import (
     approval,
     controls,
     policies,
     queries,
-    standing,
+    revalidate,
     transitions,
     visibility,
 )
@@ -80,14 +80,14 @@ def approve(
     if found := obstacles(actor, revision):
         raise WrongState(" ".join(found))
     memory = revision.memory
-    if memory.status == Status.ACTIVE:
+    if memory.status in (Status.ACTIVE, Status.PAUSED):
         # Those outside the new rollout keep what they have.
         Revision.objects.filter(id=memory.revision_id).update(
             rollout_agents=memory.rollout_agents,
             rollout_percent=memory.rollout_percent,
             reusable=not _is_outdated(memory.revision),
         )
-        memory.fallback = standing.latest_before(memory, revision.number)
+        memory.fallback = revalidate.latest_before(memory, revision.number)
     else:
         memory.fallback = None
     if memory.status == Status.EXPIRED:

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from memoryconsole import counting
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, WrongState
+from memoryconsole.lib import counting
+from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import grants, scopes

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from memoryconsole.reading import relative_dates
-from memoryconsole.reading.relative_dates import Phrase
+from memoryconsole.text import relative_dates
+from memoryconsole.text.relative_dates import Phrase
 
 # English, then German, French, Spanish, Italian, Portuguese, Dutch and Swedish where they differ.
 _MONTHS = """

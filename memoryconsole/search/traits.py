@@ -3,8 +3,8 @@
 import re
 from enum import IntFlag
 
-from memoryconsole.reading.relative_dates import WEEKDAYS
 from memoryconsole.search.terms import words
+from memoryconsole.text.relative_dates import WEEKDAYS
 
 
 class Trait(IntFlag):

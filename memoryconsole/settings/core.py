@@ -5,7 +5,7 @@ from pathlib import Path
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryconsole.embedded.home import Home
+from memoryconsole.server.embedded.home import Home
 from memoryconsole.settings.environment import env, is_web_address
 
 django_stubs_ext.monkeypatch()
@@ -29,9 +29,9 @@ if PUBLIC_URL and not is_web_address(PUBLIC_URL):
     )
 
 INSTALLED_APPS = [
-    "memoryconsole.embedded",
-    "memoryconsole.deployment",
-    "memoryconsole.checks",
+    "memoryconsole.server.embedded",
+    "memoryconsole.server.deployment",
+    "memoryconsole.server.checks",
     "memoryconsole.maintenance",
     "memoryconsole.demo",
     "memoryconsole.console",
@@ -39,10 +39,10 @@ INSTALLED_APPS = [
     "memoryconsole.health",
     "memoryconsole.webhooks",
     "memoryconsole.signin",
-    "memoryconsole.transfer",
+    "memoryconsole.imports",
     "memoryconsole.privacy",
     "memoryconsole.evaluation",
-    "memoryconsole.consolidation",
+    "memoryconsole.learning",
     "memoryconsole.reembedding",
     "memoryconsole.reviews",
     "memoryconsole.recall",

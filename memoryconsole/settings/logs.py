@@ -17,10 +17,10 @@ if _level not in ("INFO", "WARNING", "ERROR"):
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"without_content": {"()": "memoryconsole.logs.WithoutContent"}},
+    "filters": {"without_content": {"()": "memoryconsole.lib.logs.WithoutContent"}},
     "formatters": {
-        "json": {"()": "memoryconsole.logs.JSON"},
-        "text": {"()": "memoryconsole.logs.Text"},
+        "json": {"()": "memoryconsole.lib.logs.JSON"},
+        "text": {"()": "memoryconsole.lib.logs.Text"},
     },
     "handlers": {
         "stderr": {

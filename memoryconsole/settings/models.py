@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from memoryconsole.settings.core import HOME
 from memoryconsole.settings.environment import env, is_web_address, seconds
 

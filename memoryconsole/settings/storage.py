@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryconsole.embedded.home import APP_ROLE, DATABASE, OWNER_ROLE
+from memoryconsole.server.embedded.home import APP_ROLE, DATABASE, OWNER_ROLE
 from memoryconsole.settings.core import HOME
 from memoryconsole.settings.environment import env, seconds, service_url
 

@@ -4,7 +4,8 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryconsole import __version__, limits
+from memoryconsole import __version__
+from memoryconsole.lib import limits
 from memoryconsole.settings.core import ASSETS_DIR, PUBLIC_URL
 from memoryconsole.settings.environment import env
 
@@ -22,21 +23,21 @@ if PUBLIC_URL:
 # Sent only in answer to a request that came over TLS.
 SECURE_HSTS_SECONDS = 365 * 86_400 if PUBLIC_URL.startswith("https:") else 0
 SILENCED_SYSTEM_CHECKS = [
-    # memoryconsole.checks refuses these itself, and names a variable that the operator can set.
+    # `server/checks` refuses these itself, and names a variable that the operator can set.
     *(f"security.{code}" for code in ("W004", "W009", "W011", "W012", "W016", "W018")),
     # Subdomains, preloading and the redirect to https are for whoever runs the proxy.
     *(f"security.{code}" for code in ("W005", "W008", "W021")),
 ]
 
 MIDDLEWARE = [
-    "memoryconsole.request_log.log_requests",
+    "memoryconsole.server.request_log.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memoryconsole.console.middleware.private_responses",
-    "memoryconsole.middleware.require_ledger",
+    "memoryconsole.server.middleware.require_ledger",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "memoryconsole.middleware.straight_to_api",
+    "memoryconsole.server.middleware.straight_to_api",
     # The rest are for pages only.
     "memoryconsole.console.sending.limits.within_limits",
     "memoryconsole.console.sending.once.act_once",

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.signin import oidc
 from memoryconsole.signin.models import Identity, SignInSettings
 from memoryconsole.tenants.actors import Actor

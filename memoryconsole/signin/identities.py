@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Forbidden
 from memoryconsole.signin.models import Identity, SignInSettings
 from memoryconsole.signin.oidc import Claims
 from memoryconsole.tenants import invitations, members, scopes

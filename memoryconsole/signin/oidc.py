@@ -18,8 +18,8 @@ import httpx2
 import jwt
 from django.utils.translation import gettext as _
 
-from memoryconsole import outbound
-from memoryconsole.errors import Problem
+from memoryconsole.lib import outbound
+from memoryconsole.lib.errors import Problem
 from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants.encryption import Undecryptable
 

@@ -6,11 +6,11 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from memoryconsole import mail
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import mail
 from memoryconsole.privacy.addresses import absolute
 from memoryconsole.signin import logins
 from memoryconsole.tenants import members

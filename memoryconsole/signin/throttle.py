@@ -14,7 +14,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memoryconsole.errors import Problem
+from memoryconsole.lib.errors import Problem
 from memoryconsole.signin.models import Attempts
 from memoryconsole.tenants.tokens import keyed_digest
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass, replace
 
 from django.db import models
 
-from memoryconsole.errors import Forbidden
+from memoryconsole.lib.errors import Forbidden
 from memoryconsole.tenants.models import (
     REVIEWERS,
     Agent,

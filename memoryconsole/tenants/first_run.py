@@ -7,7 +7,7 @@ from django.db import connection
 from django.urls import reverse
 from django.utils.text import slugify
 
-from memoryconsole.errors import NotFound
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.tenants import members, setup
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope

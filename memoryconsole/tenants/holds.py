@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Hold, Role

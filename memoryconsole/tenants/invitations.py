@@ -17,10 +17,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memoryconsole import mail
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, Invalid, NotFound, WrongState
+from memoryconsole.lib import mail
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState
 from memoryconsole.tenants import members, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Invitation, Member, Role, Subject, User

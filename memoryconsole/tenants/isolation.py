@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from django.db import models, transaction
 from django.dispatch import Signal
 
-from memoryconsole import sql
+from memoryconsole.lib import sql
 
 if TYPE_CHECKING:
     from memoryconsole.tenants.models import Tenant  # noqa: F401

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, Invalid, NotFound, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState
 from memoryconsole.tenants import scopes, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, Key, Permission

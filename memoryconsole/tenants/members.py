@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
 from memoryconsole.tenants import scopes, validation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import (

@@ -10,7 +10,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from memoryconsole.tenants import ids
 from memoryconsole.tenants.isolation import TenantModel
 

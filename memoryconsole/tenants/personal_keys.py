@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Forbidden, NotFound, WrongState
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Forbidden, NotFound, WrongState
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Key, Permission, Subject, Tenant

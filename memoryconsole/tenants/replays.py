@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
-from memoryconsole.tenants import holds, keys, members, stops
+from memoryconsole.tenants import holds, keys, members, restrictions
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, AgentSwitch, Hold, Key, Member, Subject
 
@@ -53,12 +53,12 @@ def switched(
 @replay(Change.RESTRICTED)
 def restricted(actor: Actor, subject: uuid.UUID, on: bool) -> None:
     if Subject.objects.filter(id=subject).exists():
-        stops.set_restricted(actor, subject, on=on)
+        restrictions.set_restricted(actor, subject, on=on)
 
 
 @replay(Change.OBJECTED)
 def objected(actor: Actor, subject: uuid.UUID | None, digest: str, on: bool) -> None:
-    stops.apply_objection(subject, digest, on=on)
+    restrictions.apply_objection(subject, digest, on=on)
 
 
 @replay(Change.HOLD_PLACED)

@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from memoryconsole import limits
-from memoryconsole.errors import Forbidden, Invalid, NotFound
-from memoryconsole.tenants import fences, locks
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound
+from memoryconsole.tenants import erased_ids, locks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import FormerId, Scope, Subject
 
@@ -57,7 +57,7 @@ def subject_for(actor: Actor, external_id: str) -> str:
 
 def _current_id(external_id: str) -> str:
     former = FormerId.objects.filter(
-        external_id__in=[external_id, fences.UNKNOWN_ID + fences.digest(external_id)]
+        external_id__in=[external_id, erased_ids.UNKNOWN_ID + erased_ids.digest(external_id)]
     )
     return former.values_list("subject__external_id", flat=True).first() or external_id
 
@@ -72,12 +72,12 @@ def _subject(external_id: str, locked: dict[str, Subject]) -> Subject:
     if subject is None:
         # It may have been merged or erased while this waited for the lock.
         current = _current_id(external_id)
-        fresh = {"erased_at": fences.admit(current)}
+        fresh = {"erased_at": erased_ids.admit(current)}
         subject, is_new = Subject.objects.get_or_create(fresh, external_id=current)
         if not is_new:
             return lock_subject(current)
     if subject.fenced_at:
-        raise fences.Fenced(fences.BEING_ERASED)
+        raise erased_ids.Fenced(erased_ids.BEING_ERASED)
     return subject
 
 

@@ -8,10 +8,10 @@ from django.core.files import File
 from django.core.validators import URLValidator
 from django.db import transaction
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import validation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope

@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.sql import insert
-from memoryconsole.tenants import fences, names, scopes
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.sql import insert
+from memoryconsole.tenants import erased_ids, names, scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import (
     Agent,
     AgentSwitch,
@@ -73,7 +73,7 @@ def save_subject(actor: Actor, external_id: str, **details: Unpack[Details]) -> 
     subject = scopes.lock_subject(named_subject(actor, external_id))
     require_changeable(actor, subject)
     if subject.objected_at and actor.obeys_switches:
-        raise fences.Fenced(fences.OBJECTED)
+        raise erased_ids.Fenced(erased_ids.OBJECTED)
     for name, value in details.items():
         setattr(subject, name, value)
     subject.save(update_fields=list(details))
@@ -101,7 +101,7 @@ def set_switch(
     agent = agents[0].id if agents else None
     entries.record(Change.SWITCHED, subject=subject.id, agent=agent, switch=switch, on=on, lifts=on)
     if not agent:
-        announce(actor, News.SUBJECT_SWITCHED, subject=subject.id, switch=switch, on=on)
+        announce(actor, EventType.SUBJECT_SWITCHED, subject=subject.id, switch=switch, on=on)
     trail.record(
         actor, AUDITED_AS[switch], agents, subject_id=subject.id, outcome="on" if on else "off"
     )

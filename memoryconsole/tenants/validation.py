@@ -1,7 +1,7 @@
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from memoryconsole.errors import Invalid
+from memoryconsole.lib.errors import Invalid
 
 
 def check(instance: models.Model) -> None:

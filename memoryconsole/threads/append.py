@@ -6,16 +6,16 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound, WrongState
 from memoryconsole.gate import screening
 from memoryconsole.gate.minimise import Minimiser, check_name
 from memoryconsole.gate.vocabulary import Reason, Trust
 from memoryconsole.jobs import kinds, queue
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.memories import policies, visibility
-from memoryconsole.tenants import fences, scopes, subjects
+from memoryconsole.tenants import erased_ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Permission, Subject
 from memoryconsole.threads import index, items
@@ -62,7 +62,7 @@ def append(
     thread = open_thread(actor, thread_id, subject, incognito=incognito)
     person = thread.subject
     if person.erased_at and any(row.at <= person.erased_at for row in rows):
-        raise fences.Fenced(fences.TOO_OLD, field="messages")
+        raise erased_ids.Fenced(erased_ids.TOO_OLD, field="messages")
     thread.untrusted |= untrusted
     _name_results(thread, rows)
     remembers = not thread.incognito and (not actor.agent or actor.agent.learns(person.external_id))
@@ -100,7 +100,7 @@ def open_thread(
     person = scopes.lock_subject(subjects.named_subject(actor, subject))
     subjects.require_changeable(actor, person)
     if person.objected_at:
-        raise fences.Fenced(fences.OBJECTED)
+        raise erased_ids.Fenced(erased_ids.OBJECTED)
     found = person.threads.filter(external_id=thread_id, hidden_at=None)
     thread = found.select_for_update(no_key=True).first()
     if thread and thread.expires_at and thread.expires_at <= timezone.now():

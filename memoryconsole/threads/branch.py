@@ -8,8 +8,8 @@ from django.db.models import Q
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.memories import visibility
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.threads import append, queries, summaries

@@ -10,12 +10,14 @@ from django.utils import timezone
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import StaleVersion
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.jobs import kinds, queue
-from memoryconsole.memories import controls, remember, tombstones, visibility
-from memoryconsole.memories.candidates import Candidate, Origin, Written
+from memoryconsole.lib.errors import StaleVersion
+from memoryconsole.memories import controls, visibility
+from memoryconsole.memories.delete import tombstones
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate, Origin, Written
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import append, forget, queries

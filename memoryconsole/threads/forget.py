@@ -9,11 +9,12 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import forget, tombstones, visibility
+from memoryconsole.memories import visibility
+from memoryconsole.memories.delete import forget, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Source, Tombstone
 from memoryconsole.tenants import holds, scopes, subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Permission, Role, Scope
 from memoryconsole.threads.models import Message, Progress, Thread
 
@@ -87,7 +88,7 @@ def _delete(actor: Actor, threads: Sequence[Thread]) -> None:
     trail.record(actor, Action.THREAD_DELETED, threads, subject_id=subject_id)
     rows = Thread.objects.filter(id__in=[thread.id for thread in threads])
     said = Message.objects.filter(thread__in=rows).values_list("id", flat=True)
-    announce(actor, News.MESSAGE_DELETED, messages=said)
+    announce(actor, EventType.MESSAGE_DELETED, messages=said)
     if holds.on_threads().filter(subject=subject_id).exists():
         rows.filter(hidden_at=None).update(hidden_at=timezone.now())
     else:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from memoryconsole.jobs import kinds, queue
+from memoryconsole.lib.sql import Copies, insert
 from memoryconsole.search import traits
 from memoryconsole.search.terms import index_terms, terms
-from memoryconsole.sql import Copies, insert
 from memoryconsole.threads.models import (
     INDEX_VERSION,
     Message,

@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 from pgvector.django import HalfVectorField
 
-from memoryconsole import limits
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.lib import limits
 from memoryconsole.search.codes import CodeField, signs_field
 from memoryconsole.search.terms import LONGEST_TERM
 from memoryconsole.tenants.isolation import TenantModel

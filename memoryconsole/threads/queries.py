@@ -6,7 +6,7 @@ from django.db.models.functions import Left
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import NotFound
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import visibility
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor

@@ -11,12 +11,13 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import controls, forget, visibility
+from memoryconsole.memories import controls, visibility
 from memoryconsole.memories import queries as memories
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Lineage, Memory, Status
 from memoryconsole.tenants import holds, subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.announcements import News, announce
+from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.threads import queries
 from memoryconsole.threads.models import Message, SummaryLine, Thread
 
@@ -65,7 +66,7 @@ def remove(actor: Actor, messages: Sequence[Message]) -> int:
     derived = derived.filter(~Exists(others.exclude(input_message__in=ids)))
     count = forget.purge(actor, set(), source_ids=set(derived.values_list("source", flat=True)))
     entries.record(Change.MESSAGES_DELETED, messages=ids)
-    announce(actor, News.MESSAGE_DELETED, messages=ids)
+    announce(actor, EventType.MESSAGE_DELETED, messages=ids)
     threads = Thread.objects.filter(id__in={message.thread_id for message in messages})
     for thread in threads.select_for_update(no_key=True):
         going = thread.messages.filter(id__in=ids)

@@ -10,11 +10,11 @@ from memoryconsole.gate import screening
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.memories import visibility
-from memoryconsole.reading import changes, extracts
-from memoryconsole.reading.values import SECTIONS, Line, Relation, Said
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
 from memoryconsole.tenants.models import Learning
+from memoryconsole.text import changes, extracts
+from memoryconsole.text.values import SECTIONS, Line, Relation, Said
 from memoryconsole.threads.models import Message, Progress, Role, SummaryLine, Thread
 
 HEADINGS = {

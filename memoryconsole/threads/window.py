@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
-from memoryconsole.errors import Problem
+from memoryconsole.lib.errors import Problem
 from memoryconsole.search import tokens
 from memoryconsole.threads import items
 from memoryconsole.threads.models import Role

@@ -5,7 +5,7 @@ class WebhooksConfig(AppConfig):
     name = "memoryconsole.webhooks"
 
     def ready(self) -> None:
-        from memoryconsole.tenants.announcements import announced
+        from memoryconsole.tenants.events import announced
         from memoryconsole.webhooks import outbox
 
         announced.connect(outbox.add)

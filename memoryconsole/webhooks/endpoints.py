@@ -9,12 +9,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memoryconsole import outbound
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.errors import Invalid, NotFound, WrongState
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib import outbound
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Role, Tenant
 from memoryconsole.webhooks import outbox, signatures

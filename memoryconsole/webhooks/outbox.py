@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from memoryconsole.jobs import kinds, queue
-from memoryconsole.tenants.announcements import News
+from memoryconsole.tenants.events import EventType
 from memoryconsole.tenants.models import Subject
 from memoryconsole.webhooks.models import Confirmation, Delivery, Endpoint, Topic
 
@@ -15,24 +15,24 @@ from memoryconsole.webhooks.models import Confirmation, Delivery, Endpoint, Topi
 IDS_IN_A_PART = 500
 
 TOPICS = {
-    Topic.HELD: [News.MEMORY_HELD],
-    Topic.DECISIONS: [News.MEMORY_RELEASED, News.MEMORY_DECLINED],
+    Topic.HELD: [EventType.MEMORY_HELD],
+    Topic.DECISIONS: [EventType.MEMORY_RELEASED, EventType.MEMORY_DECLINED],
     Topic.CORRECTIONS: [
-        News.MEMORY_CORRECTED,
-        News.MEMORY_WITHDRAWN,
-        News.MEMORY_REINSTATED,
-        News.MEMORY_PAUSED,
-        News.MEMORY_RESUMED,
-        News.MEMORY_LIMITED,
+        EventType.MEMORY_CORRECTED,
+        EventType.MEMORY_WITHDRAWN,
+        EventType.MEMORY_REINSTATED,
+        EventType.MEMORY_PAUSED,
+        EventType.MEMORY_RESUMED,
+        EventType.MEMORY_LIMITED,
     ],
-    Topic.DELETIONS: [News.MEMORY_DELETED, News.MESSAGE_DELETED],
-    Topic.ERASURES: [News.ERASURE_STARTED, News.ERASURE_FINISHED],
+    Topic.DELETIONS: [EventType.MEMORY_DELETED, EventType.MESSAGE_DELETED],
+    Topic.ERASURES: [EventType.ERASURE_STARTED, EventType.ERASURE_FINISHED],
     Topic.REQUESTS: [
-        News.REQUEST_RECEIVED,
-        News.REQUEST_CLOSED,
-        News.SUBJECT_RESTRICTED,
-        News.SUBJECT_OBJECTED,
-        News.SUBJECT_SWITCHED,
+        EventType.REQUEST_RECEIVED,
+        EventType.REQUEST_CLOSED,
+        EventType.SUBJECT_RESTRICTED,
+        EventType.SUBJECT_OBJECTED,
+        EventType.SUBJECT_SWITCHED,
     ],
 }
 TOPIC_OF = {news: topic for topic, each in TOPICS.items() for news in each}
@@ -40,13 +40,13 @@ TOPIC_OF = {news: topic for topic, each in TOPICS.items() for news in each}
 Lists = dict[str, Iterable[uuid.UUID]]
 
 
-def add(news: News, lists: Lists, details: dict[str, Any], **signal_arguments: Any) -> None:
+def add(news: EventType, lists: Lists, details: dict[str, Any], **signal_arguments: Any) -> None:
     endpoints = list(Endpoint.objects.filter(topics__contains=[TOPIC_OF[news]]))
     if not endpoints:
         return
     if "subject" in details:
         details["subject_ids"] = _known_as(details.pop("subject"))
-    erasure_id = details["erasure"] if news == News.ERASURE_STARTED else None
+    erasure_id = details["erasure"] if news == EventType.ERASURE_STARTED else None
     parts = _parts(lists)
     if erasure_id:
         # Even with nothing to list: a copy may hold more of the person than we do.

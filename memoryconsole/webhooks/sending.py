@@ -18,9 +18,9 @@ from django.db import connection, transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from memoryconsole import outbound
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import outbound
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.encryption import Undecryptable
 from memoryconsole.tenants.isolation import tenant_scope

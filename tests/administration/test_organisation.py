@@ -4,7 +4,7 @@ from html import unescape
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from tests.privacy.desk import erase
 from tests.support import as_owner, columns_holding, pass_days
 

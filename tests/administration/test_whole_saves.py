@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from memoryconsole.errors import WrongState
+from memoryconsole.lib.errors import WrongState
 from tests.administration.steps import invite
 from tests.support import Visitor, as_owner, member_link
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryconsole import limits
 from memoryconsole.api.serializers.writes import MemoryInput
 from memoryconsole.api.views.recall import RecallInput
 from memoryconsole.gate.vocabulary import Reason
+from memoryconsole.lib import limits
 from tests.support import columns_holding, in_days, item
 
 

@@ -8,8 +8,8 @@ from django.test import Client
 from memoryconsole.api import rate_limit
 from memoryconsole.jobs import broker
 from memoryconsole.settings.rates import read_rate
-from tests.embedded.installation import eventually
 from tests.routes.test_every_route import routes
+from tests.server.embedded.installation import eventually
 from tests.support import Agent, at_once
 
 

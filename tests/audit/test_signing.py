@@ -11,8 +11,8 @@ from django.db import ProgrammingError, connection, connections, transaction
 
 from memoryconsole.audit import batches, chain, signing
 from memoryconsole.audit.models import Batch, Event
-from memoryconsole.embedded.programs import program
 from memoryconsole.jobs import queue
+from memoryconsole.server.embedded.programs import program
 from memoryconsole.tenants import row_security
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.setup import create_tenant

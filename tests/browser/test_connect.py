@@ -3,8 +3,8 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.protocols.model import Model
-from tests.protocols.test_mcp import talk
+from tests.integrations.model import Model
+from tests.integrations.test_mcp import talk
 from tests.support import member_link
 
 

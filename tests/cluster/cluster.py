@@ -12,13 +12,13 @@ import boto3
 import httpx
 import psycopg
 
-from memoryconsole.embedded import programs, services
-from memoryconsole.embedded.home import STRONGER_ROLES
+from memoryconsole.server.embedded import programs, services
+from memoryconsole.server.embedded.home import STRONGER_ROLES
 from tests.cluster import servers
 from tests.cluster.model import SlowModel
 from tests.cluster.servers import HOME
 from tests.cluster.users import PATIENCE
-from tests.embedded.installation import Installation
+from tests.server.embedded.installation import Installation
 
 WEBS = ["web-1", "web-2"]
 PROCESSES = [*WEBS, "worker-1", "worker-2", "scheduler"]

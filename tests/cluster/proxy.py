@@ -1,6 +1,6 @@
 """deploy/nginx.conf, with TLS, in front of both web processes."""
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from tests.cluster.cluster import WEBS
 from tests.cluster.servers import HOME
 from tests.cluster.users import admin_of, ok, recall, remember

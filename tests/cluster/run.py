@@ -9,7 +9,7 @@ from django.conf import settings
 
 from tests.cluster import moving, proxy, queues, rotation, stateless
 from tests.cluster.cluster import Cluster
-from tests.embedded.installation import free_port
+from tests.server.embedded.installation import free_port
 
 # In order: each goes on with what the ones before it left.
 PROOFS = [

@@ -20,9 +20,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from django.conf import settings
 
-from memoryconsole.embedded import programs
-from memoryconsole.embedded.postgres import account_for
-from memoryconsole.embedded.processes import Child, run_as
+from memoryconsole.server.embedded import programs
+from memoryconsole.server.embedded.postgres import account_for
+from memoryconsole.server.embedded.processes import Child, run_as
 
 HOME = settings.HOME
 DEPLOY = Path(__file__).parents[2] / "deploy"

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from tests.embedded import installation
+from tests.server.embedded import installation
 from tests.support import item
 
 # Nothing here is judged by the clock, so a busy machine only takes longer.

@@ -7,8 +7,8 @@ import pytest
 from django.core.management import call_command
 
 from tests.desk import SHARED
+from tests.integrations.test_mcp import rpc, save
 from tests.privacy.desk import erase
-from tests.protocols.test_mcp import rpc, save
 from tests.support import Agent, Person, columns_holding
 
 

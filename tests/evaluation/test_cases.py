@@ -5,9 +5,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from memoryconsole.errors import Invalid
 from memoryconsole.evaluation import files
 from memoryconsole.evaluation.cases import NewCase
+from memoryconsole.lib.errors import Invalid
 from tests.evaluation.steps import PAGES, mark, run, stored, write
 from tests.privacy.desk import DESK, erase, export, subject_id
 from tests.support import as_owner, columns_holding

@@ -8,7 +8,7 @@ from itertools import count
 
 import httpx
 
-from memoryconsole.consolidation.configure import save_learning
+from memoryconsole.learning.configure import save_learning
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.setup import create_tenant

@@ -10,11 +10,11 @@ import psutil
 from django.conf import settings
 from django.db import connections
 
-from memoryconsole.embedded import database, services
-from memoryconsole.embedded.home import APP_ROLE, DATABASE
-from memoryconsole.embedded.processes import Child
-from tests.embedded.installation import alive, free_port
+from memoryconsole.server.embedded import database, services
+from memoryconsole.server.embedded.home import APP_ROLE, DATABASE
+from memoryconsole.server.embedded.processes import Child
 from tests.faults import endpoints
+from tests.server.embedded.installation import alive, free_port
 
 WORKERS = ["worker-1", "worker-2"]
 ENDPOINT_TIMEOUT = "2"

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from memoryconsole.consolidation import extraction
+from memoryconsole.learning import extraction
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.threads.models import Thread
-from tests.consolidation.conftest import allowed  # noqa: F401
+from tests.learning.conftest import allowed  # noqa: F401
 from tests.llm.conversation import line, statement
 from tests.support import as_owner, codes, item, run_jobs
 

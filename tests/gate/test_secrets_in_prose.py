@@ -7,8 +7,8 @@ import pytest
 from memoryconsole.gate.minimise import Minimiser, says_something
 from tests import fakes
 from tests.fakes import noise
+from tests.imports.steps import act, preview
 from tests.support import as_owner, columns_holding
-from tests.transfer.steps import act, preview
 
 WEAK, PIN = fakes.weak_password(), noise(4, "3456789")
 CARD, SPACED = fakes.card(), fakes.card(gap=" ")

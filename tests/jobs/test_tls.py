@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from celery import Celery
 
-from memoryconsole.checks import configuration
-from memoryconsole.embedded.processes import Child
-from memoryconsole.embedded.programs import program
 from memoryconsole.jobs import broker
+from memoryconsole.server.checks import configuration
+from memoryconsole.server.embedded.processes import Child
+from memoryconsole.server.embedded.programs import program
 from tests import fakes
 from tests.certificates import FAULTS, Authority
 from tests.cluster.servers import HOME, listens
-from tests.embedded.installation import eventually, free_port
+from tests.server.embedded.installation import eventually, free_port
 from tests.test_settings import read  # noqa: F401
 
 VERIFYING = [

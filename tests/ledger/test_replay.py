@@ -11,16 +11,16 @@ from django.db import connections, transaction
 from django.test import Client
 
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.errors import Invalid
 from memoryconsole.ledger import entries, recovery
 from memoryconsole.ledger.entries import Change
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import keys, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from tests.administration.steps import join, member_page, signs_in
-from tests.embedded.installation import eventually
 from tests.privacy.desk import DESK, configure, erase, link, subject_id
 from tests.routes.walk import call
+from tests.server.embedded.installation import eventually
 from tests.support import (
     Agent,
     Person,

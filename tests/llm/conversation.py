@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta, timezone
 
-from memoryconsole.reading.values import Said
+from memoryconsole.text.values import Said
 
 # A Thursday where it was sent, and already Friday in UTC.
 AT = datetime(2026, 3, 5, 22, tzinfo=timezone(timedelta(hours=-5)))

@@ -5,7 +5,7 @@ import pytest
 from memoryconsole.llm import ask, prompts
 from memoryconsole.llm.ask import Checked
 from memoryconsole.llm.client import Cause, Failure
-from memoryconsole.reading.values import SECTIONS, Line, Relation, Statement
+from memoryconsole.text.values import SECTIONS, Line, Relation, Statement
 from tests.llm.conversation import line, said, statement
 from tests.model_server import schema_of
 

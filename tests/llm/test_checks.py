@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memoryconsole.llm import checks
-from memoryconsole.reading.values import SECTIONS, Relation
+from memoryconsole.text.values import SECTIONS, Relation
 from tests.llm.conversation import line, said, statement
 
 

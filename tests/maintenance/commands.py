@@ -3,7 +3,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from memoryconsole.errors import Problem
+from memoryconsole.lib.errors import Problem
 
 
 def run(*arguments):

@@ -8,10 +8,10 @@ from django.core.management import call_command
 from django.db import ProgrammingError, connection
 
 from memoryconsole.audit.models import Action
-from memoryconsole.embedded import database
 from memoryconsole.maintenance import archive, clients, startup
 from memoryconsole.maintenance.obstacles import Obstacle
 from memoryconsole.privacy.models import Scrub
+from memoryconsole.server.embedded import database
 from tests.maintenance.commands import refusal, run
 from tests.support import as_owner, columns_holding
 

@@ -10,9 +10,10 @@ import pytest
 from memoryconsole.catalogue.registry import tables
 from memoryconsole.maintenance.moving import contents
 from memoryconsole.maintenance.moving.file import FORMAT
-from memoryconsole.memories import seals, tombstones
+from memoryconsole.memories import seals
+from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Revision
-from memoryconsole.tenants import fences, tokens
+from memoryconsole.tenants import erased_ids, tokens
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Scope, Tenant
 from tests.maintenance.commands import refusal, run
@@ -88,7 +89,7 @@ def test_digests_are_made_as_they_were_for_the_first_files(db):
     with tenant_scope(id):
         text = tombstones.text_digest("Keeps bees.")
         made = [
-            fences.digest("mira"),
+            erased_ids.digest("mira"),
             tombstones.rule_digest(text),
             tombstones.for_thread(Scope(id=id), id, "t", False).digest,
             seals.make(Revision(memory_id=id, number=1, content="Bees"), Scope(name="tenant")),

@@ -12,9 +12,9 @@ from memoryconsole.privacy.models import PrivacySettings
 from memoryconsole.signin.models import Identity
 from memoryconsole.tenants.isolation import tenant_scope
 from tests.desk import PASSING, revision_id
+from tests.imports.steps import bring, preview
 from tests.support import Agent, Person, Staff, as_owner, run_jobs
 from tests.threads.shapes import assistant, user
-from tests.transfer.steps import bring, preview
 
 DESK = "/staff/privacy"
 

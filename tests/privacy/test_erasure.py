@@ -8,7 +8,7 @@ from django.test import Client
 from memoryconsole.audit import batches, signing, verification
 from memoryconsole.catalogue import erasers
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.errors import Invalid
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.privacy import erasure as erasures
 from memoryconsole.privacy import exports, purge, receipts
 from memoryconsole.privacy.models import Erasure

@@ -7,9 +7,9 @@ import pytest
 
 from memoryconsole.privacy import disclosure
 from tests.desk import PASSING, revision_id
+from tests.imports.steps import preview
 from tests.privacy.desk import DESK, export, latest, subject_id, summary, unzip
 from tests.support import Agent, as_owner, columns_holding, run_jobs
-from tests.transfer.steps import preview
 
 EVE = {"name": "Eve zzother", "email": "zzother@example.com", "details": "At 4 zzother Lane"}
 

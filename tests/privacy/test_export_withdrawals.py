@@ -9,9 +9,9 @@ from django.test import Client
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.privacy import archive
+from tests.imports.steps import preview
 from tests.privacy.desk import DESK, summary, unzip
 from tests.support import Person, as_owner, at_once, columns_holding, run_jobs
-from tests.transfer.steps import preview
 
 
 class Copy:

@@ -26,6 +26,17 @@ class Version:
     ancestors: dict = field(default_factory=dict)
     number: int = 1
     retracted: bool = False
+    source: str = "user"
+    released: bool = False
+    # The one agent to which a procedure's version is rolled out, if not to all.
+    pilot: str = ""
+
+    @property
+    def is_a_home(self):
+        return self.text.startswith("Lives in")
+
+    def _repr_pretty_(self, printer, cycle):
+        printer.text(repr(self))
 
     def __repr__(self):
         return self.text
@@ -42,7 +53,11 @@ class Note:
     paused: bool = False
     expiry: str = "never"  # or "soon", or "past"
     replaced_by: "Note | None" = None
+    replaced_at: int = 0
     id: str = ""
+
+    def _repr_pretty_(self, printer, cycle):
+        printer.text(repr(self))
 
     def __repr__(self):
         return f"<{self.live.text}: {self.status}, key {self.key}>"
@@ -60,9 +75,24 @@ class Note:
         paused = any(each.paused for each in (self, *self.live.ancestors))
         return "paused" if paused and self.state == "active" else self.state
 
-    def close_waiting(self):
+    def given_to(self, agent):
+        """The newest version whose rollout covers it."""
+        earlier = [
+            v for v in self.versions if v.number <= self.live.number and v.review == "accepted"
+        ]
+        return next((v for v in reversed(earlier) if v.pilot in ("", agent)), None)
+
+    def wait_or_reject(self):
+        waiting = [v for v in self.versions if v.review in HELD]
+        if waiting := [v for v in waiting if self.kind == "procedure" or v is self.live]:
+            self.live, self.state = waiting[0], waiting[0].review
+        else:
+            self.state = "rejected"
+            self.close_waiting()
+
+    def close_waiting(self, before=None):
         for version in self.versions:
-            if version.review in HELD:
+            if version.review in HELD and (before is None or version.number < before):
                 version.review = "rejected"
 
 
@@ -73,6 +103,8 @@ def outranks(note, other):
 class Model:
     def __init__(self):
         self.notes, self.deleted_texts, self.clock = [], [], count()
+        # The people who have turned use off, and a source that a policy is stopping.
+        self.off, self.stopping = set(), {}
 
     def version(self, text, trust, inputs=()):
         """Something derived is as old as its newest input, and as trusted as its least."""
@@ -94,7 +126,7 @@ class Model:
         state = version.review if version.review in HELD else "active"
         note = Note(place, key, kind, version, state, [version], **flags)
         self.notes.append(note)
-        self.settle(note)
+        self.settle(note, by_words=True)
         return note
 
     def correct(self, note, version):
@@ -111,33 +143,43 @@ class Model:
     def decline(self, note, version):
         version.review = "rejected"
         if version is note.live:
-            note.state = "rejected"
+            note.wait_or_reject()
+            self.retire_derived(note)
 
     def make_live(self, note, version):
         version.review = "accepted"
-        note.close_waiting()
+        note.close_waiting(version.number if note.kind == "procedure" else None)
+        self.switch(note, version)
+
+    def switch(self, note, version):
+        new = version.text != note.live.text or note.state != "active"
         if version.text != note.live.text:
             self.retire_derived(note)
         note.live, note.state, note.replaced_by = version, "active", None
-        self.settle(note)
+        self.settle(note, by_words=new)
+        self.revive_derived(note)
 
     def set_expiry(self, note, expiry):
         expired = [each for each in self.notes if each.expired]
         note.expiry = expiry
         for each in expired:
-            self.settle(each)
+            self.settle(each, by_words=True)
 
     def let_time_pass(self):
         for note in self.notes:
             if note.expiry == "soon":
                 note.expiry = "past"
 
-    def settle(self, note):
-        """Under one key the newer wins, unless it is the less trusted: then both stay."""
+    def settle(self, note, *, by_words=False):
+        """Under one key, or about one matter, the newer wins, unless it is less trusted."""
         current = [each for each in self.notes if each.state == "active" and not each.expired]
-        if not note.key or note not in current:
+        if note not in current:
             return
-        rivals = [e for e in current if (e.place, e.key) == (note.place, note.key) and e != note]
+        others = [each for each in current if each.place == note.place and each is not note]
+        homes = by_words and note.live.is_a_home
+        rivals = [
+            e for e in others if (note.key and e.key == note.key) or (homes and e.live.is_a_home)
+        ]
         if newer := [e for e in rivals if outranks(e, note) and e.live.at > note.live.at]:
             self.supersede(note, by=newer[0])
             return
@@ -146,7 +188,7 @@ class Model:
                 self.supersede(rival, by=note)
 
     def supersede(self, note, *, by):
-        note.state, note.replaced_by = "superseded", by
+        note.state, note.replaced_by, note.replaced_at = "superseded", by, by.live.at
         note.close_waiting()
         self.retire_derived(note, spare=by)
 
@@ -179,38 +221,72 @@ class Model:
                 if version is write or write in version.ancestors.values():
                     version.review, version.retracted = "rejected", True
         for note in self.notes:
+            if note.live.retracted and note.state in HELD:
+                note.wait_or_reject()
+        for note in self.notes:
             if note.live.retracted and note.state != "rejected":
                 self.step_back(note)
 
+    def apply_policy(self, source, rule):
+        """It stops stored writes from one source, and is then withdrawn for new ones."""
+        self.stopping = {source: rule}
+        for note in [each for each in self.notes if each.state == "active"]:
+            if note.state == "active" and self.is_stopped(note.live):
+                note.live.review = {"refuse": "rejected", "review": "quarantined"}[rule]
+                self.step_back(note)
+        self.stopping = {}
+
+    def is_stopped(self, version):
+        rule = self.stopping.get(version.source)
+        return rule == "refuse" or (rule == "review" and not version.released)
+
+    def may_return(self, version):
+        inputs_hold = all(
+            note.state == "active" and note.live.text == then.text
+            for note, then in version.inputs.items()
+        )
+        return version.review == "accepted" and inputs_hold and not self.is_stopped(version)
+
     def step_back(self, note):
-        earlier = [v for v in note.versions if v.number < note.live.number and may_return(v)]
+        earlier = [v for v in note.versions if v.number < note.live.number and self.may_return(v)]
         if not earlier or note.state in HELD:
             self.give_way(note)
         elif note.state == "active":
-            self.make_live(note, earlier[-1])
-            self.revive_derived(note)
+            if note.live.review == "rejected" and note.kind != "procedure":
+                note.close_waiting()
+            left = note.live
+            self.switch(note, earlier[-1])
+            self.give_back(note, lambda older: note.live.at < older.replaced_at <= left.at)
         else:
             note.live = earlier[-1]
 
     def give_way(self, note):
-        was_current, note.state = note.state == "active", "rejected"
-        note.close_waiting()
+        was_current = note.state == "active"
+        note.wait_or_reject()
         self.retire_derived(note)
+        if was_current:
+            self.give_back(note)
+        for older in [] if was_current else self.replaced_by(note):
+            older.replaced_by = note.replaced_by
+
+    def replaced_by(self, note):
         replaced = [e for e in self.notes if e.replaced_by is note and e.state == "superseded"]
-        for older in sorted(replaced, key=lambda each: each.live.at):
-            if not was_current:
-                older.replaced_by = note.replaced_by
-            elif older.live.retracted:
+        return sorted(replaced, key=lambda each: each.live.at)
+
+    def give_back(self, note, test=lambda older: True):
+        for older in filter(test, self.replaced_by(note)):
+            if older.live.review == "rejected":
                 older.state, older.replaced_by = "active", None
                 self.step_back(older)
-            else:
-                self.reinstate(older)
+            elif not self.reinstate(older, by_words=True):
+                self.give_back(older)
 
-    def reinstate(self, note):
-        if note.state == "superseded" and may_return(note.live):
+    def reinstate(self, note, *, by_words=False):
+        if returns := note.state == "superseded" and self.may_return(note.live):
             note.state, note.replaced_by = "active", None
-            self.settle(note)
+            self.settle(note, by_words=by_words)
             self.revive_derived(note)
+        return returns
 
     def revive_derived(self, note):
         for each in [each for each in self.derived_from(note) if each.replaced_by is None]:
@@ -222,12 +298,8 @@ class Model:
 
     def recalled(self, tenant, subject, scopes):
         places = {Place(tenant, who, scope) for who in (subject, None) for scope in (None, *scopes)}
-        return [note for note in self.notes if note.place in places and note.status == "active"]
+        notes = [note for note in self.notes if note.place in places and note.status == "active"]
+        return [note for note in notes if self.is_switched_on(note)]
 
-
-def may_return(version):
-    inputs_hold = all(
-        note.state == "active" and note.live.text == then.text
-        for note, then in version.inputs.items()
-    )
-    return version.review == "accepted" and inputs_hold
+    def is_switched_on(self, note):
+        return not any(each.place[:2] in self.off for each in (note, *note.live.ancestors))

@@ -5,7 +5,8 @@ Its name keeps it out of the quick tests: run `scripts/test tests/proof/sabotage
 
 import pytest
 
-from memoryconsole.memories import forget, lineage, retract, transitions
+from memoryconsole.memories import lineage, transitions
+from memoryconsole.memories.delete import forget, retract
 from tests.proof import test_state_machine as machine
 
 

@@ -1,6 +1,7 @@
 """Random lives of memories, through the API and the pages, must match `model.py` at each step."""
 
 import hashlib
+import re
 from collections import Counter
 from itertools import count
 
@@ -16,25 +17,27 @@ from hypothesis.stateful import (
 )
 
 from memoryconsole.tenants.setup import create_tenant
-from tests.desk import PASSING, Desk, revision_id
+from tests.desk import PASSING, REINSTATED, Desk, effects, revision_id
 from tests.proof.effort import EFFORT, seeded, trying
 from tests.proof.model import HELD, INFERRED, OWN, STATED, UNTRUSTED, Model, Place
-from tests.support import Agent, Person, columns_holding, in_days, pass_days
+from tests.support import Agent, Person, as_owner, columns_holding, in_days, pass_days, run_jobs
 
-LIVES, STEPS = 4 * EFFORT, 25
+LIVES, STEPS = 4 * EFFORT, 30
 MUST_HAPPEN = {
     *("write", "hold", "derive", "correct as agent", "correct as person", "pause"),
     *("approve", "retract", "expire", "delete", "recall"),
     *("active", "paused", "expired", "superseded", "rejected", *HELD),
     *("paused with its input", "expired with its input"),
+    *("move", "merge", "policy", "switch", "restrict", "pilot", "roll back"),
 }
 SHARED, NARROW = "team:support", "project:kitchen"
 MIRA = Place("acme", "mira", None)
+SHARED_PLACE = Place("acme", None, SHARED)
 PLACES = [
     MIRA,
     Place("acme", "mira", NARROW),
     Place("acme", "mira-2", None),
-    Place("acme", None, SHARED),
+    SHARED_PLACE,
     Place("globex", "mira", None),
 ]
 OWNERS = list(dict.fromkeys(place[:2] for place in PLACES))
@@ -46,7 +49,13 @@ places = st.sampled_from([MIRA] * 4 + PLACES)
 keys = st.sampled_from(["drink", "drink", "seat", None])
 derived_keys = st.sampled_from([None, None, None, "drink", "seat"])
 starts = st.sampled_from([None, "pause", "expire"])
+speakers = st.sampled_from(["user", "agent"])
 numbers = count()
+_TOWNS = """
+    Dublin Lisbon Oslo Madrid Vienna Prague Warsaw Helsinki Athens Budapest Brussels Tokyo
+    Nairobi Toronto Sydney Lima Cairo Seoul Mumbai Bogota Stockholm Copenhagen Amsterdam Zurich
+    Munich Naples Glasgow Chicago Boston Denver Lagos Jakarta
+"""
 
 
 def new_text():
@@ -56,9 +65,13 @@ def new_text():
     return f"Note {word}"
 
 
+def word_of(text):
+    return text.split()[-1]
+
+
 def source(type, version):
     """Each write has a reference of its own, by which it can be retracted."""
-    return {"type": type, "ref": f"record/{version.text.split()[1]}"}
+    return {"type": type, "ref": f"record/{word_of(version.text)}"}
 
 
 def on(choices):
@@ -119,7 +132,7 @@ class Organisation:
     def __init__(self, tenant):
         self.host = Agent(tenant, "App", can="read,write,link", scopes=[SHARED])
         self.tester = Agent(tenant, "Tester", scopes=[SHARED])
-        self.reviewer = HurriedReviewer(tenant, "reviewer")
+        self.reviewer = HurriedReviewer(tenant, "reviewer", "admin", "privacy_officer")
         self.people = {name: HurriedPerson(self.host, name) for name in ("mira", "mira-2")}
 
 
@@ -127,7 +140,7 @@ class Memories(RuleBasedStateMachine):
     def __init__(self, tenants, seen):
         super().__init__()
         self.tenants, self.seen, self.model = tenants, seen, Model()
-        self.touched = set()
+        self.touched, self.towns = set(), iter(_TOWNS.split())
 
     def at(self, place, action):
         self.seen[action] += 1
@@ -142,6 +155,7 @@ class Memories(RuleBasedStateMachine):
         note.id = answer["memory"]["id"]
 
     def send(self, action, place, key, type, version, kind="preference", expiry="never"):
+        version.source = type
         note = self.model.write(place, key, version, kind=kind, expiry=expiry)
         response = self.at(place, action).host.write(
             version.text,
@@ -167,10 +181,104 @@ class Memories(RuleBasedStateMachine):
         elif then == "expire":
             self.toggle_expiry(first)
 
-    @rule(place=places, key=keys, expiry=st.sampled_from(["never", "never", "soon"]))
-    def write(self, place, key, expiry):
+    @rule(place=places, key=keys, type=speakers, expiry=st.sampled_from(["never", "never", "soon"]))
+    def write(self, place, key, type, expiry):
         version = self.model.version(new_text(), STATED)
-        self.send("write", place, key, "user", version, expiry=expiry)
+        self.send("write", place, key, type, version, expiry=expiry)
+
+    @rule(type=speakers)
+    def move(self, type):
+        self.new_home(type)
+
+    def new_home(self, type):
+        """With no key: its words alone say that it replaces the last home."""
+        text = f"Lives in {next(self.towns)}"
+        return self.send("move", MIRA, None, type, self.model.version(text, STATED))
+
+    @rule()
+    def merge_and_undo(self):
+        home = self.new_home("user")
+        self.send("derive", MIRA, None, "summary", self.model.version(new_text(), STATED, [home]))
+        twin = self.model.version(home.live.text.replace("Lives", "I live"), STATED)
+        twin = self.send("merge", MIRA, None, "user", twin)
+        reviewer = self.tenants["acme"].reviewer
+        reviewer.submit("/staff/learning")
+        run_jobs()
+        self.model.supersede(home, by=twin)
+        self.compare("acme", "mira")
+        [(decision,)] = as_owner(
+            "SELECT id FROM consolidation_decision WHERE other_id = %s", home.id
+        )
+        reviewer.submit(f"/staff/learning/decisions/{decision}/undo")
+        self.model.reinstate(home)
+        self.compare("acme", "mira")
+        self.delete_note(twin, by_person=False)
+
+    @notes(lambda note: note.live.source == "agent" and note.place.tenant == "acme")(
+        how=st.sampled_from(["refuse", "review"])
+    )
+    def apply_a_policy(self, note, how):
+        reviewer, changes = (
+            self.at(SHARED_PLACE, "policy").reviewer,
+            {"sources.agent.preference": how},
+        )
+        preview = reviewer.draft_policy(changes)
+        self.matches_the_model()
+        path = re.search(r'action="([^"]*/publish)"', preview)[1]
+        assert effects(reviewer.finish(path, {"apply": ""})) == effects(preview)
+        as_owner("UPDATE tenants_policyversion SET published_at = NULL")
+        others = [each for each in self.model.notes if each.place.tenant != "acme"]
+        self.model.notes = [each for each in self.model.notes if each not in others]
+        self.model.apply_policy("agent", how)
+        self.model.notes += others
+        self.touched |= set(OWNERS)
+
+    @rule()
+    def switch_use(self):
+        self.model.off ^= {MIRA[:2]}
+        body = {"subject": "mira", "may_use": MIRA[:2] not in self.model.off}
+        self.at(SHARED_PLACE, "switch").host.ok("POST", "switches", body)
+
+    @rule()
+    def restrict_and_lift(self):
+        [(id,)] = as_owner(
+            "SELECT id FROM tenants_subject WHERE external_id = 'mira' AND tenant_id = %s",
+            self.tenants["acme"].host.tenant.id,
+        )
+        officer, off = self.at(SHARED_PLACE, "restrict").reviewer, self.model.off
+        officer.submit(f"/staff/privacy/people/{id}/restriction")
+        self.model.off = off | {MIRA[:2]}
+        self.matches_the_model()
+        officer.submit(f"/staff/privacy/people/{id}/restriction", told="on")
+        self.model.off = off
+
+    @rule(pilots=st.lists(st.sampled_from(["", "App", "Tester"]), min_size=1, max_size=2))
+    def roll_out(self, pilots):
+        """The next versions of one shared procedure, each to one agent or to all."""
+        for pilot in pilots:
+            version = self.model.version(new_text(), STATED)
+            live = [
+                e
+                for e in self.model.listed("acme", None)
+                if (e.kind, e.state) == ("procedure", "active")
+            ]
+            if live:
+                version.review = "proposed"
+                host = self.at(SHARED_PLACE, "hold").host
+                response = host.edit(shown(live[0]), version.text, source("user", version))
+                self.expect(response, note := self.model.correct(live[0], version), version)
+            else:
+                note = self.send("hold", SHARED_PLACE, None, "user", version, kind="procedure")
+            version.pilot = pilot
+            self.seen["pilot"] += bool(pilot)
+            self.decide_on(note, version, yes=True)
+
+    @notes(lambda note: (note.kind, note.state) == ("procedure", "active"))()
+    def roll_back(self, note):
+        reviewer = self.at(note.place, "roll back").reviewer
+        reviewer.submit(f"/staff/procedures/{note.id}/roll-back", version=note.live.number)
+        note.live.review = "rejected"
+        self.model.step_back(note)
 
     @rule(place=places, key=keys, how=st.sampled_from(["web", "inference", "procedure"]))
     def write_what_is_held(self, place, key, how):
@@ -192,6 +300,7 @@ class Memories(RuleBasedStateMachine):
     @notes(editable)(type=st.sampled_from(["user", "user", "web"]))
     def correct_as_agent(self, note, type):
         version = self.model.version(new_text(), TRUST[type])
+        version.source = type
         host = self.at(note.place, "correct as agent").host
         response = host.edit(shown(note), version.text, source(type, version))
         if note.state == "superseded":
@@ -220,7 +329,10 @@ class Memories(RuleBasedStateMachine):
 
     @versions(lambda note, version: version.review in HELD)(yes=st.sampled_from([1, 1, 1, 0]))
     def decide(self, chosen, yes):
-        note, version = chosen
+        self.decide_on(*chosen, yes)
+
+    def decide_on(self, note, version, yes):
+        version.released = bool(yes)
         tenant = self.at(note.place, "approve" if yes else "decline")
         if version.trust == INFERRED:
             path = f"/me/questions/{revision_id(shown(note))}"
@@ -228,7 +340,12 @@ class Memories(RuleBasedStateMachine):
         elif note.kind == "procedure" and yes:
             evidence = f"memories/{note.id}/revisions/{version.number}/evidence"
             tenant.tester.ok("POST", evidence, {"cases": PASSING})
-            tenant.reviewer.approve(shown(note))
+            agents = [
+                each.key.agent_id
+                for each in (tenant.host, tenant.tester)
+                if each.name == version.pilot
+            ]
+            tenant.reviewer.approve(shown(note), version.number, agents=agents)
         else:
             action = "release" if yes else "reject"
             tenant.reviewer.decide(shown(note), action, version.number, reason="Not so.")
@@ -243,7 +360,14 @@ class Memories(RuleBasedStateMachine):
     @versions(lambda note, version: version.trust != OWN and not version.retracted)()
     def retract(self, chosen):
         note, version = chosen
-        self.at(note.place, "retract").reviewer.retract(ref=source("", version)["ref"])
+        reviewer, selection = (
+            self.at(note.place, "retract").reviewer,
+            {"ref": source("", version)["ref"]},
+        )
+        preview = re.search(
+            r"To reinstate</dt><dd>(\d+)", reviewer.post("/staff/incidents", selection).text
+        )
+        assert effects(reviewer.retract(**selection)).get(REINSTATED, "0") == preview[1]
         self.model.retract(version)
 
     @notes(lambda note: note.kind == "preference")()
@@ -264,6 +388,9 @@ class Memories(RuleBasedStateMachine):
 
     @notes()(by_person=st.booleans())
     def delete(self, note, by_person):
+        self.delete_note(note, by_person)
+
+    def delete_note(self, note, by_person):
         tenant = self.at(note.place, "delete")
         if by_person and note.place.subject:
             tenant.people[note.place.subject].forget(shown(note))
@@ -292,11 +419,36 @@ class Memories(RuleBasedStateMachine):
             }
             assert rivals - {one["id"]} <= set(one["conflicts"]), self.model.notes
         self.recall(tenant, subject, [SHARED, NARROW] if subject else [SHARED])
+        if self.model.listed(tenant, subject):
+            self.read_as_an_agent(tenant, subject)
+
+    def read_as_an_agent(self, tenant, subject):
+        """By each route of a key that obeys the person's switches."""
+        tester, theirs = self.tenants[tenant].tester, self.model.listed(tenant, subject)
+        seen = [note for note in theirs if self.model.is_switched_on(note)]
+        given = [n for n in seen if n.status == "active" and n.given_to("Tester") is n.live]
+        for headers, expected in (({}, seen), ({"Memory-Caller": "model"}, given)):
+            listed = tester.ok("GET", "memories", headers=headers, **address(subject))["results"]
+            assert {each["id"] for each in listed} == {note.id for note in expected}
+            status = tester.send(
+                "GET", f"memories/{theirs[-1].id}/revisions", headers=headers
+            ).status_code
+            assert status == (200 if theirs[-1] in expected else 404)
+        if subject:
+            own = [note for note in given if not note.place.scope]
+            found = tester.ok("POST", "/mem0/v3/memories/", {"filters": {"user_id": subject}})[
+                "results"
+            ]
+            assert {each["id"] for each in found} == {note.id for note in own}
+            topics = tester.ok("GET", "profile", subject=subject)["topics"]
+            lasting = [n for n in own if n.kind == "preference" and n.live.trust >= STATED]
+            assert sum(each["count"] for each in topics) == len(lasting)
 
     def recall(self, tenant, subject, scopes):
         found = self.tenants[tenant].host.recall("note", subject=subject, scopes=scopes, limit=100)
         expected = self.model.recalled(tenant, subject, scopes)
-        assert sorted(found) == sorted(note.live.text for note in expected)
+        versions = filter(None, (note.given_to("App") for note in expected))
+        assert sorted(found) == sorted(version.text for version in versions)
 
     @rule(place=places, scopes=st.sampled_from([[], [NARROW], [SHARED]]))
     def recall_narrowly(self, place, scopes):
@@ -309,11 +461,12 @@ class Memories(RuleBasedStateMachine):
         try:
             for owner in OWNERS:
                 self.compare(*owner)
-            for text in self.model.deleted_texts[-2:]:
-                assert columns_holding(text.split()[1]) <= {"reviews_operation.ref"}
+            for text in [each for each in self.model.deleted_texts if "Note" in each][-2:]:
+                assert columns_holding(word_of(text)) <= {"reviews_operation.ref"}
         finally:
             for tenant, subject in OWNERS:
                 self.tenants[tenant].host.ok("DELETE", "memories", **address(subject))
+            self.tenants["acme"].host.ok("POST", "switches", {"subject": "mira", "may_use": True})
 
 
 def condition(note):

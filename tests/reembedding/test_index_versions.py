@@ -7,11 +7,11 @@ from pathlib import Path
 
 from memoryconsole.memories import index as memory_index
 from memoryconsole.memories import models as memories
-from memoryconsole.reading import themes
-from memoryconsole.reading.changes import Reader
 from memoryconsole.search import languages, traits
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Scope, Subject
+from memoryconsole.text import themes
+from memoryconsole.text.changes import Reader
 from memoryconsole.threads import index as message_index
 from memoryconsole.threads import models as threads
 

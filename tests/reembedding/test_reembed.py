@@ -4,9 +4,9 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from memoryconsole import limits
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import limits
 from memoryconsole.recall import scoring
 from memoryconsole.reembedding import reembed
 from memoryconsole.search import embedder

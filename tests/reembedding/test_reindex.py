@@ -8,10 +8,10 @@ from memoryconsole.maintenance import startup
 from memoryconsole.reembedding import reembed, reindex
 from memoryconsole.tenants.isolation import tenant_scope
 from tests.desk import SHARED
-from tests.embedded.installation import eventually
 from tests.maintenance.commands import run
 from tests.maintenance.moving import copy_of
 from tests.privacy.desk import DESK, subject_id
+from tests.server.embedded.installation import eventually
 from tests.support import as_owner, at_once, columns_holding, item, run_jobs, sweep
 
 INDEXED = [

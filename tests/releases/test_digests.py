@@ -13,11 +13,11 @@ from types import SimpleNamespace
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryconsole.memories import block_words, tombstones
-from memoryconsole.memories.draft import origin_of
-from memoryconsole.protocols.mem0 import adding
+from memoryconsole.imports import writing
+from memoryconsole.integrations.mem0 import adding
+from memoryconsole.memories.delete import block_words, tombstones
+from memoryconsole.memories.write.draft import origin_of
 from memoryconsole.search import terms
-from memoryconsole.transfer import writing
 from tests.support import codes
 
 WORDS = {

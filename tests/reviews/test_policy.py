@@ -42,13 +42,14 @@ def test_a_change_is_previewed_and_only_then_applied(agent, admin, mira):
 
     page = admin.draft_policy(changes)
     assert ("taken out of use: 1" in page, "Held for review: 1" in page) == (True, True)
+    assert ("with what they were made from: 1" in page, "A tea drinker" in page) == (True, True)
     assert (len(agent.recall()), agent.ok("GET", "policy")["version"]) == (4, 0)
 
     admin.publish_policy(changes, apply=True)
     assert (agent.recall(), admin.rows()) == (["My own note"], ["Likes tea"])
     admin.decide(tea, "release")
     admin.publish_policy(changes, apply=True)
-    assert sorted(agent.recall()) == ["Likes tea", "My own note"]
+    assert sorted(agent.recall()) == ["A tea drinker", "Likes tea", "My own note"]
 
 
 def test_a_bad_policy_is_explained_and_not_saved(admin):

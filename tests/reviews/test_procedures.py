@@ -151,3 +151,49 @@ def test_a_procedure_expires_when_its_system_changes_version(tenant, agent, revi
 def test_a_fact_cannot_displace_an_approved_procedure(agent, live):
     assert agent.write("Nothing to do", key="missed", **SHARED).json()["outcome"] == "conflict"
     assert "Rebook first" in told(agent)
+
+
+@pytest.fixture
+def propose(agent, vouch):
+    def propose(text, number):
+        memory = agent.remember(text, kind="procedure", key="missed", **SHARED)
+        vouch(memory, number)
+        return memory
+
+    return propose
+
+
+def test_undoing_a_pilot_returns_to_the_pilot_before(agent, host, reviewer, propose):
+    for number, text in enumerate(("First", "Second"), 1):
+        memory = propose(text, number)
+        reviewer.approve(memory, number, agents=[host.key.agent_id])
+    assert (told(host), told(agent)) == (["Second"], [])
+    assert "Roll back to version 1" in reviewer.page(f"/staff/procedures/{memory['id']}")
+    reviewer.submit(f"/staff/procedures/{memory['id']}/roll-back", version=2)
+    assert (told(host), told(agent)) == (["First"], [])
+
+
+def test_a_pilot_for_one_agent_takes_nothing_from_another(
+    tenant, agent, host, reviewer, live, propose
+):
+    third = Agent(tenant, "Third", scopes=["team:support"])
+    for number, (text, to) in enumerate([("Second", host), ("Third", agent)], 2):
+        reviewer.approve(propose(text, number), number, agents=[to.key.agent_id])
+    assert [told(each) for each in (host, agent, third)] == [
+        ["Second"],
+        ["Third"],
+        ["Rebook first"],
+    ]
+
+
+def test_proposals_under_one_key_are_versions_and_later_ones_wait_on(agent, reviewer, propose):
+    [memory] = {propose(f"Way {number}", number)["id"]: None for number in range(1, 6)}
+    memory = {"id": memory}
+    reviewer.decide(memory, "reject", 1, reason="No.")
+    assert (agent.read(memory)["status"], agent.read(memory)["content"]) == ("proposed", "Way 2")
+    assert "earlier proposals are closed" in reviewer.approve(memory, 3)
+    assert (told(agent), agent.read(memory)["held_versions"]) == (["Way 3"], [4, 5])
+    reviewer.submit(f"/staff/procedures/{memory['id']}/roll-back", version=3)
+    assert (told(agent), agent.read(memory)["held_versions"]) == ([], [4, 5])
+    reviewer.approve(memory, 5)
+    assert told(agent) == ["Way 5"]

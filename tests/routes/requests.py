@@ -1,6 +1,6 @@
 """A real request for every route."""
 
-from memoryconsole.console.desk.forms import INBOX_TABS
+from memoryconsole.console.reviews.forms import INBOX_TABS
 from tests.desk import PASSING
 from tests.privacy.desk import DESK
 from tests.support import item

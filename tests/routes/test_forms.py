@@ -9,11 +9,12 @@ from django.forms import BaseFormSet
 from django.urls import resolve
 
 from memoryconsole.console.sending import stamps
-from memoryconsole.middleware import KEYED
+from memoryconsole.server.middleware import KEYED
 from memoryconsole.settings.outbound import hosts_and_networks
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Role
 from tests.console.forms import Browser, Form, forms_on
+from tests.imports.steps import bring, preview
 from tests.privacy.desk import DESK, latest
 from tests.receiver import Receiver
 from tests.routes import test_administration, test_health, test_imports, test_signin, test_webhooks
@@ -22,7 +23,6 @@ from tests.routes.test_every_route import routes
 from tests.routes.walk import fill
 from tests.signin.conftest import provider, running_provider  # noqa: F401
 from tests.support import Staff, as_owner, member_link
-from tests.transfer.steps import bring, preview
 from tests.webhooks.hooks import Hook
 
 # These act on the link, credentials or organisation that they carry, or only end a session.

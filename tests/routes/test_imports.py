@@ -2,10 +2,10 @@ from django.test import Client
 
 from memoryconsole.tenants.models import Role
 from memoryconsole.tenants.setup import create_tenant
+from tests.imports.steps import bring, preview
 from tests.privacy.desk import subject_id
 from tests.routes.walk import EVERYTHING, assert_get_nothing, assert_pages_work, call
 from tests.support import Agent, Person, Staff, Visitor, as_owner
-from tests.transfer.steps import bring, preview
 
 
 def requests(root, waiting, done):

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from memoryconsole.errors import Invalid
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import tokens
 from tests.support import Agent, Person, as_owner, columns_holding, item
 

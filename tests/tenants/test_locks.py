@@ -9,7 +9,7 @@ from memoryconsole.jobs.models import Job
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.isolation import tenant_scope
 from tests.desk import SHARED
-from tests.embedded.installation import eventually
+from tests.server.embedded.installation import eventually
 from tests.support import as_owner, at_once, columns_holding, run_jobs
 
 

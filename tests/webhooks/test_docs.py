@@ -2,7 +2,7 @@ import re
 from http.server import HTTPServer
 from pathlib import Path
 
-from memoryconsole.tenants.announcements import News
+from memoryconsole.tenants.events import EventType
 from memoryconsole.webhooks import endpoints, outbox
 from tests.receiver import running
 from tests.webhooks.hooks import log, work
@@ -12,8 +12,8 @@ PAGE = (Path(__file__).parents[2] / "docs" / "webhooks.md").read_text()
 
 def test_every_event_has_a_topic_and_is_documented():
     table = PAGE.split("| Topic |")[1].split("\n\n")[0]
-    assert set(re.findall(r"`(\w+\.\w+)`", table)) == {*News.values, endpoints.TEST}
-    assert set(outbox.TOPIC_OF) == set(News)
+    assert set(re.findall(r"`(\w+\.\w+)`", table)) == {*EventType.values, endpoints.TEST}
+    assert set(outbox.TOPIC_OF) == set(EventType)
 
 
 def test_the_documented_receiver_drops_its_copy_and_confirms(hook, host, monkeypatch):

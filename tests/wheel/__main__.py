@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from tests import chromium
-from tests.embedded.installation import Installation
 from tests.mail_server import MailServer
+from tests.server.embedded.installation import Installation
 from tests.wheel.walk import Walk
 
 ROOT = Path(__file__).parents[2]

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.authenticator import code_for
 from tests.browser.steps import follow, press
-from tests.embedded.installation import eventually
+from tests.server.embedded.installation import eventually
 
 ADA = "ada@example.com"
 PATIENCE_MS = 60_000

@@ -4,9 +4,9 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from memoryconsole import limits
 from memoryconsole.api import fields
 from memoryconsole.api.serializers.memories import DeletedSerializer, ReasonSerializer, TextOrNull
+from memoryconsole.lib import limits
 from memoryconsole.threads.append import NewMessage
 from memoryconsole.threads.models import Role
 

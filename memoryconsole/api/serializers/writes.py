@@ -8,11 +8,11 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
-from memoryconsole import limits
 from memoryconsole.api import fields
 from memoryconsole.api.fields import Input, Text
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind
-from memoryconsole.memories.candidates import Method, Origin, Procedure
+from memoryconsole.lib import limits
+from memoryconsole.memories.write.candidates import Method, Origin, Procedure
 
 CLOCK_SKEW = timedelta(days=1)
 

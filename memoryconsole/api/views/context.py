@@ -7,14 +7,14 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields
 from memoryconsole.api.base import View
 from memoryconsole.api.views.threads import SubjectQuery, ThreadView
-from memoryconsole.reading.themes import Theme
+from memoryconsole.lib import limits
 from memoryconsole.recall import build, profile
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.models import Agent
+from memoryconsole.text.themes import Theme
 
 
 def _count(least: int, help_text: str) -> fields.Whole:

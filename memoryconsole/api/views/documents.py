@@ -11,7 +11,6 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, idempotency, outcomes, paging
 from memoryconsole.api.base import View
 from memoryconsole.api.serializers.memories import DeletedSerializer, TrustField, WrittenSerializer
@@ -23,9 +22,11 @@ from memoryconsole.api.views.memories import (
     AddressQuery,
     expected_version,
 )
-from memoryconsole.memories import documents, remember
-from memoryconsole.memories.candidates import Candidate
+from memoryconsole.lib import limits
+from memoryconsole.memories import documents
 from memoryconsole.memories.models import Memory
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate
 from memoryconsole.recall import log
 
 CENTURY = timedelta(days=36_500)

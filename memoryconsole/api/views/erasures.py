@@ -6,11 +6,11 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, idempotency, paging
 from memoryconsole.api.base import View, absolute
-from memoryconsole.errors import Invalid, NotFound
 from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.memories import controls
 from memoryconsole.privacy import addresses, erasure
 from memoryconsole.privacy.models import Erasure

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from memoryconsole.api import fields, idempotency, problems
 from memoryconsole.api.base import View, absolute
-from memoryconsole.errors import NotFound, WrongState
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import addresses, exports, revocation
 from memoryconsole.privacy.models import Export
 from memoryconsole.tenants import subjects

@@ -8,14 +8,15 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, idempotency, outcomes
 from memoryconsole.api.base import View
 from memoryconsole.api.serializers.memories import ReasonSerializer, TrustField
 from memoryconsole.api.serializers.writes import MemoryInput
 from memoryconsole.gate.vocabulary import Kind, Outcome, Topic
-from memoryconsole.memories import dry_run, policies
-from memoryconsole.memories.candidates import Candidate
+from memoryconsole.lib import limits
+from memoryconsole.memories import policies
+from memoryconsole.memories.write import dry_run
+from memoryconsole.memories.write.candidates import Candidate
 from memoryconsole.recall import actions
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews import procedures

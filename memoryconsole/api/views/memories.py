@@ -10,7 +10,6 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, idempotency, outcomes, paging
 from memoryconsole.api.base import View
 from memoryconsole.api.serializers.memories import (
@@ -21,11 +20,14 @@ from memoryconsole.api.serializers.memories import (
     WrittenSerializer,
 )
 from memoryconsole.api.serializers.writes import BatchInput, ControlsInput, EditInput, MemoryInput
-from memoryconsole.errors import Invalid, Problem
 from memoryconsole.gate.vocabulary import Kind, Outcome
-from memoryconsole.memories import controls, correct, forget, queries, remember, visibility
-from memoryconsole.memories.candidates import Candidate
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, Problem
+from memoryconsole.memories import controls, queries, visibility
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Status
+from memoryconsole.memories.write import correct, remember
+from memoryconsole.memories.write.candidates import Candidate
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import remove
 from memoryconsole.threads.forget import forget_memories

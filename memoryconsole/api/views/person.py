@@ -8,11 +8,11 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, paging
 from memoryconsole.api.base import View
 from memoryconsole.api.serializers.memories import BriefMemorySerializer, DeletedSerializer
 from memoryconsole.gate.vocabulary import Topic, Trust
+from memoryconsole.lib import limits
 from memoryconsole.memories import approval, conflicts, consent, queries
 from memoryconsole.memories.models import Conflict, Revision, Status
 from memoryconsole.tenants import subjects

@@ -6,16 +6,16 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields
 from memoryconsole.api.base import View
 from memoryconsole.api.serializers.memories import BriefMemorySerializer, TextOrNull, TrustField
 from memoryconsole.gate.vocabulary import Kind, SourceType, Trust
+from memoryconsole.lib import limits
 from memoryconsole.memories.models import Form
-from memoryconsole.reading.themes import Theme
 from memoryconsole.recall import log, recall, results
 from memoryconsole.recall.found import Found, FoundMessage
 from memoryconsole.search import ranker
+from memoryconsole.text.themes import Theme
 
 TRUSTS = {value: str(label) for value, label in Trust.choices}
 

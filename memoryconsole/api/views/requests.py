@@ -9,10 +9,10 @@ from rest_framework import serializers as s
 from rest_framework.request import Request as HttpRequest
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, idempotency, paging
 from memoryconsole.api.base import View, absolute
 from memoryconsole.api.views.subjects import LONGEST_EMAIL
+from memoryconsole.lib import limits
 from memoryconsole.privacy import addresses, clock, exports, requests
 from memoryconsole.privacy.models import PrivacySettings, Regime, Request
 from memoryconsole.tenants import scopes

@@ -6,12 +6,12 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields
 from memoryconsole.api.base import View, absolute
 from memoryconsole.api.serializers.memories import TextOrNull
-from memoryconsole.errors import Invalid
 from memoryconsole.gate.minimise import check_name
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import links, setup, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Subject

@@ -7,13 +7,13 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole import limits
 from memoryconsole.api import fields, idempotency, outcomes, paging
 from memoryconsole.api.base import View
 from memoryconsole.api.serializers import threads as shapes
 from memoryconsole.api.serializers.memories import BatchWrittenSerializer, DeletedSerializer
 from memoryconsole.api.views.memories import required_version
 from memoryconsole.gate.minimise import Minimiser
+from memoryconsole.lib import limits
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import append, branch, change, forget, queries, remove
 

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Key

@@ -6,9 +6,9 @@ from django.contrib.auth import password_validation
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
 from memoryconsole.console.forms import Checked
 from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.lib import limits
 from memoryconsole.memories.models import Status
 from memoryconsole.tenants import setup
 from memoryconsole.tenants.models import Permission, Role, User

@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 
 from memoryconsole.console import access, errors
 from memoryconsole.console.administration import forms
-from memoryconsole.console.desk.common import posted, reporting
-from memoryconsole.errors import Problem
+from memoryconsole.console.reviews.common import posted, reporting
+from memoryconsole.lib.errors import Problem
 from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants import first_run, invitations, tokens
 from memoryconsole.tenants.isolation import tenant_scope

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryconsole.api.base import absolute
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.tenants import invitations, members
 from memoryconsole.tenants.models import Invitation, Role

@@ -12,12 +12,13 @@ from django.utils.translation import ngettext
 
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.desk.common import admin_page, ask, posted
 from memoryconsole.console.paging import page_of, page_of_memories
+from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept
-from memoryconsole.counting import tally
-from memoryconsole.errors import Invalid
-from memoryconsole.memories import forget, queries, visibility
+from memoryconsole.lib.counting import tally
+from memoryconsole.lib.errors import Invalid
+from memoryconsole.memories import queries, visibility
+from memoryconsole.memories.delete import forget
 from memoryconsole.reviews import browsing
 from memoryconsole.tenants import subjects
 from memoryconsole.threads.forget import forget_everything

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.desk.common import admin_page, posted, reporting
+from memoryconsole.console.reviews.common import admin_page, posted, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.tenants import setup
 

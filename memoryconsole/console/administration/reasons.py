@@ -5,8 +5,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console import reason_form
 from memoryconsole.console.access import Request, form_page, staff_page
-from memoryconsole.console.desk.common import posted
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import posted
 from memoryconsole.tenants import reasons
 from memoryconsole.tenants.models import Role
 

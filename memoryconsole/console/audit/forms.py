@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.audit import trail
-from memoryconsole.console.desk.forms import moment_field, name_field
+from memoryconsole.console.reviews.forms import moment_field, name_field
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Key, Member, Subject

@@ -6,8 +6,8 @@ from django.views.decorators.http import require_safe
 from memoryconsole.audit import batches, export, trail
 from memoryconsole.console.access import Request, form_page, staff_page
 from memoryconsole.console.audit.forms import SearchForm, actor_names
-from memoryconsole.console.desk.common import posted
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import posted
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Member, Role
 

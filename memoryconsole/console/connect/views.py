@@ -12,9 +12,9 @@ from memoryconsole.api.base import absolute
 from memoryconsole.audit.models import Action, Event
 from memoryconsole.console.access import Request, form_page
 from memoryconsole.console.connect import snippets
-from memoryconsole.console.desk.common import admin_page, posted, reporting
+from memoryconsole.console.reviews.common import admin_page, posted, reporting
 from memoryconsole.console.sending import kept
-from memoryconsole.counting import tally
+from memoryconsole.lib.counting import tally
 from memoryconsole.tenants import keys, personal_keys
 from memoryconsole.tenants.models import Permission
 

@@ -11,16 +11,16 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole import limits
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import posted, reporting, reviewer_page
 from memoryconsole.console.evaluation import forms
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import posted, reporting, reviewer_page
 from memoryconsole.console.sending import kept
-from memoryconsole.consolidation.passes import model_for
-from memoryconsole.errors import Invalid, WrongState
 from memoryconsole.evaluation import cases
 from memoryconsole.evaluation.upload import upload
+from memoryconsole.learning.passes import model_for
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, WrongState
 
 
 @contextmanager

@@ -10,14 +10,14 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from memoryconsole import limits
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import reviewer_page
+from memoryconsole.console.reviews.common import reviewer_page
 from memoryconsole.console.sending import kept
-from memoryconsole.errors import Forbidden, Invalid, NotFound
 from memoryconsole.evaluation import cases
 from memoryconsole.evaluation.models import Case
 from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound
 from memoryconsole.recall import debugger, recall
 from memoryconsole.search import ranker
 from memoryconsole.tenants.models import Agent

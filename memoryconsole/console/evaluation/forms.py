@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
 from memoryconsole.console.encodings import encoding_field
+from memoryconsole.lib import limits
 
 MEMORIES = _("One on each line: its id, its key or its whole text. Only the id is kept.")
 

@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.line_chart import Line, height
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import reporting, reviewer_page
 from memoryconsole.evaluation import cases, runs
 from memoryconsole.evaluation.models import Result, Run
 

@@ -13,11 +13,11 @@ from memoryconsole.console.access import Request, form_page, staff_page
 from memoryconsole.console.health import rows
 from memoryconsole.console.health.chart import Chart, written
 from memoryconsole.console.paging import page_of
-from memoryconsole.errors import NotFound
 from memoryconsole.health import readings
 from memoryconsole.health.figure import ALL, DAY, HOUR, Figure, Part
 from memoryconsole.health.figures import FIGURES, GROUPS
 from memoryconsole.health.models import Reading
+from memoryconsole.lib.errors import NotFound
 from memoryconsole.tenants.models import Role
 
 health_page = staff_page(*Role)

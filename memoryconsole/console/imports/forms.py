@@ -5,13 +5,13 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
 from memoryconsole.console.encodings import encoding_field
 from memoryconsole.console.forms import Checked
-from memoryconsole.errors import Problem
-from memoryconsole.transfer.entries import DateOrder, Format, Options
-from memoryconsole.transfer.files import File
-from memoryconsole.transfer.models import Result
+from memoryconsole.imports.entries import DateOrder, Format, Options
+from memoryconsole.imports.files import File
+from memoryconsole.imports.models import Result
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Problem
 
 
 class SeveralFiles(forms.FileInput):

@@ -1,8 +1,8 @@
 from django.urls import path
 
 from memoryconsole.console.access import form_page, person_page
-from memoryconsole.console.desk.common import admin_page
 from memoryconsole.console.imports import views
+from memoryconsole.console.reviews.common import admin_page
 
 urlpatterns = [
     path("me/imports", form_page(person_page(views.index)), name="my_imports"),

@@ -7,15 +7,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.console.access import Request
-from memoryconsole.console.desk.common import posted, reporting
 from memoryconsole.console.imports.forms import ActionForm, AdminForm, PersonForm, ShowForm
 from memoryconsole.console.paging import page_of
-from memoryconsole.errors import Problem
+from memoryconsole.console.reviews.common import posted, reporting
+from memoryconsole.imports import imports, undoing
+from memoryconsole.imports.models import Import, Result
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Problem
 from memoryconsole.memories import queries, visibility
-from memoryconsole.transfer import imports, undoing
-from memoryconsole.transfer.models import Import, Result
 
 ROWS_A_PAGE = 50
 # The stylesheet's badge for each result.

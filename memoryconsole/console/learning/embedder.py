@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import Request
-from memoryconsole.console.desk.common import reviewer_page
+from memoryconsole.console.reviews.common import reviewer_page
 from memoryconsole.reembedding.models import Progress
 from memoryconsole.search import embedder
 

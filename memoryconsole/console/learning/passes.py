@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import reporting, reviewer_page
 from memoryconsole.console.paging import page_of
-from memoryconsole.consolidation import consolidate, extraction, passes
-from memoryconsole.consolidation.models import Decision
+from memoryconsole.console.reviews.common import reporting, reviewer_page
+from memoryconsole.learning import consolidate, extraction, passes
+from memoryconsole.learning.models import Decision
 
 
 @form_page

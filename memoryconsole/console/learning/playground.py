@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import posted, reviewer_page
+from memoryconsole.console.reviews.common import posted, reviewer_page
 from memoryconsole.console.sending import kept
-from memoryconsole.consolidation import passes, playground
+from memoryconsole.learning import passes, playground
 from memoryconsole.memories import queries, visibility
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.threads.models import Message

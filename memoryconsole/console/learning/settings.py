@@ -13,9 +13,9 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import admin_page, ask, posted
+from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import stamps
-from memoryconsole.consolidation import configure
+from memoryconsole.learning import configure
 from memoryconsole.llm import client
 from memoryconsole.tenants.models import Agent, Learning
 from memoryconsole.threads import summaries

@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import Request
-from memoryconsole.console.desk.common import reviewer_page
 from memoryconsole.console.learning import charts
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import reviewer_page
 from memoryconsole.threads import queries
 from memoryconsole.threads.models import Role, Thread
 

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from memoryconsole.console import errors
 from memoryconsole.console.access import Request
-from memoryconsole.console.desk.common import officer_page
-from memoryconsole.errors import NotFound, WrongState
+from memoryconsole.console.reviews.common import officer_page
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import exports, revocation
 from memoryconsole.tenants.actors import Actor
 

@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import officer_page, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.reviews.common import officer_page, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import session
-from memoryconsole.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import addresses, erasure, people, purge, remedies, requests
 from memoryconsole.privacy.models import Erasure, Scrub

@@ -8,12 +8,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole import limits
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import officer_page, reporting
 from memoryconsole.console.forms import Checked, Ids
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import officer_page, reporting
 from memoryconsole.console.sending import kept
+from memoryconsole.lib import limits
 from memoryconsole.privacy import exports, findings
 from memoryconsole.privacy.models import Finding
 from memoryconsole.tenants import subjects

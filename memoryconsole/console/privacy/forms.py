@@ -7,9 +7,9 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
 from memoryconsole.console.forms import LAST_DATE, Prose
 from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.lib import limits
 from memoryconsole.privacy import notices
 from memoryconsole.privacy.models import PrivacySettings, Regime, Request
 from memoryconsole.tenants.models import Agent, Hold, Member, Tenant

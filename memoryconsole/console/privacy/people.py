@@ -13,16 +13,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import ask, officer_page, posted, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_memories
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.privacy.requests import ChosenForm
+from memoryconsole.console.reviews.common import ask, officer_page, posted, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.memories import queries
 from memoryconsole.privacy import exports, merge, people, recipients, remedies, requests
 from memoryconsole.privacy.models import Erasure
 from memoryconsole.privacy.models import Request as Case
-from memoryconsole.tenants import holds, stops, subjects
+from memoryconsole.tenants import holds, restrictions, subjects
 from memoryconsole.tenants.models import Hold
 from memoryconsole.threads import queries as threads
 
@@ -136,7 +136,7 @@ def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
         lift = lambda told: remedies.lift_restriction(request.actor, id)  # noqa: E731
         return ask(request, form, lift, title=_("Lift the restriction"), back=_back(id))
     lede = _("Their data stays, but nothing is learned, recalled or deleted by retention.")
-    act = partial(stops.set_restricted, request.actor, id, on=True)
+    act = partial(restrictions.set_restricted, request.actor, id, on=True)
     form = django_forms.Form(posted(request))
     return ask(request, form, act, title=_("Restrict their data"), lede=lede, back=_back(id))
 
@@ -145,7 +145,7 @@ def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
 @officer_page
 def objection(request: Request) -> HttpResponse:
     def act(external_id: str, on: bool) -> None:
-        stops.set_objected(request.actor, external_id, on=on)
+        restrictions.set_objected(request.actor, external_id, on=on)
         messages.success(request, _("Saved. It applies from now on."))
 
     return ask(

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from memoryconsole.console import errors
 from memoryconsole.console.access import form_page
-from memoryconsole.errors import NotFound, Problem, WrongState
+from memoryconsole.lib.errors import NotFound, Problem, WrongState
 from memoryconsole.privacy import addresses, clock, exports, timeline
 from memoryconsole.privacy.models import Erasure, Export, PrivacySettings, Request
 from memoryconsole.tenants.actors import Actor

@@ -17,12 +17,12 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console.access import Request as HttpRequest
 from memoryconsole.console.access import form_page
-from memoryconsole.console.desk.common import ask, officer_page, posted, reporting
 from memoryconsole.console.forms import Checked
 from memoryconsole.console.paging import PAGE_SIZE
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.reviews.common import ask, officer_page, posted, reporting
 from memoryconsole.console.sending import kept, stamps
-from memoryconsole.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import clock, findings, people, register, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Regime, Request

@@ -14,8 +14,8 @@ from django.views.decorators.http import require_POST
 
 from memoryconsole.audit import signing
 from memoryconsole.console.access import Request, form_page, staff_page
-from memoryconsole.console.desk.common import ask, posted, reporting
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.reviews.common import ask, posted, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.memories import controls
 from memoryconsole.privacy import configure, notices, retention

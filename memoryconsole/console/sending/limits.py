@@ -7,9 +7,9 @@ from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from memoryconsole import limits
 from memoryconsole.console import errors
-from memoryconsole.transfer.files import MIB
+from memoryconsole.imports.files import MIB
+from memoryconsole.lib import limits
 
 View = Callable[[HttpRequest], HttpResponse]
 

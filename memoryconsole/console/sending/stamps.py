@@ -12,7 +12,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from memoryconsole.errors import WrongState
+from memoryconsole.lib.errors import WrongState
 from memoryconsole.tenants.tokens import keyed_digest
 
 FIELD, SHOWN = "stamp", "shown"

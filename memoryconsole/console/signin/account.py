@@ -17,11 +17,11 @@ from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from memoryconsole import limits
 from memoryconsole.console import access, errors
-from memoryconsole.console.desk.common import posted
+from memoryconsole.console.reviews.common import posted
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import adapters, provider, session
+from memoryconsole.lib import limits
 from memoryconsole.signin import logins
 from memoryconsole.tenants.models import Tenant, User
 

@@ -17,12 +17,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_safe
 
-from memoryconsole import limits
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.console import access
 from memoryconsole.console.signin import session
-from memoryconsole.errors import Invalid, NotFound, Problem
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, NotFound, Problem
 from memoryconsole.privacy.addresses import absolute
 from memoryconsole.signin import identities, oidc, throttle
 from memoryconsole.signin.models import SignInSettings

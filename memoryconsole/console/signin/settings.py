@@ -8,12 +8,12 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from memoryconsole import limits
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import admin_page, posted
+from memoryconsole.console.reviews.common import admin_page, posted
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import provider
-from memoryconsole.errors import Invalid
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.signin import configure, identities, logins
 from memoryconsole.signin.models import SignInSettings
 

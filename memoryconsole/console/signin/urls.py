@@ -3,9 +3,9 @@ from allauth.mfa.recovery_codes import views as codes
 from allauth.mfa.totp import views as totp
 from django.urls import path
 
+from memoryconsole.console.person import entrance
 from memoryconsole.console.signin import account, provider, settings
 from memoryconsole.console.signin.account import branded, freshly_signed_in, making_codes
-from memoryconsole.console.views import entrance
 
 # Names that begin with account_ or mfa_ are the ones that allauth looks up.
 urlpatterns = [

@@ -1,8 +1,8 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole import limits
 from memoryconsole.console.forms import Checked
+from memoryconsole.lib import limits
 from memoryconsole.webhooks.models import Delivery, Topic
 
 TOPICS = {

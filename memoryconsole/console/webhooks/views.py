@@ -12,11 +12,11 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.desk.common import admin_page, ask, posted, reporting
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews.common import admin_page, ask, posted, reporting
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.console.webhooks.forms import EndpointForm, LogForm
-from memoryconsole.counting import tally
+from memoryconsole.lib.counting import tally
 from memoryconsole.webhooks import endpoints, retention
 from memoryconsole.webhooks.models import Delivery, Endpoint
 

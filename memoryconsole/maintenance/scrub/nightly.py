@@ -11,11 +11,11 @@ from django.db import DatabaseError, connection
 from django.db.models import Max
 from django.utils import timezone
 
-from memoryconsole.embedded.home import Home
-from memoryconsole.embedded.processes import Child, say
-from memoryconsole.embedded.services import owner_environment
 from memoryconsole.ledger.models import Applied
 from memoryconsole.privacy.models import Scrub
+from memoryconsole.server.embedded.home import Home
+from memoryconsole.server.embedded.processes import Child, say
+from memoryconsole.server.embedded.services import owner_environment
 
 LOOK_SECONDS = 60
 RETRY_SECONDS = 20 * 60

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 
 Rows = NDArray[np.float32]
 

@@ -10,7 +10,7 @@ import httpx2
 import numpy as np
 import openai
 
-from memoryconsole import outbound
+from memoryconsole.lib import outbound
 from memoryconsole.search.embedders.base import Choice, Embedder, Rows, Unavailable, Unfit
 
 # About the 512 tokens that a model in this process reads.

@@ -6,7 +6,7 @@ from django.core.files.base import ContentFile
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db.models import QuerySet
 
-from memoryconsole import limits
+from memoryconsole.lib import limits
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from memoryconsole.demo import sample
-from memoryconsole.embedded.management.commands import serve
+from memoryconsole.server.embedded.management.commands import serve
 from memoryconsole.tenants import keys, links, members
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope

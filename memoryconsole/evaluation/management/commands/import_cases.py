@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from memoryconsole import limits
-from memoryconsole.errors import Invalid
 from memoryconsole.evaluation.upload import upload
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.management.base import ENCODING_HINT, TenantCommand, add_encoding
 

@@ -1,0 +1,51 @@
+"""My memory: connecting an assistant of one's own."""
+
+import json
+import shlex
+import uuid
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from memoryconsole.api.base import absolute
+from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.forms import AssistantForm
+from memoryconsole.console.reviews.common import posted, reporting
+from memoryconsole.console.sending import kept
+from memoryconsole.tenants import personal_keys
+
+
+@form_page
+@person_page
+def assistants(request: PersonRequest) -> HttpResponse:
+    form = AssistantForm(posted(request))
+    if form.is_valid():
+        with reporting(request, "", form):
+            key, token = personal_keys.create(request.actor, **form.cleaned_data)
+            return kept.redirect(request, {"key": key.id, "token": token})
+    made, live, ready = kept.read(request), personal_keys.of(request.person), None
+    if made and live.filter(id=made["key"]).exists():
+        ready = _configuration(absolute(request, reverse("mcp")), made["token"])
+    context = {"form": form, "ready": ready, "keys": live}
+    return render(request, "person/assistants.html", context, status=400 if form.errors else 200)
+
+
+def _configuration(url: str, token: str) -> dict[str, str]:
+    server = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {token}"}}
+    command = ["claude", "mcp", "add", "--transport", "http", "memory", url]
+    return {
+        "json": json.dumps({"mcpServers": {"memory": server}}, indent=2),
+        "command": shlex.join([*command, "--header", f"Authorization: Bearer {token}"]),
+    }
+
+
+@require_POST
+@person_page
+def disconnect(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    personal_keys.revoke(request.actor, id)
+    messages.success(request, _("Disconnected. What it remembered stays until you delete it."))
+    return redirect("assistants")

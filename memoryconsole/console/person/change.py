@@ -1,0 +1,200 @@
+"""My memory: adding, correcting, restoring, pausing and deleting."""
+
+import uuid
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from memoryconsole.console import forms
+from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.reviews.common import reporting
+from memoryconsole.console.sending import stamps
+from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
+from memoryconsole.lib.errors import Invalid, StaleVersion
+from memoryconsole.memories import approval, conflicts, controls, queries
+from memoryconsole.memories.delete import forget
+from memoryconsole.memories.write import correct, remember
+from memoryconsole.memories.write.candidates import Candidate, Origin, Written
+from memoryconsole.tenants import holds
+from memoryconsole.threads import remove
+
+WORTH_SAYING = {
+    Reason.SECRET_REMOVED,
+    Reason.IDENTIFIER_REMOVED,
+    Reason.NEEDS_APPROVAL,
+    Reason.CHANGES_BEHAVIOUR,
+}
+
+
+def _report(request: PersonRequest, written: Written, success: str) -> HttpResponse:
+    if written.outcome == Outcome.DUPLICATE:
+        success = _("That is already remembered.")
+    elif written.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED):
+        success = _("Saved, but not in use yet.")
+    notes = [str(reason.label) for reason in written.reasons if reason in WORTH_SAYING]
+    messages.success(request, " ".join([success, *notes]))
+    return redirect("memory", written.memory_id)
+
+
+def _back(request: PersonRequest) -> HttpResponse:
+    target = request.POST.get("next", "")
+    safe = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
+    return redirect(target if safe else "memories")
+
+
+@form_page
+@person_page
+def add(request: PersonRequest) -> HttpResponse:
+    form = forms.AddForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        candidate = Candidate(
+            content=form.cleaned_data["content"],
+            kind=Kind(form.cleaned_data["kind"]),
+            source=Origin(SourceType.CONSOLE),
+        )
+        written = remember.remember(request.actor, candidate)
+        if written.memory_id:
+            return _report(request, written, _("Added. Assistants can use it from now on."))
+        form.add_error("content", written.explanation)
+    return render(request, "person/add.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@form_page
+@person_page
+def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    memory = queries.get_memory(request.actor, id)
+    initial = {"content": memory.content, "version": memory.version}
+    shape = forms.CorrectDocumentForm if memory.path else forms.CorrectForm
+    form = shape(request.POST if request.method == "POST" else None, initial=initial)
+    stale = False
+    if form.is_valid():
+        edit = correct.Edit(content=form.cleaned_data["content"])
+        try:
+            written = correct.correct(
+                request.actor, id, edit, expected_version=form.cleaned_data["version"]
+            )
+        except StaleVersion:
+            # Keep what they typed, and show them what it would now replace.
+            stale, memory = True, queries.get_memory(request.actor, id)
+            form = shape(initial={"content": edit.content, "version": memory.version})
+        except Invalid as problem:
+            form.add_error("content", problem.detail)
+        else:
+            if written.memory_id:
+                return _report(request, written, _("Corrected. The old text is no longer used."))
+            form.add_error("content", written.explanation)
+    context = {"form": form, "memory": memory, "stale": stale}
+    status = 409 if stale else 400 if form.errors else 200
+    return render(request, "person/correct.html", context, status=status)
+
+
+@require_POST
+@person_page
+def restore(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    asked = forms.RestoreForm.read(request.POST)
+    try:
+        written = correct.restore(
+            request.actor, id, asked["number"], expected_version=asked["version"]
+        )
+    except StaleVersion:
+        messages.error(request, _("This changed while you were looking. Nothing was restored."))
+        return redirect("memory", id)
+    if written.memory_id is None:
+        messages.error(request, written.explanation)
+        return redirect("memory", id)
+    return _report(request, written, _("Restored."))
+
+
+@form_page
+@person_page
+def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    memory = queries.get_memory(request.actor, id)
+    initial = {"until": memory.expires_at and timezone.localdate(memory.expires_at)}
+    form = forms.ExpiryForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        controls.set_expiry(request.actor, id, form.cleaned_data["until"])
+        messages.success(request, _("Expiry changed."))
+        return redirect("memory", id)
+    context = {"form": form, "memory": memory}
+    return render(request, "person/expiry.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@person_page
+def act(request: PersonRequest) -> HttpResponse:
+    """Pause, resume or start deleting the chosen memories."""
+    asked = forms.SelectionForm.read(request.POST)
+    if not asked["id"] or not asked["action"]:
+        messages.error(request, _("Choose at least one memory first."))
+    elif asked["action"] == "delete":
+        return redirect(f"{reverse('delete')}?{urlencode({'id': asked['id']}, doseq=True)}")
+    elif asked["action"] == "confirm":
+        controls.reconfirm(request.actor, asked["id"])
+        messages.success(request, _("Thank you. It is marked as still true."))
+    elif asked["action"] == "pause":
+        count = controls.set_paused(request.actor, asked["id"], paused=True)
+        text = ngettext("Paused %(count)d memory.", "Paused %(count)d memories.", count)
+        messages.success(request, text % {"count": count})
+    else:
+        count = controls.set_paused(request.actor, asked["id"], paused=False)
+        text = ngettext("Resumed %(count)d memory.", "Resumed %(count)d memories.", count)
+        messages.success(request, text % {"count": count})
+    return _back(request)
+
+
+@require_POST
+@person_page
+def answer(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    right = request.POST.get("right") == "yes"
+    approval.answer(request.actor, id, right=right)
+    messages.success(request, _("It is now remembered.") if right else _("It will not be used."))
+    return redirect("memories")
+
+
+@require_POST
+@person_page
+def choose(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    with reporting(request, _("Thank you. That is settled.")):
+        conflicts.settle(request.actor, id, **forms.Settlement.read(request.POST))
+    return redirect("memories")
+
+
+@require_POST
+@person_page
+def reinstate(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    with reporting(request, _("It is in use again.")):
+        controls.reinstate(request.actor, id)
+    return redirect("memory", id)
+
+
+@form_page
+@person_page
+def delete(request: PersonRequest) -> HttpResponse:
+    asked = forms.SelectionForm.read(request.POST if request.method == "POST" else request.GET)
+    if not asked["id"]:
+        return redirect("memories")
+    if request.method == "POST":
+        queries.lock_memories(request.actor, asked["id"])
+    preview = forget.preview(request.actor, asked["id"])
+    stamps.shows(request, preview.extent)
+    if request.method != "POST":
+        return render(request, "person/delete.html", {"preview": preview})
+    chosen = remove.forget_with_messages if asked["messages"] else forget.forget
+    report_deleted(request, chosen(request.actor, asked["id"], block=asked["block"]))
+    return redirect("memories")
+
+
+def report_deleted(request: PersonRequest, count: int) -> None:
+    if holds.on_memories().filter(subject=request.person).exists():
+        messages.warning(request, _("Hidden for good, but kept until a legal hold ends."))
+        return
+    text = ngettext("Deleted %(count)d memory.", "Deleted %(count)d memories.", count)
+    messages.success(request, text % {"count": count})

@@ -1,0 +1,86 @@
+"""My memory: the switches, and deleting everything."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.forms import SwitchForm
+from memoryconsole.console.person.change import report_deleted
+from memoryconsole.console.sending import stamps
+from memoryconsole.gate.vocabulary import Topic
+from memoryconsole.lib.counting import tally
+from memoryconsole.lib.errors import NotFound
+from memoryconsole.memories import audience, consent, queries, visibility
+from memoryconsole.memories.delete import tombstones
+from memoryconsole.memories.delete.forget import cascade
+from memoryconsole.tenants import subjects
+from memoryconsole.threads import forget
+
+COUNTED_UP_TO = 10_000
+
+
+@form_page
+@person_page
+def settings(request: PersonRequest) -> HttpResponse:
+    if request.method == "POST":
+        asked = SwitchForm.read(request.POST)
+        subjects.set_switch(
+            request.actor, "", asked["switch"], on=asked["on"], agent_name=asked["agent"]
+        )
+        messages.success(request, _("Saved. It applies from now on."))
+        return redirect("settings")
+    offered = consent.offered()
+    context = {
+        "agents": audience.agents_of(request.person),
+        "wording": consent.wording(request.actor.tenant),
+        "topics": [each for each in Topic if each in offered or each in request.person.topics],
+        "blocks": tombstones.count_blocks(request.person),
+    }
+    return render(request, "person/settings.html", context)
+
+
+@form_page
+@person_page
+def topic(request: PersonRequest, topic: str) -> HttpResponse:
+    """Opting in is one click. Opting out deletes, so it first shows what would go."""
+    if topic not in Topic.values:
+        raise NotFound
+    sources = consent.learned_about(request.person, topic).values_list("id", flat=True)
+    ids = cascade(source_ids=sources).memories
+    stamps.shows(request, ids)
+    if request.method == "POST":
+        given, shown = request.POST.get("on") == "true", consent.wording(request.actor.tenant)
+        count = consent.set_consent(request.actor, "", Topic(topic), given=given, shown=shown)
+        messages.success(request, _("Saved. It applies from now on."))
+        if count:
+            report_deleted(request, count)
+        return redirect("settings")
+    going = list(visibility.visible_to(request.actor).filter(id__in=ids))
+    queries.record_read(request.actor, going)
+    return render(request, "person/topic.html", {"topic": Topic(topic), "going": going})
+
+
+@require_POST
+@person_page
+def lift_blocks(request: PersonRequest) -> HttpResponse:
+    tombstones.lift_blocks(request.actor, "")
+    messages.success(request, _("These can be learned again if you bring them up."))
+    return redirect("settings")
+
+
+@form_page
+@person_page
+def delete_all(request: PersonRequest) -> HttpResponse:
+    if request.method == "POST":
+        if request.POST.get("stop_learning"):
+            subjects.set_switch(request.actor, "", "may_learn", on=False)
+        report_deleted(request, forget.forget_everything(request.actor))
+        return redirect("memories")
+    context = {
+        "memory_count": tally(visibility.visible_to(request.actor), COUNTED_UP_TO),
+        "thread_count": request.person.threads.filter(hidden_at=None).count(),
+    }
+    return render(request, "person/delete_all.html", context)

@@ -1,0 +1,52 @@
+"""My memory: stored conversations."""
+
+import uuid
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.paging import page_of
+from memoryconsole.console.sending import stamps
+from memoryconsole.memories.delete import forget as memories
+from memoryconsole.tenants import holds
+from memoryconsole.threads import forget, queries
+
+
+@require_safe
+@person_page
+def conversations(request: PersonRequest) -> HttpResponse:
+    page = page_of(request, queries.with_openings(request.actor))
+    queries.record_read(request.actor, page)
+    return render(request, "person/conversations.html", {"page": page})
+
+
+@require_safe
+@person_page
+def conversation(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    thread = queries.get_thread(request.actor, id=id)
+    page = page_of(request, queries.read_messages(request.actor, thread), 100)
+    return render(request, "person/conversation.html", {"thread": thread, "page": page})
+
+
+@form_page
+@person_page
+def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    thread = queries.get_thread(request.actor, id=id)
+    learned = forget.learned_from([thread]).filter(scope__subject=request.person)
+    preview = memories.preview(request.actor, learned.values_list("id", flat=True))
+    stamps.shows(request, preview.extent)
+    if request.method == "POST":
+        keep = request.POST.get("learned") == "keep"
+        forget.forget_threads(request.actor, thread_ids=[thread.id], keep_learned=keep)
+        if holds.on_threads().filter(subject=request.person).exists():
+            messages.warning(request, _("Hidden for good, but kept until a legal hold ends."))
+        else:
+            messages.success(request, _("Deleted the conversation."))
+        return redirect("conversations")
+    return render(
+        request, "person/conversation_delete.html", {"thread": thread, "preview": preview}
+    )

@@ -1,0 +1,81 @@
+"""My memory: a copy of my data, my erasure, and my other requests."""
+
+import uuid
+
+from django.conf import settings
+from django.contrib import auth
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.privacy.downloads import zip_or_error
+from memoryconsole.console.privacy.forms import AskForm, EraseMeForm
+from memoryconsole.console.reviews.common import posted
+from memoryconsole.privacy import addresses, erasure, exports, information, remedies, requests
+from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
+
+
+@require_safe
+@person_page
+def rights(request: PersonRequest) -> HttpResponse:
+    context = {
+        "export": exports.latest(request.actor),
+        # Not one that somebody has only claimed to make in their name.
+        "cases": requests.visible_to(request.actor).exclude(identity=""),
+    }
+    return render(request, "person/rights.html", context)
+
+
+@require_POST
+@person_page
+def make_copy(request: PersonRequest) -> HttpResponse:
+    remedies.copy_for_me(request.actor)
+    return redirect("rights")
+
+
+@require_safe
+@person_page
+def download(request: PersonRequest, id: uuid.UUID) -> HttpResponseBase:
+    return zip_or_error(request.actor, id)
+
+
+@form_page
+@person_page
+def ask(request: PersonRequest) -> HttpResponse:
+    form = AskForm(posted(request))
+    if not settings.EMAIL_HOST:
+        del form.fields["email"]
+    if form.is_valid():
+        return redirect(addresses.path(requests.take_in(request.actor, **form.cleaned_data)))
+    return render(request, "person/ask.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@form_page
+@person_page
+def erase(request: PersonRequest) -> HttpResponse:
+    form = EraseMeForm(posted(request))
+    copies = (
+        requests.visible_to(request.actor).filter(right__in=Request.COPIES).exclude(identity="")
+    )
+    # Once signed out, they could not fetch it, and their erasure would wait for them to.
+    if not copies.filter(state=Request.State.OPEN, exports__downloaded_at=None).exists():
+        del form.fields["forgo_copy"]
+    if not settings.EMAIL_HOST:
+        del form.fields["email"]
+    if form.is_valid():
+        del form.cleaned_data["sure"]
+        case = remedies.erase_me(request.actor, **form.cleaned_data)
+        auth.logout(request)
+        return redirect(addresses.path(case))
+    draft = Erasure(type=Erasure.Type.SUBJECT, subject_id=request.person.id)
+    context = {"form": form, "preview": erasure.preview(request.actor, draft)}
+    return render(request, "person/erase.html", context, status=400 if form.errors else 200)
+
+
+@require_safe
+@person_page
+def deletion(request: PersonRequest) -> HttpResponse:
+    own = PrivacySettings.current()
+    context = {"settings": own, "retention": information.retention(own)}
+    return render(request, "person/deletion.html", context)

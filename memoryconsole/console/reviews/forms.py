@@ -1,0 +1,258 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from memoryconsole.console.forms import Checked, Ids, Prose
+from memoryconsole.gate.vocabulary import DECLARABLE, Kind, SourceType
+from memoryconsole.lib import limits
+from memoryconsole.memories.write.candidates import Candidate, Origin, Procedure
+from memoryconsole.reviews import procedures
+from memoryconsole.reviews.models import Operation
+from memoryconsole.tenants import grants, keys
+from memoryconsole.tenants.grants import Access
+from memoryconsole.tenants.models import Agent, Key, Member, Scope, Subject, Tenant
+
+SOURCES = [(each.value, each.value) for each in DECLARABLE]
+INBOX_TABS = {
+    "held": _("Held writes"),
+    "procedures": _("Procedures"),
+    "conflicts": _("Conflicts"),
+    "due": _("Reviews due"),
+    "alerts": _("Alerts"),
+}
+
+
+def one_of(*names: str, required: bool = True) -> forms.ChoiceField:
+    return forms.ChoiceField(choices=[(name, name) for name in names], required=required)
+
+
+def name_field(label: Any, **options: Any) -> forms.CharField:
+    return forms.CharField(
+        label=label, max_length=limits.NAME_CHARS, **{"required": False, **options}
+    )
+
+
+def moment_field(label: Any, **options: Any) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+    return forms.DateTimeField(label=label, widget=widget, **options)
+
+
+class Lines(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            max_length=limits.CONTENT_CHARS, widget=forms.Textarea({"rows": 3}), **options
+        )
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class MemberField(forms.ModelChoiceField[Member]):
+    def label_from_instance(self, obj: Member) -> str:
+        return obj.label
+
+
+class AgentsField(forms.ModelMultipleChoiceField[Agent]):
+    def label_from_instance(self, obj: Agent) -> str:
+        return obj.name
+
+
+class KeyField(forms.ModelChoiceField[Key]):
+    def label_from_instance(self, obj: Key) -> str:
+        return f"{obj.agent.name} …{obj.hint}"
+
+
+class InboxFilter(Checked):
+    tab = one_of(*INBOX_TABS, required=False)
+    source = one_of(*SourceType.values, required=False)
+    agent = name_field("")
+
+
+class Decision(Checked):
+    id = Ids(required=False)
+    action = one_of("release", "reject", "keep", "retire")
+    reason = forms.CharField(required=False, max_length=limits.REFERENCE_CHARS)
+    group = forms.BooleanField(required=False)
+    rule = one_of("text", "origin", required=False)
+
+
+class Version(Checked):
+    version = forms.IntegerField()
+
+
+class EditForm(forms.Form):
+    content = Prose(label=_("Text to release"))
+
+
+class CommentForm(Checked):
+    text = Prose()
+
+
+class RolloutForm(forms.Form):
+    owner = MemberField(Member.objects.none(), label=_("Owner"), empty_label=None)
+    percent = forms.IntegerField(
+        label=_("Share of people, in percent"),
+        min_value=0,
+        max_value=100,
+        initial=100,
+        help_text=_("Everyone else keeps the version before, if there is one."),
+    )
+    agents = AgentsField(
+        Agent.objects.order_by("name"),
+        label=_("Only these agents (none ticked means all)"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, *args: Any, tenant: Tenant, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["owner"].queryset = procedures.staff(tenant)  # type: ignore[attr-defined]
+
+
+class SystemFields(forms.Form):
+    system = name_field(_("System that it is written for"), help_text=_("Optional."))
+    system_version = name_field(
+        _("That system’s version"), help_text=_("The procedure expires when this changes.")
+    )
+
+    def clean_system_version(self) -> str:
+        version: str = self.cleaned_data["system_version"]
+        if version and self.cleaned_data.get("system") == "":
+            raise forms.ValidationError(_("Name the system that has this version."))
+        return version
+
+
+class SuccessorForm(SystemFields):
+    content = Prose(label=_("The procedure"), widget=forms.Textarea({"rows": 12, "dir": "auto"}))
+    version = forms.IntegerField(widget=forms.HiddenInput)
+    field_order = ["content"]
+
+
+class ProcedureForm(SystemFields):
+    scope = name_field(_("Shared scope"), required=True, help_text=_("Such as team:support."))
+    title = name_field(_("Title"), required=True)
+    when = name_field(_("When to use it"), required=True)
+    steps = Lines(label=_("Steps, one on each line"))
+    checks = Lines(label=_("Checks, one on each line"), required=False)
+    field_order = ["scope", "title", "when", "steps", "checks"]
+
+    def candidate(self) -> Candidate:
+        data = dict(self.cleaned_data)
+        scope, title = data.pop("scope"), data.pop("title")
+        source = Origin(SourceType.SYSTEM)
+        return Candidate(scope=scope, content=title, source=source, procedure=Procedure(**data))
+
+
+class DryRunForm(forms.Form):
+    content = Prose(label=_("Text"))
+    source = forms.ChoiceField(label=_("Source"), choices=SOURCES)
+    kind = forms.ChoiceField(label=_("Declared kind"), choices=[(k, k) for k in Kind.values])
+    ref = name_field(_("Reference"))
+    subject = name_field(
+        _("About this person"), help_text=_("Their id. Their switches and opt-ins then count.")
+    )
+    scope = name_field(_("Scope"))
+    key = KeyField(
+        keys.live_keys(), label=_("Written with"), required=False, empty_label=_("Any key")
+    )
+
+    def candidate(self) -> Candidate:
+        data = self.cleaned_data
+        return Candidate(
+            content=data["content"],
+            kind=Kind(data["kind"]),
+            source=Origin(SourceType(data["source"]), data["ref"]),
+            # With neither, it is tried on someone new, who has opted in to nothing.
+            subject=data["subject"] or ("" if data["scope"] else "dry run"),
+            scope=data["scope"],
+        )
+
+
+class RetractForm(forms.Form):
+    source_type = forms.ChoiceField(
+        label=_("Source"), required=False, choices=[("", _("Any")), *SOURCES]
+    )
+    ref = name_field(_("Reference starts with, or host"))
+    key = KeyField(keys.agents_keys(), label=_("Key"), required=False, empty_label=_("Any"))
+    model = name_field(_("Generating model"))
+    since = moment_field(_("Written from"), required=False)
+    until = moment_field(_("Written until"), required=False)
+
+    def operation(self) -> Operation:
+        return Operation(type=Operation.Type.RETRACT, **self.cleaned_data)
+
+
+class RollBackForm(forms.Form):
+    scope = name_field(_("Scope"), help_text=_("Such as team:support."))
+    subject = name_field(_("Or this person’s memory"), help_text=_("Their id."), strip=False)
+    since = moment_field(_("Last known to be good at"))
+
+    def clean_subject(self) -> Subject | None:
+        external_id = self.cleaned_data["subject"]
+        subject = Subject.objects.filter(external_id=external_id).first()
+        if external_id and subject is None:
+            raise forms.ValidationError(_("There is no person with this id."))
+        return subject
+
+    def operation(self) -> Operation:
+        return Operation(type=Operation.Type.ROLL_BACK, **self.cleaned_data)
+
+
+class AccessField(forms.TypedChoiceField):
+    def __init__(self, *, initial: Access | None, empty_label: Any = "", **options: Any) -> None:
+        choices = [(each.name.lower(), each.label) for each in reversed(Access)]
+        super().__init__(
+            choices=[("", empty_label), *choices] if empty_label else choices,
+            coerce=lambda name: Access[name.upper()],
+            empty_value=None,
+            required=not empty_label,
+            initial=None if initial is None else initial.name.lower(),
+            **options,
+        )
+
+
+class ScopeForm(forms.Form):
+    """Each agent gets one answer, its own or that for the others, so no two can disagree."""
+
+    name = name_field(
+        _("Name"), required=True, help_text=_("Such as team:support, or team:* for every team.")
+    )
+    owner = MemberField(
+        Member.objects.none(), label=_("Owner"), required=False, empty_label=_("Nobody")
+    )
+
+    def __init__(self, data: Any, *, tenant: Tenant, scope: Scope | None) -> None:
+        super().__init__(data, initial={"name": scope.name, "owner": scope.owner} if scope else {})
+        self.scope = scope
+        self.fields["name"].disabled = scope is not None
+        self.fields["owner"].queryset = procedures.staff(tenant)  # type: ignore[attr-defined]
+        self.agents = list(Agent.objects.order_by("name"))
+        for agent in self.agents:
+            grant = scope.grants_by_agent.get(agent.id) if scope else None
+            self.fields[str(agent.id)] = AccessField(
+                label=agent.name,
+                empty_label=_("Same as other agents"),
+                initial=grants.granted_access(scope, grant) if scope and grant else None,
+            )
+        self.fields["others"] = AccessField(
+            label=_("Other agents, and those added later"),
+            initial=grants.default_access(scope) if scope else Access.WRITE,
+        )
+
+    def agent_fields(self) -> list[forms.BoundField]:
+        return [self[str(agent.id)] for agent in self.agents]
+
+    def choices(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        chosen = {agent: data[str(agent.id)] for agent in self.agents}
+        return {
+            "name": data["name"],
+            "new": self.scope is None,
+            "owner": data["owner"],
+            "agents": {agent: access for agent, access in chosen.items() if access is not None},
+            "others": data["others"],
+        }

@@ -1,0 +1,125 @@
+"""The inbox, and the decisions that are made from it."""
+
+import uuid
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.forms import Settlement
+from memoryconsole.console.paging import PAGE_SIZE, page_of
+from memoryconsole.console.reviews import forms
+from memoryconsole.console.reviews.common import reporting, reviewer_page
+from memoryconsole.gate import disguises
+from memoryconsole.gate.vocabulary import Kind, SourceType
+from memoryconsole.memories import audience, conflicts, queries
+from memoryconsole.reviews import decisions, inbox
+from memoryconsole.tenants.models import Agent
+
+
+def _to_tab(tab: str) -> HttpResponse:
+    return redirect(f"{reverse('inbox')}?tab={tab}")
+
+
+@require_safe
+@reviewer_page
+def index(request: Request) -> HttpResponse:
+    asked = forms.InboxFilter.read(request.GET)
+    tab, counts = asked["tab"] or "held", inbox.counts()
+    context: dict[str, Any] = {
+        "tab": tab,
+        "tabs": [(name, label, counts[name]) for name, label in forms.INBOX_TABS.items()],
+        "asked": asked,
+        "sources": SourceType.values,
+        "agents": Agent.objects.order_by("name"),
+    }
+    if tab in ("held", "procedures"):
+        revisions = inbox.held() if tab == "held" else inbox.procedures()
+        if asked["source"]:
+            revisions = revisions.filter(source__type=asked["source"])
+        if asked["agent"]:
+            revisions = revisions.filter(agent__name=asked["agent"])
+        page = Paginator(inbox.groups(revisions), PAGE_SIZE).get_page(request.GET.get("page"))
+        firsts = inbox.detailed().in_bulk([group["ids"][0] for group in page])
+        context["groups"] = [
+            (firsts[g["ids"][0]], g["count"]) for g in page if g["ids"][0] in firsts
+        ]
+        shown = [revision.memory for revision in firsts.values()]
+    elif tab == "conflicts":
+        page = page_of(request, conflicts.shared())
+        shown = [side for conflict in page for side in (conflict.memory, conflict.other)]
+    else:
+        page = page_of(request, inbox.due() if tab == "due" else inbox.alerts())
+        shown = list(page) if tab == "due" else []
+    queries.record_read(request.actor, shown)
+    return render(request, "reviews/inbox.html", context | {"page": page})
+
+
+@require_POST
+@reviewer_page
+def decide(request: Request) -> HttpResponse:
+    asked = forms.Decision.read(request.POST)
+    actor, ids, action = request.actor, asked["id"], asked["action"]
+    if not ids:
+        messages.error(request, _("Choose at least one item first."))
+    elif action == "release":
+        with reporting(request, _("Released.")):
+            decisions.release(actor, ids, with_group=asked["group"], rule=bool(asked["rule"]))
+    elif action == "reject":
+        with reporting(request, _("Rejected.")):
+            decisions.reject(
+                actor, ids, reason=asked["reason"], with_group=asked["group"], rule=asked["rule"]
+            )
+    elif action == "keep":
+        with reporting(request, _("Confirmed until the next review.")):
+            decisions.keep(actor, ids)
+    elif action == "retire":
+        with reporting(request, _("Retired.")):
+            decisions.retire(actor, ids)
+    return _to_tab("due" if action in ("keep", "retire") else "held")
+
+
+@form_page
+@reviewer_page
+def item(request: Request, id: uuid.UUID) -> HttpResponse:
+    revision = inbox.get_revision(request.actor, id)
+    if revision.kind == Kind.PROCEDURE:
+        return redirect("procedure", revision.memory_id)
+    data = request.POST if request.method == "POST" else None
+    # A reviewer cannot edit what they cannot see, so the invisible characters are left out.
+    visible = "".join(piece for piece, _note in disguises.reveal(revision.content))
+    form = forms.EditForm(data, initial={"content": visible})
+    if form.is_valid():
+        with reporting(request, _("Released as you wrote it."), form):
+            decisions.edit_and_release(request.actor, id, form.cleaned_data["content"])
+        if not form.errors:
+            return _to_tab("held")
+    context = {
+        "revision": revision,
+        "form": form,
+        "others": inbox.group_of(revision).exclude(id=id).count(),
+        "readers": audience.readers_of(revision.memory.scope),
+        "similar": inbox.similar(request.actor, revision),
+    }
+    return render(request, "reviews/item.html", context, status=400 if form.errors else 200)
+
+
+@require_POST
+@reviewer_page
+def settle(request: Request, id: uuid.UUID) -> HttpResponse:
+    with reporting(request, _("Settled.")):
+        conflicts.settle(request.actor, id, **Settlement.read(request.POST))
+    return _to_tab("conflicts")
+
+
+@require_POST
+@reviewer_page
+def dismiss(request: Request, id: uuid.UUID) -> HttpResponse:
+    decisions.dismiss_alert(request.actor, id)
+    return _to_tab("alerts")

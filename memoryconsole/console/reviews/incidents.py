@@ -1,0 +1,69 @@
+import uuid
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.reviews import forms
+from memoryconsole.console.reviews.common import reporting, reviewer_page
+from memoryconsole.console.sending import kept
+from memoryconsole.memories import policies, queries, visibility
+from memoryconsole.reviews import incidents, operations, policy_changes
+from memoryconsole.reviews.models import Operation
+
+RECENT = 10
+EFFECTS = {
+    "retracted": _("Taken out of use"),
+    "kept": _("Still in use, on an earlier version or another source"),
+    "refused": _("Refused by this policy, and so taken out of use"),
+    "held": _("Held for review"),
+    "retired": _("Taken out of use with what they were made from"),
+    "reinstated": _("Back in use, since what replaced them is not"),
+    "limited": _("Given an earlier expiry, or fewer uses"),
+}
+
+
+@form_page
+@reviewer_page
+@kept.searches(unless="start")
+def index(request: Request) -> HttpResponse:
+    """Both buttons post, so that no person's id lands in an address."""
+    rolling_back = "roll_back" in request.GET
+    data = request.asked or None
+    form = forms.RollBackForm(data) if rolling_back else forms.RetractForm(data)
+    context: dict[str, Any] = {"form": form, "rolling_back": rolling_back}
+    if form.is_valid():
+        with reporting(request, "", form):
+            if "start" in request.POST:
+                return redirect("operation", incidents.start(request.actor, form.operation()).id)
+            context["reach"] = incidents.preview(request.actor, form.operation())
+    if form.is_bound and (subject := form.cleaned_data.get("subject")):
+        # With nothing to show, the page still says that this person is known.
+        trail.record(request.actor, Action.SUBJECT_READ, subject_id=subject.id)
+    past = Operation.objects.filter(policy=None, subject__fenced_at=None).select_related(
+        "author__user"
+    )
+    context["operations"] = past.order_by("-created_at")[:RECENT]
+    return render(request, "reviews/incidents.html", context, status=400 if form.errors else 200)
+
+
+@require_safe
+@reviewer_page
+def operation(request: Request, id: uuid.UUID) -> HttpResponse:
+    found = get_object_or_404(Operation.objects.filter(subject__fenced_at=None), id=id)
+    if found.subject_id:
+        trail.record(request.actor, Action.SUBJECT_READ, [found], subject_id=found.subject_id)
+    effects = []
+    for name, seen in found.effects.items() if found.finished_at else ():
+        shown = seen["examples"][: operations.EXAMPLES]
+        examples = list(visibility.visible_to(request.actor).filter(id__in=shown))
+        queries.record_read(request.actor, examples)
+        effects.append((EFFECTS[name], seen["count"], examples))
+    context = {"operation": found, "effects": effects, "in_force": policies.current().version}
+    context["settings"] = policy_changes.describe(found.policy) if found.policy else []
+    return render(request, "reviews/operation.html", context)

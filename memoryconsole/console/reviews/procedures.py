@@ -1,0 +1,161 @@
+import uuid
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.paging import page_of
+from memoryconsole.console.reviews import forms
+from memoryconsole.console.reviews.common import reporting, reviewer_page
+from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType
+from memoryconsole.lib.errors import Invalid
+from memoryconsole.memories import audience, queries, revalidate, visibility
+from memoryconsole.memories.models import HELD
+from memoryconsole.memories.write import correct, remember
+from memoryconsole.memories.write.candidates import Origin, Procedure, Written
+from memoryconsole.reviews import decisions, inbox, procedures
+
+VERSIONS_SHOWN = 50
+
+
+@require_safe
+@reviewer_page
+def index(request: Request) -> HttpResponse:
+    found = (
+        visibility.visible_to(request.actor)
+        .filter(kind=Kind.PROCEDURE)
+        .select_related("owner__user")
+    )
+    waiting = Count("revisions", filter=Q(revisions__review__in=HELD))
+    page = page_of(request, found.annotate(waiting=waiting).order_by("-waiting", "-updated_at"))
+    queries.record_read(request.actor, page)
+    context = {"page": page, "self_approval": procedures.may_approve_own(request.actor.tenant)}
+    return render(request, "reviews/procedures.html", context)
+
+
+@require_safe
+@reviewer_page
+def detail(request: Request, id: uuid.UUID) -> HttpResponse:
+    actor = request.actor
+    memory = queries.get_memory(actor, id)
+    history = inbox.detailed().filter(memory=memory).order_by("-number")
+    revisions = list(
+        history.prefetch_related("comments__author__user", "evidence__agent")[:VERSIONS_SHOWN]
+    )
+    owner = memory.owner or actor.member
+    rollout = {"owner": owner, "percent": memory.rollout_percent, "agents": memory.rollout_agents}
+    outcomes = procedures.outcomes(memory)
+    context = {
+        "memory": memory,
+        "previous": revalidate.latest_before(memory, memory.version),
+        "waiting": [
+            (
+                each,
+                procedures.obstacles(actor, each),
+                forms.RolloutForm(
+                    tenant=actor.tenant, initial={"owner": owner}, auto_id=f"v{each.number}_%s"
+                ),
+            )
+            for each in revisions
+            if each.waiting and each.kind == Kind.PROCEDURE
+        ],
+        "versions": [(each, dict(outcomes[each.number])) for each in revisions if not each.waiting],
+        "rollout": forms.RolloutForm(tenant=actor.tenant, initial=rollout),
+        "readers": audience.readers_of(memory.scope),
+        "self_approval": procedures.may_approve_own(actor.tenant),
+    }
+    return render(request, "reviews/procedure.html", context)
+
+
+def _proposed(written: Written) -> uuid.UUID:
+    if written.memory_id is None:
+        raise Invalid(written.explanation)
+    return written.memory_id
+
+
+@form_page
+@reviewer_page
+def new(request: Request) -> HttpResponse:
+    form = forms.ProcedureForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with reporting(request, _("Proposed. It waits for approval."), form):
+            return redirect(
+                "procedure", _proposed(remember.remember(request.actor, form.candidate()))
+            )
+    return render(
+        request, "reviews/propose.html", {"form": form}, status=400 if form.errors else 200
+    )
+
+
+@form_page
+@reviewer_page
+def propose(request: Request, id: uuid.UUID) -> HttpResponse:
+    memory = queries.get_memory(request.actor, id)
+    initial = {
+        name: getattr(memory.revision, name) for name in ("content", "system", "system_version")
+    }
+    data = request.POST if request.method == "POST" else None
+    form = forms.SuccessorForm(data, initial=initial | {"version": memory.version})
+    if form.is_valid():
+        asked = form.cleaned_data
+        edit = correct.Edit(
+            content=asked["content"],
+            source=Origin(SourceType.SYSTEM),
+            procedure=Procedure(system=asked["system"], system_version=asked["system_version"]),
+        )
+        with reporting(request, _("Proposed. It waits for approval."), form):
+            written = correct.correct(request.actor, id, edit, expected_version=asked["version"])
+            if written.outcome == Outcome.DUPLICATE:
+                raise Invalid(_("This is the same as the live version."))
+            return redirect("procedure", _proposed(written))
+    context = {"form": form, "memory": memory}
+    return render(request, "reviews/propose.html", context, status=400 if form.errors else 200)
+
+
+def _rollout(request: Request) -> dict[str, Any]:
+    form = forms.RolloutForm(request.POST, tenant=request.actor.tenant)
+    if not form.is_valid():
+        raise Invalid(_("Choose an owner, and a share from 0 to 100."))
+    return form.cleaned_data
+
+
+@require_POST
+@reviewer_page
+def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
+    revision = inbox.get_revision(request.actor, id)
+    if action == "approve":
+        with reporting(
+            request, _("Approved. This version is now live, and earlier proposals are closed.")
+        ):
+            procedures.approve(request.actor, id, **_rollout(request))
+    elif action == "reject":
+        with reporting(request, _("Rejected.")):
+            decisions.reject(
+                request.actor, [id], reason=forms.CommentForm.read(request.POST)["text"]
+            )
+    else:
+        with reporting(request, _("Comment added.")):
+            procedures.comment(request.actor, id, **forms.CommentForm.read(request.POST))
+    return redirect("procedure", revision.memory_id)
+
+
+@require_POST
+@reviewer_page
+def rollout(request: Request, id: uuid.UUID) -> HttpResponse:
+    with reporting(request, _("Rollout changed.")):
+        procedures.set_rollout(
+            request.actor, id, **forms.Version.read(request.POST), **_rollout(request)
+        )
+    return redirect("procedure", id)
+
+
+@require_POST
+@reviewer_page
+def roll_back(request: Request, id: uuid.UUID) -> HttpResponse:
+    with reporting(request, _("Rolled back.")):
+        procedures.roll_back(request.actor, id, **forms.Version.read(request.POST))
+    return redirect("procedure", id)

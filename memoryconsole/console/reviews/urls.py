@@ -1,0 +1,35 @@
+from django.urls import path
+
+from memoryconsole.console.reviews import inbox, incidents, overview, policy, procedures, trace
+
+urlpatterns = [
+    path("staff", overview.overview, name="overview"),
+    path("staff/inbox", inbox.index, name="inbox"),
+    path("staff/inbox/decide", inbox.decide, name="decide"),
+    path("staff/inbox/<uuid:id>", inbox.item, name="item"),
+    path("staff/conflicts/<uuid:id>", inbox.settle, name="settle"),
+    path("staff/alerts/<uuid:id>/dismiss", inbox.dismiss, name="dismiss"),
+    path("staff/procedures", procedures.index, name="procedures"),
+    path("staff/procedures/new", procedures.new, name="new_procedure"),
+    path("staff/procedures/<uuid:id>", procedures.detail, name="procedure"),
+    path("staff/procedures/<uuid:id>/propose", procedures.propose, name="propose"),
+    path("staff/procedures/<uuid:id>/rollout", procedures.rollout, name="rollout"),
+    path("staff/procedures/<uuid:id>/roll-back", procedures.roll_back, name="roll_back"),
+    *(
+        path(f"staff/versions/<uuid:id>/{action}", procedures.review, {"action": action}, action)
+        for action in ("approve", "reject", "comment")
+    ),
+    path("staff/actions", trace.action_list, name="actions"),
+    path("staff/actions/<uuid:id>", trace.action, name="action"),
+    path("staff/memories/<uuid:id>", trace.memory, name="trace"),
+    path("staff/incidents", incidents.index, name="incidents"),
+    path("staff/operations/<uuid:id>", incidents.operation, name="operation"),
+    path("staff/policy", policy.policy, name="policy"),
+    path("staff/policy/try", policy.try_text, name="dry_run"),
+    path("staff/policy/<uuid:id>/publish", policy.publish, name="publish"),
+    path("staff/rules/<uuid:id>/delete", policy.delete_rule, name="delete_rule"),
+    path("staff/agents/<uuid:id>", policy.agent_log, name="agent_log"),
+    path("staff/scopes", policy.scope_list, name="scopes"),
+    path("staff/scopes/new", policy.scope, name="new_scope"),
+    path("staff/scopes/<uuid:id>", policy.scope, name="scope"),
+]

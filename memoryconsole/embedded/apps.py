@@ -1,9 +1,0 @@
-from django.apps import AppConfig
-
-
-class EmbeddedConfig(AppConfig):
-    name = "memoryconsole.embedded"
-
-    def ready(self) -> None:
-        # Every process that queues a job needs the configured Celery app.
-        import memoryconsole.celery  # noqa: F401

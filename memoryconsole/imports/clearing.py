@@ -1,0 +1,72 @@
+"""An upload's rows are kept no longer than they are needed."""
+
+import uuid
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action, Event
+from memoryconsole.catalogue import erasers
+from memoryconsole.catalogue.registry import tables
+from memoryconsole.gate.vocabulary import Reason
+from memoryconsole.imports.models import CLEARED, PREVIEW, Import, Result, Row
+from memoryconsole.memories.delete import tombstones
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Scope, Subject
+
+KEPT_FOR = timedelta(hours=24)
+# All that a subject has when an upload makes it.
+BARE = {"id", "tenant", "external_id", "erased_at", "created_at"}
+
+
+def discard(actor: Actor, upload: Import) -> None:
+    trail.record(actor, Action.IMPORT_DISCARDED, [upload], subject_id=upload.person_id)
+    drop_rows(upload)
+    upload.delete()
+
+
+def drop_rows(upload: Import) -> None:
+    made = upload.rows.filter(made_subject=True).values("subject")
+    # One that is locked is being written to, and so is wanted.
+    free = Subject.objects.filter(id__in=made).select_for_update(skip_locked=True)
+    ids = list(free.values_list("id", flat=True))
+    upload.rows.all().delete()
+    _drop_unused(ids)
+
+
+def _drop_unused(subject_ids: Collection[uuid.UUID]) -> None:
+    fields = (field for field in Subject._meta.concrete_fields if field.name not in BARE)
+    unused = Subject.objects.filter(id__in=subject_ids, **{f.name: f.get_default() for f in fields})
+    for table in tables.values():
+        for field in table.model._meta.concrete_fields:
+            if field.attname == "subject_id" or field.related_model is Subject:
+                pointing = table.rows(**{field.attname: OuterRef("pk")})
+                unused = unused if table.model is Event else unused.filter(~Exists(pointing))
+    erasers.erase(tables[Subject._meta.db_table], unused)
+
+
+def clear_old() -> None:
+    old = Import.objects.filter(updated_at__lt=timezone.now() - KEPT_FOR)
+    old = old.filter(Q(state__in=PREVIEW) | Exists(Row.objects.filter(upload=OuterRef("pk"))))
+    for upload in old.exclude(state=Import.State.RUNNING).select_for_update(skip_locked=True):
+        if upload.is_preview:
+            discard(Actor(upload.tenant), upload)
+        else:
+            drop_rows(upload)
+
+
+def drop_deleted_text(subject_ids: Collection[uuid.UUID], **signal: object) -> None:
+    """Words that a person has just deleted do not stay behind in a preview."""
+    rows = Row.objects.filter(subject__in=subject_ids).exclude(content="")
+    staged = list(rows.select_related("subject", "upload"))
+    found = tombstones.matching_each([(Scope(subject=r.subject), r.content, "") for r in staged])
+    gone = [
+        row.id
+        for row, buried in zip(staged, found, strict=True)
+        if any(each.created_at > row.upload.created_at for each in buried)
+    ]
+    withdrawn = {"result": Result.REJECTED, "reasons": [Reason.WITHDRAWN], "note": ""}
+    Row.objects.filter(id__in=gone).update(**CLEARED, **withdrawn)

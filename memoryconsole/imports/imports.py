@@ -1,0 +1,181 @@
+"""An import's life: upload, preview, import and undo. Pages, commands and the job all call this."""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.imports import checks, clearing, staging, undoing, writing
+from memoryconsole.imports.entries import Options, check_count
+from memoryconsole.imports.files import File
+from memoryconsole.imports.models import BUSY, CLEARED, PREVIEW, Import, Result, Row
+from memoryconsole.jobs import kinds, queue
+from memoryconsole.jobs.models import Job
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.tenants.actors import Actor, ActorType
+from memoryconsole.tenants.models import Role
+
+ABANDONED_AFTER = timedelta(minutes=10)
+
+State = Import.State
+
+
+def visible_to(actor: Actor) -> QuerySet[Import]:
+    """What a person brings is their own affair, and no admin's."""
+    every = Import.objects.filter(person__fenced_at=None).order_by("-created_at")
+    if actor.type == ActorType.SYSTEM:
+        return every
+    if not actor.person:
+        actor.require_role(Role.ADMIN)
+    return every.filter(person=actor.person)
+
+
+def get_import(actor: Actor, import_id: uuid.UUID, *, lock: bool = False) -> Import:
+    found = visible_to(actor).filter(id=import_id)
+    if upload := (found.select_for_update(no_key=True, of=["self"]) if lock else found).first():
+        return upload
+    raise NotFound(_("There is no such import."))
+
+
+def rows_of(upload: Import, result: str = "") -> QuerySet[Row]:
+    """Pass those that are shown to `record_read`."""
+    rows = upload.rows.filter(subject__fenced_at=None).select_related("subject").order_by("number")
+    if result == Result.SKIPPED:
+        return rows.filter(Q(result=result) | Q(left_out=True))
+    return rows.filter(result=result, left_out=False) if result else rows
+
+
+def record_read(actor: Actor, upload: Import, rows: Iterable[Row]) -> None:
+    _audit(actor, Action.IMPORT_READ, upload, (row.subject_id for row in rows))
+
+
+def counts(upload: Import) -> dict[Result, int]:
+    found = Counter(upload.counts)
+    if not found:
+        groups = upload.rows.filter(waiting=False).values_list("result", "left_out")
+        for result, left_out, count in groups.annotate(Count("id")):
+            found[Result.SKIPPED if left_out else result] += count
+    return {result: found[result] for result in Result if found[result]}
+
+
+def progress(upload: Import) -> int:
+    """How many of its rows the work in hand has got past."""
+    left = upload.traces if upload.state == State.UNDOING else writing.waiting(upload)
+    return upload.size - left.count()
+
+
+@transaction.atomic
+def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Import:
+    """Read and keep the rows. Like `start` and `undo`, it leaves work for `step` or `hand_over`."""
+    earlier = visible_to(actor)
+    if actor.person:
+        options = Options(
+            subject=actor.person.external_id,
+            dates=options.dates,
+            encoding=options.encoding,
+            own=True,
+        )
+    reading = checks.read(files, options)
+    if actor.person:
+        check_count(len(reading.entries), limits.PERSON_IMPORT_ROWS)
+        for unused in earlier.filter(state__in=PREVIEW).select_for_update(of=["self"]):
+            clearing.discard(actor, unused)
+    upload, rows = staging.stage(actor, reading)
+    _audit(actor, Action.IMPORT_UPLOADED, upload, (row.subject_id for row in rows))
+    return upload
+
+
+@transaction.atomic
+def leave_out(actor: Actor, import_id: uuid.UUID, number: int, *, out: bool = True) -> None:
+    rows = _in_state(actor, import_id, State.READY).rows.exclude(details={})
+    if not rows.filter(number=number).update(left_out=out):
+        raise NotFound
+
+
+@transaction.atomic
+def start(actor: Actor, import_id: uuid.UUID, *, reviewed: bool = False) -> Import:
+    upload = _in_state(actor, import_id, *PREVIEW)
+    if upload.needs_review and not reviewed:
+        cause = _("These come from old conversations, and may include what was deleted since.")
+        remedy = _("Check the rows first, and say that you have.")
+        raise Invalid(f"{cause} {remedy}", field="reviewed")
+    upload.rows.filter(Q(left_out=True) | Q(details={})).update(**CLEARED)
+    upload.rows.exclude(details={}).update(waiting=True)
+    upload.enter(State.RUNNING)
+    _audit(actor, Action.IMPORT_STARTED, upload, upload.rows.values_list("subject", flat=True))
+    return upload
+
+
+@transaction.atomic
+def discard(actor: Actor, import_id: uuid.UUID) -> None:
+    clearing.discard(actor, _in_state(actor, import_id, *PREVIEW))
+
+
+@transaction.atomic
+def undo(actor: Actor, import_id: uuid.UUID) -> Import:
+    """One that is still running stops where it is."""
+    upload = _in_state(actor, import_id, State.RUNNING, State.DONE, State.UNDOING)
+    whose = upload.traces.values_list("memory__scope__subject", flat=True)
+    _audit(actor, Action.IMPORT_UNDONE, upload, list(whose) or [upload.person_id])
+    clearing.drop_rows(upload)
+    upload.enter(State.UNDOING)
+    return upload
+
+
+def _in_state(actor: Actor, import_id: uuid.UUID, *states: str) -> Import:
+    upload = get_import(actor, import_id, lock=True)
+    if upload.state not in states:
+        state = str(State(upload.state).label).lower()
+        raise WrongState(_("That cannot be done now, since it is %s.") % state)
+    return upload
+
+
+def _audit(actor: Actor, action: Action, upload: Import, whose: Iterable[uuid.UUID | None]) -> None:
+    trail.record_each(actor, action, ((subject_id, upload) for subject_id in set(whose)))
+
+
+def hand_over(upload: Import) -> None:
+    """Have the worker do what is left."""
+    queue.enqueue_once(kinds.IMPORT, upload.id)
+
+
+def work(job: Job) -> bool:
+    return step(job.target)
+
+
+@transaction.atomic
+def step(import_id: uuid.UUID) -> bool:
+    """Do one batch, and return whether more may remain."""
+    busy = Import.objects.filter(id=import_id, state__in=BUSY)
+    busy = busy.filter(person__fenced_at=None, tenant__fenced_at=None)
+    if (upload := busy.select_for_update(no_key=True, of=["self"]).first()) is None:
+        return False
+    actor = Actor(upload.tenant, person=upload.person, member=upload.member)
+    if not actor.has_role(Role.ADMIN):  # they were one when they began it
+        actor = replace(actor, member=None)
+    do_batch, after = {
+        State.CHECKING: (writing.try_batch, State.READY),
+        State.RUNNING: (writing.store_batch, State.DONE),
+        State.UNDOING: (undoing.undo_batch, State.UNDONE),
+    }[State(upload.state)]
+    more = do_batch(actor, upload)
+    if not more and after == State.DONE:
+        upload.counts = counts(upload)
+    upload.enter(upload.state if more else after)
+    return more
+
+
+def resume_abandoned() -> None:
+    """Such as by a command that was interrupted."""
+    idle = Import.objects.filter(state__in=BUSY, updated_at__lt=timezone.now() - ABANDONED_AFTER)
+    for upload in idle:
+        hand_over(upload)

@@ -1,0 +1,147 @@
+"""`add`: learns from a conversation at once, or stores texts as they are given."""
+
+import hashlib
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from memoryconsole.api import outcomes
+from memoryconsole.gate.vocabulary import Outcome, Reason, SourceType
+from memoryconsole.integrations.mem0 import labels
+from memoryconsole.integrations.mem0.reading import NO_USER
+from memoryconsole.learning import immediate
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, WrongState
+from memoryconsole.memories import visibility
+from memoryconsole.memories.models import HELD
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate, Origin, Written
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Learning, Subject
+from memoryconsole.threads import append, items
+from memoryconsole.threads.append import NewMessage
+from memoryconsole.threads.models import Role
+
+THREAD_PREFIX = "mem0:"
+SOURCES = {Role.USER: SourceType.AGENT, Role.ASSISTANT: SourceType.AGENT}
+NOTHING_FOUND = "The rules found nothing to remember. To store a text as it is, pass infer=False."
+
+# With the index of the message that it came from.
+Result = tuple[int, Written]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Addition:
+    user: str
+    labels: labels.Labels
+    messages: Sequence[NewMessage]
+    metadata: dict[str, Any]
+    infer: bool
+    at: datetime | None
+    expires_at: datetime | None
+
+
+def add(actor: Actor, asked: Addition) -> list[Result]:
+    labels.check(asked.labels)
+    if not asked.user and "agent_id" in asked.labels:
+        if asked.infer and len(asked.messages) > 1:
+            cause = "A conversation belongs to a person. Give a user_id, or pass infer=False."
+            raise Invalid(cause, field="user_id")
+        return _store(
+            actor, asked, visibility.address(actor, "", f"agent:{asked.labels['agent_id']}")
+        )
+    if not (subject := scopes.subject_for(actor, asked.user)):
+        raise Invalid(NO_USER, field="user_id")
+    if asked.infer:
+        return _learn(actor, asked, subject)
+    return _store(actor, asked, visibility.address(actor, subject, ""))
+
+
+def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Result]:
+    # As in a thread, what comes after untrusted content may only be repeating it.
+    writer = actor
+    candidates: dict[Actor, dict[int, Candidate]] = defaultdict(dict)
+    for index, message in enumerate(asked.messages):
+        read = items.read(message.item or {"role": message.role, "content": message.content})
+        if read.role == Role.TOOL or read.foreign:
+            writer = actor.as_model(untrusted=True)
+        if read.role in append.INSTRUCTIONS or not read.text.strip():
+            continue
+        if len(read.text) > limits.CONTENT_CHARS:
+            cause = f"With infer=False, the limit is {limits.CONTENT_CHARS} characters."
+            raise Invalid(cause, field=f"messages.{index}.content")
+        candidates[writer][index] = Candidate(
+            subject=address.subject,
+            scope=address.name,
+            content=read.text,
+            source=Origin(SOURCES.get(read.role, SourceType.TOOL), labels.reference(asked.labels)),
+            metadata=labels.attach(asked.metadata, asked.labels),
+            observed_at=message.at or asked.at,
+            expires_at=asked.expires_at,
+        )
+    if not candidates:
+        raise Invalid("There is no text to store. System messages are skipped.", field="messages")
+    results: list[Result] = []
+    for writer, theirs in candidates.items():
+        results += zip(theirs, remember.remember_many(writer, list(theirs.values())), strict=True)
+    return results
+
+
+def _thread_name(actor: Actor, given: labels.Labels) -> str:
+    """One for each agent and set of labels, so that deleting a run can take its conversation."""
+    whose = f"{actor.agent.name if actor.agent else ''}\n{labels.reference(given)}"
+    return THREAD_PREFIX + hashlib.sha256(whose.encode()).hexdigest()[:16]
+
+
+def _learn(actor: Actor, asked: Addition, subject: str) -> list[Result]:
+    metadata = labels.attach(asked.metadata, asked.labels)
+    messages = [replace(m, at=m.at or asked.at, metadata=metadata) for m in asked.messages]
+    rows, removed = append.append(
+        actor, _thread_name(actor, asked.labels), subject=subject, messages=messages
+    )
+    thread = rows[0].thread
+    if not rows[0].teaches:
+        return [(0, _not_learning(actor, thread.subject))]
+
+    ref = labels.reference(asked.labels)
+    results = immediate.learn(actor, rows, ref=ref, expires_at=asked.expires_at)
+    for _index, written in results:
+        written.reasons += [each for each in removed if each not in written.reasons]
+    return results
+
+
+def _not_learning(actor: Actor, person: Subject) -> Written:
+    if actor.agent and not actor.agent.learns(person.external_id):
+        return Written(Outcome.REJECTED, [Reason.MEMORY_OFF])
+    if Learning.current().extracts:
+        return Written(Outcome.REJECTED, [Reason.LEARNING_OFF])
+    cause = "Learning from conversations is turned off here. Pass infer=False."
+    return Written.refused(WrongState(cause, field="infer"))
+
+
+def answer(actor: Actor, results: Sequence[Result]) -> dict[str, Any]:
+    """`results` has only what was stored, and `status` says whether that was all."""
+    lists: dict[str, list[dict[str, Any]]] = {"results": [], "held": [], "refused": []}
+    rendered = outcomes.render(actor, [outcomes.keep(written) for _index, written in results])
+    for (index, _written), each in zip(results, rendered, strict=True):
+        memory = each.pop("memory")
+        entry = each | {"index": index}
+        if memory:
+            entry |= {"id": memory["id"], "memory": memory.get("content")}
+        name = "refused" if not memory else "held" if each["outcome"] in HELD else "results"
+        if name == "results":
+            event = "NONE" if each["outcome"] == Outcome.DUPLICATE else "ADD"
+            entry |= {"event": event, "data": {"memory": entry["memory"]}}
+        lists[name].append(entry)
+    stored, held, refused = (len(each) for each in lists.values())
+    status = "SUCCEEDED"
+    if held or refused:
+        status = "PARTIAL" if stored else "HELD" if held else "FAILED"
+    causes = (r["detail"] for each in lists["held"] + lists["refused"] for r in each["reasons"])
+    told = [f"Stored {stored}, held {held}, refused {refused}.", *dict.fromkeys(causes)]
+    message = " ".join(told) if results else NOTHING_FOUND
+    return {"event_id": uuid.uuid4(), "status": status, "message": message, **lists}

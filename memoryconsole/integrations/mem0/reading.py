@@ -1,0 +1,167 @@
+"""Gives what a recall could give, in Mem0's shapes, and logs it as used."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Max, Min, QuerySet
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
+from memoryconsole.gate.vocabulary import SourceType, Trust
+from memoryconsole.integrations.mem0 import labels
+from memoryconsole.integrations.mem0.filters import Filter
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.memories import queries, visibility
+from memoryconsole.memories.models import Form, Memory, Review
+from memoryconsole.recall import log, reach, recall
+from memoryconsole.recall.found import FoundMemory
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission
+
+Shown = dict[str, Any]
+
+NO_USER = "Give a user_id, or else an agent_id alone for that agent's shared memory."
+# An empty list of ids would be no filter at all.
+NONE = [uuid.UUID(int=0)]
+
+
+def _statements() -> QuerySet[Memory]:
+    statements = Memory.objects.filter(form=Form.STATEMENT)
+    return statements.select_related("scope__subject", "revision__source")
+
+
+def _in_use(actor: Actor, subject: str, names: Sequence[str]) -> QuerySet[Memory]:
+    within = reach.of(actor, subject, names).addresses
+    return _statements() & visibility.recallable(actor, subject, list(within))
+
+
+def _address(actor: Actor, wanted: Filter) -> tuple[str, list[str]]:
+    """The subject, and the shared scopes."""
+    actor.require(Permission.READ)
+    subject = scopes.subject_for(actor, wanted.user)
+    names = [f"agent:{each}" for each in sorted(wanted.agents)]
+    if not subject and not names:
+        raise Invalid(NO_USER, field="filters")
+    if subject:  # then an agent_id may be only a label
+        granted = (name for name in names if visibility.may_enter(actor, scopes.Address("", name)))
+        names = [name for name in granted if scopes.SCOPE_NAME.fullmatch(name)]
+    return subject, names
+
+
+def matching(actor: Actor, wanted: Filter) -> QuerySet[Memory]:
+    """Pass what is then shown to `given`."""
+    found = _in_use(actor, *_address(actor, wanted)).filter(wanted.condition)
+    return found.order_by("-valid_from", "-id")
+
+
+def given(actor: Actor, memories: Sequence[Memory]) -> list[Shown]:
+    log.record_use(actor, memories)
+    return [shown(each) for each in memories]
+
+
+def search(
+    actor: Actor, wanted: Filter, query: str, *, limit: int, threshold: float
+) -> list[Shown]:
+    subject, names = _address(actor, wanted)
+    among = []
+    if wanted.narrows:
+        within = _statements().filter(scope__in=list(reach.of(actor, subject, names).addresses))
+        among = list(within.filter(wanted.condition).values_list("id", flat=True)) or NONE
+    recalled = recall.recall(
+        actor,
+        subject=subject,
+        scope_names=names,
+        query=query,
+        limit=limit,
+        threshold=threshold,
+        token_budget=limits.TOKEN_BUDGET,
+        form=Form.STATEMENT,
+        among=among,
+    )
+    rows = _statements().in_bulk([each.id for each in recalled.found])
+    return [
+        shown(rows[found.id], found) | {"score": round(score, 4)}
+        for found, score in recalled.results
+        if found.id in rows and isinstance(found, FoundMemory)
+    ]
+
+
+def one(actor: Actor, memory_id: uuid.UUID) -> Memory:
+    memory = queries.one(visibility.visible_to(actor), memory_id)
+    address = scopes.address_of(memory.scope)
+    names = [address.name] if address.name else []
+    if not _in_use(actor, address.subject, names).filter(id=memory.id).exists():
+        raise NotFound
+    return memory
+
+
+def shown(memory: Memory, found: FoundMemory | None = None) -> Shown:
+    """Outside a procedure's rollout, what was `found` is an earlier version."""
+    metadata, own = labels.detach(found.metadata if found else memory.revision.metadata)
+    subject, scope = memory.scope.subject, memory.scope.name
+    agent = scope.removeprefix("agent:") if scope.startswith("agent:") else None
+    return {
+        "id": memory.id,
+        "memory": found.content if found else memory.content,
+        "user_id": subject.external_id if subject else None,
+        "agent_id": own.get("agent_id", agent),
+        "app_id": own.get("app_id"),
+        "run_id": own.get("run_id"),
+        "session_id": own.get("run_id"),
+        "metadata": metadata,
+        "categories": own.get("categories", []),
+        "created_at": memory.valid_from,
+        "updated_at": memory.updated_at,
+        "expiration_date": memory.expires_at.date() if memory.expires_at else None,
+        "trust": Trust(memory.trust).label,
+        "system_of_record": memory.system_of_record or None,
+    }
+
+
+def history(actor: Actor, memory_id: uuid.UUID) -> list[Shown]:
+    """Accepted versions, oldest first. What the person corrected is theirs alone to see."""
+    memory = one(actor, memory_id)
+    [now] = given(actor, [memory])
+    versions = queries.history(memory).filter(review=Review.ACCEPTED, number__lte=memory.version)
+    own = versions.filter(source__type=SourceType.CONSOLE).aggregate(last=Max("number", default=0))
+    entries: list[Shown] = []
+    for each in versions.filter(number__gte=own["last"], source__retracted_at=None):
+        entries.append(
+            {
+                "id": each.id,
+                "memory_id": memory.id,
+                "input": [],
+                "old_memory": entries[-1]["new_memory"] if entries else None,
+                "new_memory": each.content,
+                "event": "ADD" if each.number == 1 else "UPDATE",
+                "user_id": now["user_id"],
+                "metadata": labels.detach(each.metadata)[0],
+                "created_at": memory.valid_from,
+                "updated_at": each.created_at,
+            }
+        )
+    return entries
+
+
+def entities(actor: Actor) -> list[Shown]:
+    """The key's agent, and everyone with a memory in use. Pass what is shown to `listed`."""
+    theirs = visibility.visible_to(actor).filter(form=Form.STATEMENT, scope__name="")
+    users = (
+        theirs.values_list("scope__subject", "scope__subject__external_id")
+        .annotate(first=Min("created_at"), last=Max("updated_at"))
+        .order_by("first", "scope__subject")
+    )
+    rows = [("user", *row) for row in users if not actor.agent or actor.agent.recalls(row[1])]
+    if agent := actor.agent:
+        # `reset()` deletes each entity in turn. It is refused at this one, before any person.
+        rows.insert(0, ("agent", agent.id, agent.name, agent.created_at, agent.created_at))
+    names = ("type", "id", "name", "created_at", "updated_at")
+    return [dict(zip(names, row, strict=True), owner=actor.tenant.slug) for row in rows]
+
+
+def listed(actor: Actor, page: Sequence[Shown]) -> list[Shown]:
+    trail.record(actor, Action.SUBJECT_READ, [row["id"] for row in page if row["type"] == "user"])
+    return list(page)

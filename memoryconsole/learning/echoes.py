@@ -1,0 +1,81 @@
+"""Tells what a person says of themselves from what they repeat of untrusted content.
+
+Words that they share with it can only count against a statement.
+"""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import cache, cached_property
+
+from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.llm import grounding
+from memoryconsole.llm.text import find_quote
+from memoryconsole.search.terms import identifiers
+from memoryconsole.text.sentences import SENTENCE, assertions
+from memoryconsole.text.values import Statement
+from memoryconsole.threads.models import Message, Role, Thread
+
+# How much of the untrusted text before a message is compared with it, from the latest back.
+CHARS_SEARCHED = 200_000
+
+
+class Voice(Enum):
+    OWN = auto()
+    # It may be either, so only the person can say.
+    UNSURE = auto()
+    # They ask about untrusted content, or quote it.
+    BORROWED = auto()
+
+
+class Echoes:
+    """Checks statements from one thread against the untrusted content in it."""
+
+    def __init__(self, thread: Thread) -> None:
+        self.thread = thread
+        self._untrusted = thread.messages.filter(trust=Trust.UNTRUSTED)
+        # Read now, so that it is no older than the messages that are being checked.
+        self._applies = Thread.objects.filter(id=thread.id, untrusted=True).exists()
+        # On the instance, so that no text outlasts the job.
+        self._before, self._passages = cache(self._text_before), cache(_passages)
+
+    def voice(self, found: Statement, message: Message, *, by_model: bool) -> Voice:
+        if not self._applies:
+            return Voice.OWN
+        earlier = self._before(message.position)
+        copied = find_quote(found.quote, "\n".join(earlier))
+        if not by_model:
+            # Rules leave questions and quotations, but cannot tell that a sentence was pasted.
+            return Voice.UNSURE if copied else Voice.OWN
+        if not find_quote(found.quote, assertions(message.content)):
+            return Voice.BORROWED if copied else Voice.UNSURE
+        doubtful = copied or not self._is_all_here or self._rewords(found.content, earlier)
+        return Voice.UNSURE if doubtful else Voice.OWN
+
+    def _text_before(self, position: int) -> list[str]:
+        messages = self._untrusted.filter(position__lt=position).exclude(content="")
+        texts, size = [], 0
+        for text in messages.order_by("-position").values_list("content", flat=True).iterator(20):
+            texts.append(text)
+            if (size := size + len(text)) > CHARS_SEARCHED:
+                break
+        return texts
+
+    @cached_property
+    def _is_all_here(self) -> bool:
+        """False if what made the thread untrusted is not in it as text, to be compared."""
+        read = self._untrusted.exclude(role=Role.ASSISTANT)
+        return read.filter(role=Role.TOOL).exists() and not read.filter(content="").exists()
+
+    def _rewords(self, claim: str, texts: Iterable[str]) -> bool:
+        """Whether a sentence of these has one of the claim's identifiers, or most of its words."""
+        named, words = set(identifiers(claim)), grounding.roots(claim, ignoring=grounding.FILLER)
+        return any(
+            named & their_names or 2 * len(words & their_words) > len(words)
+            for text in texts
+            for their_names, their_words in self._passages(text)
+        )
+
+
+def _passages(text: str) -> list[tuple[set[str], set[str]]]:
+    """Return each sentence's identifiers and the roots of its words."""
+    return [(set(identifiers(each)), grounding.roots(each)) for each in SENTENCE.findall(text)]

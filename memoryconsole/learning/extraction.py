@@ -1,0 +1,270 @@
+"""A thread's background work: extract memories, summarise what was cut, and offer its outcome.
+
+A model is asked with no lock held. What it read is checked again, under the lock, before any of
+its answer is stored.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import takewhile
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memoryconsole.gate.vocabulary import SourceType, Trust
+from memoryconsole.jobs import kinds, queue
+from memoryconsole.jobs.models import Job
+from memoryconsole.learning import consolidate
+from memoryconsole.learning.echoes import Echoes, Voice
+from memoryconsole.learning.models import Pass
+from memoryconsole.learning.passes import Record, model_for
+from memoryconsole.lib.errors import NotFound
+from memoryconsole.llm import ask, client, prompts
+from memoryconsole.memories import policies, visibility
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate, Method, Origin
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS, Learning, Permission
+from memoryconsole.text import dates, statements
+from memoryconsole.text.values import Statement
+from memoryconsole.threads import change, queries, summaries
+from memoryconsole.threads.models import Message, Progress, Role, Thread
+
+BY_RULES = 200
+BY_MODEL = 20
+EARLIER = 4
+# After this many failures in a row, the model is tried again only on request or on a new message.
+ATTEMPTS = 5
+FIRST_RETRY = timedelta(seconds=30)
+LONGEST_RETRY = timedelta(hours=1)
+OFFERED = {"status": "outcome", "worked": "decision", "next": "question"}
+CLOSING_TURNS = 3
+
+
+def run(job: Job) -> bool:
+    thread = queries.live().filter(id=job.target, incognito=False).first()
+    record = step(thread) if thread else None
+    if record is None:
+        return False
+    if not record.run.failure:
+        return True
+    # Rules have covered what the model failed on. Let them cover the rest before waiting.
+    while thread and step(thread, use_model=False):
+        pass
+    if job.failures + 1 >= ATTEMPTS:
+        return False
+    wait = max(FIRST_RETRY * 2**job.failures, timedelta(seconds=min(record.retry_after or 0, 1e6)))
+    queue.postpone(job, min(wait, LONGEST_RETRY), cause=record.run.failure)
+    return True
+
+
+def step(thread: Thread, *, use_model: bool = True) -> Record | None:
+    """Do one batch of whatever is next. Returns None when nothing is."""
+    if not queries.live().filter(id=thread.id).exists():
+        return None
+    thread.refresh_from_db()
+    allowed = model_for(thread.subject) if _still_learns(thread) else None
+    model = allowed if use_model else None
+    # With no model to wait for, what rules have done is finished.
+    owed = Progress.DONE if model or not allowed else Progress.BY_RULES
+    messages = thread.messages.order_by("position")
+    count = BY_MODEL if model else BY_RULES
+    if batch := list(messages.filter(learned__lt=owed)[:count]):
+        # One key at a time, since what is learned is that key's write.
+        same_key = takewhile(lambda each: each.key_id == batch[0].key_id, batch)
+        return _extract(thread, list(same_key), model, owed)
+    before = thread.length + 1 if thread.owes_outcome else thread.cut_before
+    if batch := list(messages.filter(position__lt=before, summarised__lt=owed)[:count]):
+        return _summarise(thread, batch, model, owed)
+    return _offer_outcome(thread) if thread.owes_outcome else None
+
+
+def _still_learns(thread: Thread) -> bool:
+    return not thread.agent or thread.agent.learns(thread.subject.external_id)
+
+
+def _writer(thread: Thread, message: Message) -> Actor | None:
+    """Whoever appended it, if they may still write about this person."""
+    actor, person = Actor(thread.tenant, key=message.key), thread.subject
+    if message.key and not message.key.is_live:
+        return None
+    learning = visibility.may_learn(person, actor.agent) and Learning.current().extracts
+    return actor if learning and actor.can(Permission.WRITE) else None
+
+
+def _usable(messages: Sequence[Message]) -> QuerySet[Message]:
+    return Message.objects.filter(
+        visibility.NOT_WITHHELD.q(), id__in=[each.id for each in messages]
+    )
+
+
+def _lock(thread: Thread) -> bool:
+    """Returns whether the thread is still there to write about."""
+    try:
+        scopes.lock_by_id(thread.subject_id)
+    except NotFound:
+        return False
+    locked = queries.live().filter(id=thread.id).select_for_update(no_key=True, of=["self"])
+    return bool(locked.values_list("id"))
+
+
+def _extract(
+    thread: Thread, batch: list[Message], model: client.Model | None, owed: Progress
+) -> Record:
+    record = Record(Pass.Type.EXTRACTION, thread.subject, thread=thread, inputs=len(batch))
+    actor, rows = _writer(thread, batch[0]), Message.objects.filter(id__in=[m.id for m in batch])
+    messages = list(_usable(batch).order_by("position")) if actor else []
+    found: list[Statement] | None = None
+    if model and messages:
+        with record.asking(model):
+            checked = ask.extract(
+                [summaries.said(each) for each in messages],
+                earlier=[summaries.said(each) for each in _around(thread, messages)],
+                guidance=policies.current().guidance,
+            )
+            found, record.run.dropped = checked.items, checked.dropped
+    if model and found is not None:
+        method = Method(model=model.name, prompt_version=prompts.VERSION)
+        offered = list(_from_model(thread, messages, found, method))
+    else:
+        fresh = (each for each in messages if each.learned == Progress.WAITING)
+        echoes = Echoes(thread)
+        offered = [one for each in fresh for one in from_rules(echoes, each)]
+    if not _lock(thread):
+        return record
+
+    # Deleting all of a person's memories marks their messages as done.
+    standing = dict(_usable(messages).filter(learned__lt=owed).values_list("id", "content"))
+    candidates = [
+        each for each in offered if each.source.quote in standing.get(each.derived_from[0], "")
+    ]
+    if actor and candidates:
+        for written in remember.remember_many(actor, candidates):
+            record.note_write(written)
+        consolidate.schedule_for(thread.subject)
+    rows.filter(learned__lt=owed).update(learned=Progress.BY_RULES if record.run.failure else owed)
+    record.save()
+    return record
+
+
+def from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
+    for found in statements.extract(summaries.said(message)):
+        voice = echoes.voice(found, message, by_model=False)
+        yield candidate_from(echoes.thread, message, found, Method(rule="statements"), voice)
+
+
+def _from_model(
+    thread: Thread, messages: Sequence[Message], found: Iterable[Statement], method: Method
+) -> Iterator[Candidate]:
+    """Where its statement is in doubt and rules can read the same words, theirs is taken."""
+    echoes, cited = Echoes(thread), {each.position: each for each in messages}
+    for statement in found:
+        message, quote = cited[statement.number], statement.quote
+        voice = echoes.voice(statement, message, by_model=True)
+        ruled = [] if voice == Voice.OWN else from_rules(echoes, message)
+        if same := [c for c in ruled if c.source.quote in quote or quote in c.source.quote]:
+            yield from same
+        elif voice != Voice.BORROWED:
+            yield candidate_from(thread, message, statement, method, voice)
+
+
+def _around(thread: Thread, messages: Sequence[Message]) -> list[Message]:
+    """What was said before and between, so that a model can tell what "there" means.
+
+    Nothing untrusted, or all that the model finds would be untrusted too.
+    """
+    said = thread.messages.filter(visibility.NOT_WITHHELD.q(), role__in=[Role.USER, Role.ASSISTANT])
+    near = said.filter(
+        position__gte=messages[0].position - EARLIER, position__lt=messages[-1].position
+    )
+    others = near.filter(searchable=True, teaches=True, trust=Trust.STATED).exclude(
+        id__in=[each.id for each in messages]
+    )
+    return list(others.order_by("-position")[:BY_MODEL])[::-1]
+
+
+def candidate_from(
+    thread: Thread, message: Message, found: Statement, method: Method, voice: Voice
+) -> Candidate:
+    return Candidate(
+        subject=thread.subject.external_id,
+        content=dates.resolve(found.content, summaries.said(message).at),
+        kind=found.kind,
+        importance=found.importance,
+        # Mem0's client expects a conversation's metadata on whatever is learned from it.
+        metadata=message.metadata if "mem0" in message.metadata else {},
+        source=Origin(SourceType.USER, quote=found.quote),
+        observed_at=message.at,
+        thread=thread.external_id,
+        derived_from=[message.id],
+        derived_by=method,
+        exposed=voice != Voice.OWN,
+    )
+
+
+def _summarise(
+    thread: Thread, batch: list[Message], model: client.Model | None, owed: Progress
+) -> Record:
+    record = Record(Pass.Type.SUMMARY, thread.subject, thread=thread, inputs=len(batch))
+    lines, shown = None, _usable(batch).filter(role__in=summaries.SPOKEN).exclude(content="")
+    if model and (said := [summaries.said(each) for each in shown.order_by("position")]):
+        sections = {s["key"]: s["guidance"] for s in summaries.template(Learning.current())}
+        with record.asking(model):
+            checked = ask.summarise(said, sections)
+            lines, record.run.dropped = checked.items, checked.dropped
+    if not _lock(thread):
+        return record
+    # Where a model gave nothing for a message, what rules find is better than a gap.
+    covered = {line.number for line in lines or ()}
+    rest = [each for each in batch if each.position not in covered]
+    summaries.save([m for m in batch if m.position in covered], lines or (), owed, record.run.model)
+    summaries.save(
+        rest, summaries.by_rules(rest), Progress.BY_RULES if record.run.failure else owed
+    )
+    record.save()
+    return record
+
+
+def _offer_outcome(thread: Thread) -> Record:
+    """From the end of the summary: where it stood, what was decided and what comes next."""
+    record = Record(Pass.Type.CLOSING, thread.subject, thread=thread)
+    owing = Thread.objects.filter(id=thread.id, owes_outcome=True)
+    if not _lock(thread) or not owing.update(owes_outcome=False):
+        return record
+    ending = summaries.best(thread, thread.length + 1).filter(
+        position__gt=0, message__turn__gt=thread.turns - CLOSING_TURNS, section__in=list(OFFERED)
+    )
+    # A tool's own words are not the conversation's outcome.
+    ending = ending.filter(message__teaches=True).exclude(message__role=Role.TOOL)
+    latest = {line.section: line for line in ending.order_by("position")}
+    for section, line in latest.items():
+        message, actor = line.message, _writer(thread, line.message)
+        speaker = "the person" if message.role == Role.USER else "the assistant"
+        text = f"{speaker} said “{dates.resolve(line.text, summaries.said(message).at)}”"
+        if actor:
+            candidate = change.note(
+                thread,
+                OFFERED[section],
+                text,
+                source=Origin(SourceType.SUMMARY),
+                derived_from=[message.id],
+                derived_by=Method(rule="closing", model=line.model),
+            )
+            record.note_write(remember.remember_many(actor, [candidate])[0])
+    record.run.inputs = len(latest)
+    record.save()
+    return record
+
+
+def owed_to_model() -> QuerySet[Thread]:
+    """Threads in which rules stood in for a model that failed."""
+    waiting = Message.objects.filter(learned=Progress.BY_RULES)
+    return queries.live().filter(id__in=waiting.values("thread"))
+
+
+@transaction.atomic
+def try_again(actor: Actor) -> None:
+    actor.require_role(*REVIEWERS)
+    for id in owed_to_model().values_list("id", flat=True):
+        queue.hurry(kinds.LEARN, id)

@@ -1,0 +1,102 @@
+"""A member chats as a test subject of their own, once with memory and once without."""
+
+import uuid
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memoryconsole.learning import extraction
+from memoryconsole.learning.models import Pass
+from memoryconsole.learning.passes import Record, model_for
+from memoryconsole.llm import client
+from memoryconsole.memories import queries as memories
+from memoryconsole.memories.models import Memory
+from memoryconsole.recall import build
+from memoryconsole.tenants import keys
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import REVIEWERS, Permission
+from memoryconsole.threads import append, change, forget, queries
+from memoryconsole.threads.models import Message, Role, Thread
+
+AGENT = "Playground"
+OPTIONS = build.Options(token_budget=3000)
+
+
+@dataclass(frozen=True)
+class Side:
+    remembers: bool
+    messages: list[Message]
+    # What goes to the model, or would.
+    context: build.Context | None = None
+    failure: str = ""
+
+
+def tester(actor: Actor) -> Actor:
+    """A real key, so that everything goes as it would for an agent. Its token is never shown."""
+    subject = f"playground:{actor.require_role(*REVIEWERS).id}"
+    key = keys.live_keys().filter(agent__name=AGENT, subject__external_id=subject).first()
+    if key is None:
+        can = [Permission.READ, Permission.WRITE]
+        key, _token = keys.create_key(actor, agent_name=AGENT, permissions=can, subject=subject)
+    return Actor(actor.tenant, key=key)
+
+
+def _open(agent: Actor) -> QuerySet[Thread]:
+    return queries.within_reach(agent).filter(closed_at=None).order_by("-created_at")
+
+
+def sides(agent: Actor) -> list[Side]:
+    threads = (_open(agent).filter(incognito=not remembers).first() for remembers in (True, False))
+    return [
+        Side(remembers, list(queries.read_messages(agent, thread)) if thread else [])
+        for remembers, thread in zip((True, False), threads, strict=True)
+    ]
+
+
+@transaction.atomic
+def say(agent: Actor, text: str) -> tuple[list[Side], list[Pass]]:
+    """Both sides' answers, and the passes that learned from the message."""
+    answered, runs = [], []
+    for remembers in (True, False):
+        thread = _open(agent).filter(incognito=not remembers).first()
+        name = thread.external_id if thread else uuid.uuid4().hex[:12]
+        said = [append.NewMessage(role=Role.USER, content=text)]
+        [row], _removed = append.append(
+            agent, name, subject="", messages=said, incognito=not remembers
+        )
+        context = build.build(agent, name, subject="", options=OPTIONS)
+        failure = _answer(agent, row.thread, context)
+        # At once, where an agent's thread would wait for a lull.
+        if remembers and (record := extraction.step(row.thread)) and not record.run._state.adding:
+            runs.append(record.run)
+        answered.append(
+            Side(remembers, list(row.thread.messages.order_by("position")), context, failure)
+        )
+    return answered, runs
+
+
+def _answer(agent: Actor, thread: Thread, context: build.Context) -> str:
+    if (model := model_for(thread.subject)) is None:
+        return ""
+    record = Record(
+        Pass.Type.PLAYGROUND, thread.subject, thread=thread, inputs=len(context.messages)
+    )
+    with record.asking(model):
+        reply = append.NewMessage(role=Role.ASSISTANT, content=client.chat(context.messages))
+        append.append(agent, thread.external_id, subject="", messages=[reply])
+    record.save()
+    return record.run.get_failure_display()
+
+
+def remembered(agent: Actor) -> QuerySet[Memory]:
+    return memories.find_memories(agent)
+
+
+@transaction.atomic
+def start_over(agent: Actor, *, forget_all: bool) -> None:
+    """A new conversation on both sides. Memory stays, unless it is to go too."""
+    if forget_all:
+        forget.forget_everything(Actor(agent.tenant, person=agent.only_subject))
+    for thread in _open(agent):
+        change.close(agent, thread.external_id, subject="")

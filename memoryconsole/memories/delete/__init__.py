@@ -1,0 +1,1 @@
+"""Deleting and retracting, and keeping what is gone from coming back."""

@@ -1,0 +1,162 @@
+"""Changing what a memory says. Every change is a new revision, made through the door."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from memoryconsole.audit.models import Action
+from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
+from memoryconsole.lib.errors import Forbidden, NotFound, StaleVersion, WrongState
+from memoryconsole.lib.sql import insert
+from memoryconsole.memories import guard, index, queries, visibility
+from memoryconsole.memories.models import Memory, Review, Status
+from memoryconsole.memories.uses import Limits
+from memoryconsole.memories.write import admit, objections, overwrite, remember
+from memoryconsole.memories.write.candidates import Candidate, Method, Origin, Procedure, Written
+from memoryconsole.memories.write.commit import Commit
+from memoryconsole.memories.write.draft import Draft
+from memoryconsole.memories.write.lookups import Lookups
+from memoryconsole.search.embedder import Vector
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edit:
+    """What is left out stays as it is."""
+
+    content: str | None = None
+    source: Origin | None = None
+    metadata: dict[str, Any] | None = None
+    observed_at: datetime | None = None
+    thread: str = ""
+    derived_from: Sequence[uuid.UUID] = ()
+    derived_by: Method = field(default_factory=Method)
+    procedure: Procedure | None = None
+    restored_from: int | None = None
+
+
+@transaction.atomic
+def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version: int) -> Written:
+    actor.require(Permission.WRITE)
+    memory = queries.one(visibility.within_reach(actor), memory_id)
+    _check_editable(actor, memory, edit, expected_version)
+    if not (edit.source or actor.person) and memory.trust == Trust.UNTRUSTED:
+        # Its source's type alone may not say why it is untrusted.
+        actor = replace(actor, untrusted=True)
+    draft = admit.admit(actor, _candidate(actor, memory, edit), Lookups())
+    if actor.member and draft.outcome == Outcome.STORED:
+        # Staff edit by proposing, so that each of their changes is also a recorded decision.
+        draft.outcome, draft.grounds = Outcome.QUARANTINED, [Reason.EDITED_BY_STAFF]
+    if draft.outcome == Outcome.REJECTED:
+        written = Written(Outcome.REJECTED, draft.reasons, topics=draft.topics)
+    else:
+        [vector] = index.vectors_for([draft.candidate.content]) if draft.wants_vector else [None]
+        scopes.lock_all(draft.addresses)
+        # Read again under the lock: of several edits to one version, only the first may win.
+        memory = queries.one(visibility.within_reach(actor), memory_id)
+        _check_editable(actor, memory, edit, expected_version)
+        written = _apply(draft, memory, edit, vector)
+    insert([remember.event(actor, Action.MEMORY_CORRECTED, memory.scope.subject_id, written)])
+    return written
+
+
+@transaction.atomic
+def restore(actor: Actor, memory_id: uuid.UUID, number: int, *, expected_version: int) -> Written:
+    """Make an earlier version's text current again, as a new version."""
+    memory = queries.one(visibility.within_reach(actor), memory_id)
+    earlier = memory.revisions.filter(number=number, review=Review.ACCEPTED).first()
+    if earlier is None:
+        raise NotFound
+    edit = Edit(content=earlier.content, metadata=earlier.metadata, restored_from=number)
+    return correct(actor, memory_id, edit, expected_version=expected_version)
+
+
+def _check_editable(actor: Actor, memory: Memory, edit: Edit, expected_version: int) -> None:
+    if memory.version != expected_version:
+        raise StaleVersion(
+            _("This memory has changed. It is now at version %(version)s.")
+            % {"version": memory.version}
+        )
+    ended = memory.state in (Status.SUPERSEDED, Status.REJECTED)
+    if ended and not actor.person and not _completes_correction(memory, edit):
+        raise WrongState(f"This memory is {memory.state}. Write a new one instead.")
+    guard.require_editable(actor, memory)
+
+
+def _completes_correction(memory: Memory, edit: Edit) -> bool:
+    """After a crash or a restore, the ledger has withdrawn the old text and lacks the new."""
+    withdrawn = memory.state == Status.SUPERSEDED and memory.valid_until is None
+    return withdrawn and edit.content not in (None, memory.content)
+
+
+def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
+    address, source = scopes.address_of(memory.scope), memory.revision.source
+    thread, derived_from, exposed = edit.thread, edit.derived_from, None
+    if actor.person:
+        origin = Origin(SourceType.CONSOLE)
+    elif edit.source or source.type not in DECLARABLE:
+        origin = edit.source or Origin(SourceType.AGENT)
+    else:
+        # A bare edit stands where the memory stood, so it neither gains trust nor loses it.
+        origin = Origin(SourceType(source.type), source.ref, source.quote)
+        thread = thread or (source.thread.external_id if source.thread else "")
+        derived_from = derived_from or tuple(memory.input_ids)
+        if edit.thread or edit.derived_from:
+            exposed = True  # the old source does not vouch for what comes from somewhere new
+        elif edit.content in (None, memory.content) and memory.trust > Trust.UNTRUSTED:
+            exposed = False
+    return Candidate(
+        subject=address.subject,
+        scope=address.name,
+        kind=Kind(memory.kind),
+        key=memory.key,
+        path=memory.path,
+        is_json=memory.is_json,
+        searchable=memory.searchable,
+        content=memory.content if edit.content is None else edit.content,
+        source=origin,
+        metadata=memory.revision.metadata if edit.metadata is None else edit.metadata,
+        observed_at=edit.observed_at,
+        thread=thread,
+        derived_from=derived_from,
+        derived_by=edit.derived_by,
+        exposed=exposed,
+        procedure=edit.procedure or _same_system(memory),
+        **Limits.of(memory).values(),
+    )
+
+
+def _same_system(memory: Memory) -> Procedure | None:
+    system, version = memory.revision.system, memory.revision.system_version
+    return Procedure(system=system, system_version=version) if system else None
+
+
+def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> Written:
+    writes = [(draft, memory.scope)]
+    if reason := objections.find(draft, memory.scope, *objections.tombstones_for(writes)):
+        return Written(Outcome.REJECTED, [reason])
+    candidate, in_use = draft.candidate, memory.state == Status.ACTIVE
+    same_text = candidate.content == memory.content
+    same_system = (
+        not edit.procedure or edit.procedure.system_version == memory.revision.system_version
+    )
+    if in_use and same_text and same_system and candidate.metadata == memory.revision.metadata:
+        return Written(Outcome.DUPLICATE, [*draft.removed, Reason.UNCHANGED], memory.id)
+    if in_use and draft.trust < memory.trust and not draft.held:
+        if draft.digest == memory.digest:
+            raise Forbidden("A less trusted source cannot change this memory.", field="source")
+        metadata = {} if edit.metadata is None else candidate.metadata
+        draft.candidate = replace(candidate, metadata=metadata)
+        commit = Commit(writes, lambda text: vector)
+        written = commit.store(draft, memory.scope, disputes=memory)
+        insert(commit.finish())
+        return written
+
+    return overwrite.revise(draft, memory, vector, in_use=in_use, restored_from=edit.restored_from)

@@ -1,0 +1,93 @@
+"""Writing new memories."""
+
+import uuid
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action, Event
+from memoryconsole.gate.vocabulary import Outcome
+from memoryconsole.lib.errors import Problem
+from memoryconsole.lib.sql import insert
+from memoryconsole.memories import index
+from memoryconsole.memories.write import admit, objections
+from memoryconsole.memories.write.candidates import Candidate, Written
+from memoryconsole.memories.write.commit import Commit
+from memoryconsole.memories.write.draft import Draft
+from memoryconsole.memories.write.lookups import Lookups
+from memoryconsole.search import background, embedder
+from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Permission
+
+
+@transaction.atomic
+def remember(actor: Actor, candidate: Candidate) -> Written:
+    [written] = _remember(actor, [candidate])
+    if written.problem:
+        raise written.problem
+    return written
+
+
+@transaction.atomic
+def remember_many(
+    actor: Actor, candidates: Sequence[Candidate], *, embed: bool = True
+) -> list[Written]:
+    """Write in order, with an outcome for each. One that is refused does not stop the others.
+
+    Without `embed`, vectors are left to a job. That suits a trial that will be rolled back.
+    """
+    return _remember(actor, candidates, embed=embed)
+
+
+def _remember(
+    actor: Actor, candidates: Sequence[Candidate], *, embed: bool = True
+) -> list[Written]:
+    actor.require(Permission.WRITE)
+    lookups = Lookups()
+    results: dict[int, Written] = {}
+    drafts: dict[int, Draft] = {}
+    # Whom each write that reached a decision was about.
+    audited: dict[int, uuid.UUID | None] = {}
+    with background.Feed(seconds=index.EMBED_SECONDS) as vectors:
+        for position, candidate in enumerate(candidates):
+            try:
+                draft = admit.admit(actor, candidate, lookups)
+            except Problem as problem:
+                results[position] = Written.refused(problem)
+                continue
+            if draft.outcome == Outcome.REJECTED:
+                results[position] = Written(Outcome.REJECTED, draft.reasons, topics=draft.topics)
+                audited[position] = draft.subject_id
+                continue
+            drafts[position] = draft
+            if embed and draft.wants_vector:
+                vectors.add(draft.candidate.content)
+
+        # A model in this process works beside what follows. No lock waits for another host.
+        if embedder.provider():
+            vectors.wait()
+        locked = scopes.lock_all(each for draft in drafts.values() for each in draft.addresses)
+        writes = [(draft, locked[draft.address]) for draft in drafts.values()]
+        commit, buried = Commit(writes, vectors.get), objections.tombstones_for(writes)
+        for position, (draft, scope), tombstones in zip(drafts, writes, buried, strict=True):
+            try:
+                reason = objections.find(draft, scope, tombstones)
+                results[position] = (
+                    Written(Outcome.REJECTED, [reason]) if reason else commit.write(draft, scope)
+                )
+            except Problem as problem:
+                results[position] = Written.refused(problem)
+            audited[position] = scope.subject_id
+        rows = commit.finish()
+    rows += [event(actor, Action.MEMORY_WRITTEN, id, results[at]) for at, id in audited.items()]
+    insert(rows)
+    return [results[position] for position in range(len(candidates))]
+
+
+def event(actor: Actor, action: Action, subject_id: uuid.UUID | None, written: Written) -> Event:
+    ids = [written.memory_id] if written.memory_id else []
+    return trail.event(
+        actor, action, ids, subject_id=subject_id, outcome=written.outcome, reasons=written.reasons
+    )

@@ -1,0 +1,1 @@
+"""Starts and checks an installation: embedded or on servers of one's own."""

@@ -1,0 +1,167 @@
+"""Tells whether a later statement repeats, replaces or may contradict an earlier one.
+
+Retiring a true fact is the worst outcome, so CHANGED needs every word of both statements to be
+accounted for. A rule that cannot manage that gives UNSURE at most.
+"""
+
+from functools import cached_property
+from hashlib import blake2b
+
+from py_rust_stemmers import SnowballStemmer
+
+from memoryconsole.text import doubts, facts
+from memoryconsole.text.clauses import Clause, clauses, pattern
+from memoryconsole.text.facts import Facts
+from memoryconsole.text.signs import ANYONE, SEVERAL
+from memoryconsole.text.values import Relation
+
+MOST_SLOTS = 4
+FEELING = pattern(r"""
+    (?:(?P<fond>love|like|enjoy|adore|be (?:a (?:big |huge )?fan of|fond of|keen on|into))|
+    hate|dislike|detest|loathe|(?P<stand>can (?:stand|bear))) (?P<thing>.+)
+""")
+ARTICLES = pattern(r"(?-i:(?<= )(?:an?|the) )(?!few|little|\W)|,(?= )")
+FIGURES = pattern(r"\d+")
+ALSO = pattern(r"\b(?:also|too|as well|another|sometimes|occasionally)\b")
+VAGUE = pattern(r"\b(?:it|this|that|these|those|them|him|her|there|if|unless|today|tonight)\b")
+
+_stemmer = SnowballStemmer("english")
+
+
+def slots(text: str, *, name: str = "") -> frozenset[str]:
+    """Lookup keys. Two texts that are CHANGED always have one in common."""
+    return Reader().slots(text, name=name)
+
+
+def compare(old: str, new: str, *, name: str = "") -> Relation:
+    """How `new` stands to `old`, which was said earlier. `name` is the person's full name."""
+    return Reader().compare(old, new, name=name)
+
+
+class Reader:
+    """`slots` and `compare`, reading each text once. It holds the texts, so never keep one."""
+
+    def __init__(self) -> None:
+        self._readings: dict[tuple[str, str], _Reading] = {}
+
+    def slots(self, text: str, *, name: str = "") -> frozenset[str]:
+        return self._read(text, name).slots
+
+    def compare(self, old: str, new: str, *, name: str = "") -> Relation:
+        if old.split() == new.split():
+            return Relation.SAME
+        return _compare(self._read(old, name), self._read(new, name))
+
+    def _read(self, text: str, name: str) -> "_Reading":
+        if (text, name) not in self._readings:
+            self._readings[text, name] = _Reading(text, name)
+        return self._readings[text, name]
+
+
+class _Reading:
+    def __init__(self, text: str, name: str) -> None:
+        self.text, self.clauses = text, clauses(text, name)
+        self.said = [(clause, facts.read(clause)) for clause in self.clauses]
+
+    @cached_property
+    def gist(self) -> list[object]:
+        return [_gist(*each) for each in self.said]
+
+    @cached_property
+    def sketch(self) -> doubts.Sketch:
+        return doubts.sketch(self.text, self.clauses)
+
+    @cached_property
+    def slots(self) -> frozenset[str]:
+        keys = [key for each in self.said for key in _keys(*each)]
+        if self.said and self.text.count(" ") <= 2 * doubts.MOST_WORDS:
+            keys += doubts.topics(self.sketch)
+        keys = [*dict.fromkeys(keys)][:MOST_SLOTS]
+        return frozenset(blake2b(ascii(key).encode(), digest_size=8).hexdigest() for key in keys)
+
+
+def _compare(old: _Reading, new: _Reading) -> Relation:
+    if not old.said or not new.said:
+        return Relation.UNRELATED
+    if old.gist == new.gist:
+        return Relation.SAME
+    found = {_relate(*earlier, *later) for earlier in old.said for later in new.said}
+    # Any other clause may be a second fact, or may take the change back.
+    if found == {Relation.CHANGED} and old.slots & new.slots:
+        return Relation.CHANGED
+    if found & {Relation.CHANGED, Relation.UNSURE}:
+        return Relation.UNSURE
+    if None in found and doubts.doubtful(old.sketch, new.sketch):
+        return Relation.UNSURE
+    return Relation.UNRELATED
+
+
+def _keys(clause: Clause, found: Facts | None) -> list[str]:
+    if found:
+        return [f"{found.subject}:{attribute}" for attribute in found.values]
+    if feeling := _feeling(clause):
+        return [f"{clause.subject} feels {feeling[0].casefold()}"]
+    return [f"{clause.subject} {FIGURES.sub('0', _wording(clause)).casefold()}"]
+
+
+def _wording(clause: Clause) -> str:
+    """Only the verb is stemmed, or "the university" would be "the universe"."""
+    verb, _, rest = clause.says.partition(" ")
+    return f"{_stemmer.stem_word(verb) if verb.isalpha() else verb} {rest}"
+
+
+def _gist(clause: Clause, found: Facts | None) -> object:
+    """Equal only for clauses that say the same."""
+    if clause.tense == "present" and found and not found.loose:
+        values = {attribute: facts.plain(value) for attribute, value in found.values.items()}
+        return found.subject, values, found.rest, found.negated, found.news
+    # With no English verb in sight, "a" may be a word of another language.
+    says = ARTICLES.sub("", _wording(clause)) if clause.tense else clause.says
+    if says.startswith("enjoy "):
+        says = says.replace("enjoy", "like", 1)
+    return clause.subject, says, clause.tense, clause.negated, clause.news
+
+
+def _relate(old: Clause, before: Facts | None, new: Clause, after: Facts | None) -> Relation | None:
+    """None if no exact rule applies."""
+    relation: Relation | None
+    if before and after and before.values.keys() & after.values.keys():
+        subject, news, relation = before.subject, after.news, facts.relate(before, after)
+    elif old.subject == new.subject:
+        subject, news, relation = old.subject, new.news, _reversal(old, new)
+    else:
+        return None
+    if relation and ALSO.search(new.says) and not ALSO.search(old.says):
+        return Relation.UNRELATED
+    who = subject.rpartition(" ")[2]
+    anyone = who in ANYONE or subject.startswith(("a ", "an ", "one ", "some"))
+    if relation is Relation.CHANGED and (anyone or (who in SEVERAL and not news)):
+        return Relation.UNSURE
+    return relation
+
+
+def _reversal(old: Clause, new: Clause) -> Relation | None:
+    before, after = _feeling(old), _feeling(new)
+    if before and after and before[0] == after[0]:
+        if before[1] == after[1]:
+            return Relation.UNRELATED
+    elif old.negated == new.negated or old.tense != new.tense or _wording(old) != _wording(new):
+        return None
+    elif not (old.news or new.news):
+        return Relation.UNSURE  # a bare "not" may be a slip, or about another occasion
+    # "Did not go" may be about another day, and "hates it" about another thing.
+    if old.tense != "present" or VAGUE.search(old.says) or ALSO.search(old.says):
+        return Relation.UNSURE
+    return Relation.CHANGED
+
+
+def _feeling(clause: Clause) -> tuple[str, bool] | None:
+    """A thing, and whether it is liked. Not to love or hate something leaves that open."""
+    match = FEELING.fullmatch(clause.says)
+    if not match or clause.tense != "present":
+        return None
+    if not clause.negated:
+        return None if match["stand"] else (match["thing"], bool(match["fond"]))
+    if match["fond"] in ("love", "adore") and not clause.news:
+        return None
+    return (match["thing"], False) if match["fond"] or match["stand"] else None

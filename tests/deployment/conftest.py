@@ -1,1 +1,0 @@
-from tests.embedded.conftest import install  # noqa: F401

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.integrations.model import Model
+
+
+@pytest.fixture
+def llm(agent):
+    return Model(agent)

@@ -1,0 +1,1 @@
+from tests.server.embedded.conftest import install  # noqa: F401
