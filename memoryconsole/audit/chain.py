@@ -1,4 +1,4 @@
-"""What the audit trail's signatures cover. docs/audit.md describes the format.
+"""What the audit trail's signatures cover. docs/formats.md describes the format.
 
 Stored signatures depend on every byte of this. To cover more, add a format and keep the old one.
 """

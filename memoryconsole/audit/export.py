@@ -1,4 +1,4 @@
-"""The trail as a file, oldest first. docs/audit.md describes the format."""
+"""The trail as a file, oldest first. docs/formats.md describes the format."""
 
 import io
 import json

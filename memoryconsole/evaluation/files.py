@@ -1,4 +1,4 @@
-"""Reads cases from CSV, JSON or JSON Lines. docs/evaluation.md has the format."""
+"""Reads cases from CSV, JSON or JSON Lines. docs/formats.md has the format."""
 
 import re
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """The ledger: every withdrawal, and every lifting of one, kept outside the database.
 
 A verb calls `record`. All that a transaction recorded becomes one file, written after its last
-check and before its commit. docs/backups.md has the format.
+check and before its commit. docs/formats.md has the format.
 """
 
 import json

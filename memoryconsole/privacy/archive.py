@@ -1,4 +1,4 @@
-"""Writes an export's ZIP, in flat memory and never to a file. docs/privacy.md has the format."""
+"""Writes an export's ZIP, in flat memory and never to a file. docs/formats.md has the format."""
 
 import io
 import json

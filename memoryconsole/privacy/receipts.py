@@ -1,4 +1,4 @@
-"""The signed account of an erasure. It holds no personal data. docs/erasure.md has the format.
+"""The signed account of an erasure. It holds no personal data. docs/formats.md has the format.
 
 Its words are signed with it, and so are not translated.
 """

@@ -25,7 +25,7 @@ PROOFS = [
 
 
 def main():
-    parser = argparse.ArgumentParser("scripts/cluster", description="See docs/production.md.")
+    parser = argparse.ArgumentParser("scripts/cluster", description="See docs/architecture.md.")
     parser.add_argument("--port", type=int, help="the first of six to use; default: free ones")
     first = parser.parse_args().port
     if not shutil.which("nginx"):

@@ -14,7 +14,7 @@ WRITES_BETWEEN = 30
 
 
 def main():
-    parser = argparse.ArgumentParser("scripts/faults", description="See docs/faults.md.")
+    parser = argparse.ArgumentParser("scripts/faults", description="See docs/architecture.md.")
     parser.add_argument(
         "--only",
         nargs="+",

@@ -40,7 +40,7 @@ from tests.support import (
 )
 
 ID = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4})-[0-9a-f]{4}-[0-9a-f]{12}")
-# What docs/moving.md says is not carried over.
+# What docs/backups.md says is not carried over.
 STAY_BEHIND = {"tenants_link", "api_idempotencyrecord", "privacy_part", "audit_earlierkey"}
 STAY_BEHIND |= {"webhooks_endpoint", "webhooks_delivery"}
 STAY_BEHIND |= {"health_reading", "health_wallcheck"}

@@ -56,7 +56,7 @@ def test_every_column_that_is_exported_is_on_record():
             additions.append(f"to {table.name}, {json.dumps(later)[1:-1]}")
     assert not additions, (
         f"A tenant's export now holds more. Add this to {RECORD.name}, or leave it out of exports "
-        "in moving/contents.py and docs/moving.md:\n" + "\n".join(additions)
+        "in moving/contents.py and docs/backups.md:\n" + "\n".join(additions)
     )
 
 
@@ -119,7 +119,7 @@ def test_other_software_reads_plain_values(file):
 
 
 def test_the_documented_example_reads_the_file(file, monkeypatch, capsys):
-    page = Path(__file__).parents[2] / "docs" / "moving.md"
+    page = Path(__file__).parents[2] / "docs" / "formats.md"
     monkeypatch.setattr("sys.argv", ["example", str(file)])
     exec(page.read_text().split("```python")[1].split("```")[0], {})
     assert capsys.readouterr().out == "Keeps bees\n"

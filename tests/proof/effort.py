@@ -1,4 +1,4 @@
-"""Which examples the generated tests make, and how many. docs/faults.md has the variables."""
+"""Which examples the generated tests make, and how many. docs/architecture.md has the variables."""
 
 import os
 

@@ -50,7 +50,7 @@ def check(folder, requirements):
 
 
 def main():
-    parser = argparse.ArgumentParser("scripts/wheel", description="See docs/faults.md.")
+    parser = argparse.ArgumentParser("scripts/wheel", description="See docs/architecture.md.")
     parser.add_argument("requirements", nargs="*", help="such as django-allauth==65.23.0")
     requirements = parser.parse_args().requirements
     if not chromium.find():

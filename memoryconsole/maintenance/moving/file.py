@@ -1,4 +1,4 @@
-"""A tenant's file: a ZIP of JSON Lines, one for each table, and a manifest. See docs/moving.md."""
+"""A tenant's file: a ZIP of JSON Lines, one for each table, and a manifest. See docs/formats.md."""
 
 import hashlib
 import json
