@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 from types import SimpleNamespace
@@ -251,6 +252,19 @@ def at_once(*calls):
 
     with ThreadPoolExecutor(len(calls)) as pool:
         return list(pool.map(run, calls))
+
+
+@contextmanager
+def statements():
+    """Collect the text of each statement that is run, the prepared ones too."""
+    made = []
+
+    def note(execute, sql, *more):
+        made.append(sql)
+        return execute(sql, *more)
+
+    with connections["default"].execute_wrapper(note):
+        yield made
 
 
 def declare(monkeypatch, kind, function):

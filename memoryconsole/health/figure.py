@@ -132,5 +132,5 @@ def within(column: str, age: timedelta) -> Q:
 
 def active_memories() -> QuerySet[Memory]:
     being_erased = Scope.objects.filter(subject__fenced_at__isnull=False)
-    active = Memory.objects.filter(UNEXPIRED, state=Status.ACTIVE, paused_at=None)
+    active = Memory.objects.filter(UNEXPIRED.q(), state=Status.ACTIVE, paused_at=None)
     return active.exclude(scope__in=being_erased)

@@ -2,7 +2,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from tests.support import as_owner
+from tests.support import as_owner, statements
 
 
 def test_every_change_and_read_of_a_memory_is_recorded_with_who_did_it(agent, host, mira):
@@ -29,10 +29,10 @@ def test_every_change_and_read_of_a_memory_is_recorded_with_who_did_it(agent, ho
     assert agent.send("GET", "audit").status_code == 403
 
 
-def test_recording_an_event_is_one_insert(tenant, django_assert_num_queries):
-    with tenant_scope(tenant.id), django_assert_num_queries(1) as queries:
+def test_recording_an_event_is_one_insert(tenant):
+    with tenant_scope(tenant.id), statements() as made:
         trail.record(Actor(tenant), Action.AUDIT_READ)
-    assert queries[0]["sql"].startswith('INSERT INTO "audit_event"')
+    assert [each.startswith('INSERT INTO "audit_event"') for each in made] == [True]
 
 
 def test_the_trail_has_no_foreign_keys(db):

@@ -7,8 +7,9 @@ from django.db import connection, models
 
 from memoryconsole.catalogue.registry import tables
 from memoryconsole.health import probe
+from memoryconsole.memories import visibility
 from memoryconsole.recall import reach
-from memoryconsole.tenants import row_security, scopes
+from memoryconsole.tenants import row_security
 from memoryconsole.tenants.isolation import TenantManager, tenant_scope
 from memoryconsole.tenants.models import Scope
 from tests.health.steps import Card, look, rows
@@ -89,13 +90,13 @@ def test_a_manager_that_forgets_the_tenant_is_found_although_postgresql_covers_f
 
 def test_scopes_that_let_everyone_in_are_found(tenant, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(scopes, "reachable", lambda actor: Scope.objects.all())
+        broken.setattr(visibility, "reachable", lambda actor: Scope.objects.all())
         assert failing(tenant) == {
             "people": ("breached", ["limited_key", "own_page"]),
             "agents": ("breached", ["list"]),
             "shared": ("breached", ["list"]),
         }
-    monkeypatch.setattr(scopes, "key_reaches", lambda key, name, shared: True)
+    monkeypatch.setattr(visibility, "key_reaches", lambda key, name, shared: True)
     assert failing(tenant) == dict.fromkeys(["agents", "shared"], ("breached", ["recall"]))
 
 

@@ -55,8 +55,9 @@ def valkey(authority):
 
 
 @pytest.fixture
-def connect(read, settings):  # noqa: F811
+def connect(read, settings, monkeypatch):  # noqa: F811
     """What Celery's consumer, its producer and our own client each meet: "" or an error."""
+    monkeypatch.setattr("kombu.utils.functional.sleep", lambda seconds: None)  # between retries
 
     def outcome(call):
         try:
@@ -111,6 +112,7 @@ def test_the_log_and_the_deployment_check_say_what_is_wrong(
 ):
     settings.EMBEDDED_BROKER = False
     monkeypatch.setattr(broker, "_down", False)
+    caplog.set_level("WARNING", broker.__name__)
     with valkey("wrong name") as url:
         connect(f"{url}?ssl_ca_certs={authority.file}")
         broker.send("default")

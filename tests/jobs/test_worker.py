@@ -27,7 +27,8 @@ def calls(name="default"):
 
 
 @pytest.fixture(autouse=True)
-def empty_broker(db):
+def empty_broker(db, monkeypatch):
+    declare(monkeypatch, "test", lambda job: False)
     app.loader.import_default_modules()
     calls()
     broker.client().flushall()
@@ -117,7 +118,7 @@ def test_an_erasure_finishes_while_every_other_queue_is_stuck(tenant, host, work
         try:
             for kind in slow * 3:
                 enqueue(tenant, kind)
-            assert {stuck.get(timeout=PATIENCE) for _ in kinds} == set(Queue) - {Queue.ERASURE}
+            assert {stuck.get(timeout=PATIENCE) for _ in slow} == set(Queue) - {Queue.ERASURE}
             erasure = host.ok("POST", "erasures", {"subject": "mira"})
             deadline = time.monotonic() + PATIENCE / 2
             while host.ok("GET", f"erasures/{erasure['id']}")["state"] != "done":

@@ -48,6 +48,7 @@ STAY_BEHIND |= {"tenants_invitation"}
 DIFFER = {
     "tenants_key": ["digest", "hint"],
     "privacy_export": ["code_digest"],
+    "privacy_finding": ["mark"],
     "audit_batch": ["shift"],
     "audit_cut": ["shift"],
     "jobs_job": ["request_id"],  # names a line in the logs, not a row

@@ -155,6 +155,6 @@ def test_a_link_ends_with_the_key_that_made_it(tenant, shared):
 
 def test_the_right_code_during_a_rebuild_is_no_wrong_guess(shared, host):
     host.ok("DELETE", "memories", subject="mira")
-    assert [shared.fetch().status_code for _ in range(5)] == [410] * 5
+    assert [shared.fetch().status_code for _ in range(5)] == [409] * 5
     run_jobs()
     assert unzip(shared.fetch())

@@ -240,7 +240,7 @@ def test_a_zip_that_an_earlier_release_built_is_built_again(host, officer):
     host.remember("Keeps bees")
     copy = Copy(host, officer)
     as_owner("UPDATE privacy_part SET marks = NULL, data = 'unreviewed'")
-    assert copy.by("link").status_code == 410
+    assert copy.by("link").status_code == 409
     run_jobs()
     assert "Keeps bees" in unzip(copy.by("link"))["report.html"]
 

@@ -1,12 +1,11 @@
 """What is announced, and what it holds."""
 
-from django.db import connection, transaction
-from django.test.utils import CaptureQueriesContext
+from django.db import transaction
 
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.setup import create_tenant
 from tests.privacy.desk import DESK, latest, plant, subject_id
-from tests.support import Agent, as_owner, in_days
+from tests.support import Agent, as_owner, in_days, statements
 from tests.webhooks.hooks import Hook, log
 
 WEB = {"type": "web", "ref": "https://shop.example"}
@@ -134,13 +133,13 @@ def test_a_delivery_commits_with_its_change_or_not_at_all(tenant, hook, host):
 
 def test_a_tenant_with_no_endpoint_makes_no_query_for_one(admin, server, host):
     def queries(n):
-        with CaptureQueriesContext(connection) as made:
+        with statements() as made:
             host.remember(f"Likes ads {n}", WEB, kind="preference")
             host.remember("Lives in Oslo", key=f"city{n}")
             memory = host.remember(f"Lives in Rome {n}", key=f"city{n}")
             host.edit(memory, f"Lives in Bern {n}")
             host.ok("DELETE", f"memories/{memory['id']}")
-        return [each for each in made if "webhooks_" in each["sql"]]
+        return [each for each in made if "webhooks_" in each]
 
     assert not queries(1)
     hook = Hook(admin, server)

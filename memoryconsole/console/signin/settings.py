@@ -79,9 +79,9 @@ def _would_shut_out(request: Request, own: SignInSettings) -> bool:
 def page(request: Request) -> HttpResponse:
     own, tenant = SignInSettings.current(), request.actor.tenant
     form = ProviderForm(posted(request), initial=model_to_dict(own, exclude=["client_secret"]))
-    stamps.shows(request, form)
     if not own.client_secret:
         form.fields["client_secret"].help_text = _("It is never shown again.")
+    stamps.shows(request, form)
     if form.is_valid():
         own.provider_asks_second_factor = form.cleaned_data["provider_asks_second_factor"]
         try:
