@@ -1,9 +1,10 @@
-"""Who is looking. Each page runs as one transaction inside their tenant."""
+"""Who may open a page. Each page runs as one transaction inside its visitor's tenant."""
 
 import uuid
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.conf import settings
@@ -11,24 +12,22 @@ from django.contrib import auth, messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from memoryconsole.console import errors, reason_form
+from memoryconsole.console.pages import View, get_or_post
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import session
 from memoryconsole.lib.errors import NotFound, Problem, ReasonNeeded
 from memoryconsole.tenants import keys, locks, members, reasons
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Link, Member, Role, StatedReason, Subject, User
+from memoryconsole.tenants.models import REVIEWERS, Link, Member, Role, StatedReason, Subject, User
 
 LINK_SESSION = timedelta(hours=1)
 OUTDATED = _("Nothing was done, because this changed after you opened it. Here it is as it is now.")
-
-View = Callable[..., HttpResponseBase]
-
-form_page = require_http_methods(["GET", "HEAD", "POST"])
+AUDITORS = (Role.ADMIN, Role.PRIVACY_OFFICER)
 
 
 class Request(HttpRequest):
@@ -58,7 +57,7 @@ def start_link_session(request: HttpRequest, link: Link) -> None:
 
 
 def memberships(request: HttpRequest) -> list[Member]:
-    """Those that this session may switch among. A tenant's provider vouches for one alone."""
+    """Return the memberships that this session may use. A provider vouches for only one."""
     if came := request.session.get("provider"):
         of_login = members.of_login(User(id=came["user"]))
         return list(of_login.filter(id=came["member"], user__is_active=True))
@@ -80,9 +79,42 @@ def _sign_in_first(request: HttpRequest) -> HttpResponse:
     return redirect_to_login(request.path if request.method == "GET" else "/")
 
 
-def _page(view: View, identify: Callable[[Any], Actor | None], *, staff: bool = False) -> View:
-    @wraps(view)
-    def wrapper(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
+@dataclass(frozen=True)
+class Pages:
+    """The view decorators for one audience: `get`, `post`, and `form` for both methods."""
+
+    identify: Callable[[Any], Actor | None]
+    staff: bool = False
+
+    def get(self, view: View) -> View:
+        return require_safe(self._guard(view))
+
+    def post(self, view: View) -> View:
+        return require_POST(self._guard(view))
+
+    def form(self, view: View) -> View:
+        return get_or_post(self._guard(view))
+
+    def _guard(self, view: View) -> View:
+        @wraps(view)
+        def wrapper(request: Request, **kwargs: Any) -> HttpResponseBase:
+            try:
+                return self._serve(request, partial(view, request, **kwargs))
+            except ReasonNeeded:
+                return reason_form.ask(request)
+            except stamps.Outdated:
+                messages.warning(request, OUTDATED)
+                return HttpResponseRedirect(request.get_full_path())
+            except Problem as problem:
+                if isinstance(problem, stamps.OtherViewer) and request.headers.get("HX-Request"):
+                    messages.error(request, problem.detail)
+                    return HttpResponseClientRefresh()
+                detail = "" if isinstance(problem, NotFound) else problem.detail
+                return errors.page(problem.status, detail)
+
+        return wrapper
+
+    def _serve(self, request: Request, view: View) -> HttpResponseBase:
         request.memberships = memberships(request)
         request.member = _chosen(request, request.memberships)
         link = request.session.get("link", {}) if request.user.is_anonymous else {}
@@ -92,62 +124,36 @@ def _page(view: View, identify: Callable[[Any], Actor | None], *, staff: bool = 
 
         @tenant_scope(tenant_id, timeout=settings.STATEMENT_TIMEOUT)
         def answer() -> HttpResponseBase:
-            if (actor := identify(request)) is None:
+            if (actor := self.identify(request)) is None:
                 return errors.page(403) if request.member else _sign_in_first(request)
             request.actor = actor
             stamps.check(request)
             request.return_url = link.get("return_url") or actor.tenant.return_url
-            instead = session.interruption(request, actor.tenant, staff=staff)
-            return instead or view(request, *args, **kwargs)
+            return session.interruption(request, actor.tenant, staff=self.staff) or view()
 
-        try:
-            return locks.in_order(answer)
-        except ReasonNeeded:
-            return reason_form.ask(request)
-        except stamps.Outdated:
-            messages.warning(request, OUTDATED)
-            return HttpResponseRedirect(request.get_full_path())
-        except Problem as problem:
-            if isinstance(problem, stamps.OtherViewer) and request.headers.get("HX-Request"):
-                messages.error(request, problem.detail)
-                return HttpResponseClientRefresh()
-            return errors.page(
-                problem.status, "" if isinstance(problem, NotFound) else problem.detail
-            )
-
-    return wrapper
+        return locks.in_order(answer)
 
 
-def person_page(view: View) -> View:
-    """For a person looking at their own memory, by console link or by login."""
-
-    def identify(request: PersonRequest) -> Actor | None:
-        if request.member:
-            person = request.member.subject
-        else:
-            link = request.session["link"]
-            person = Subject.objects.filter(id=link["subject"]).first()
-            if link["key"] and not keys.live_keys().filter(id=link["key"]).exists():
-                person = None
-        if person is None or person.fenced_at or person.tenant.fenced_at:
-            return None
-        request.person = person
-        return Actor(person.tenant, person=person)
-
-    return _page(view, identify)
+def _person(request: PersonRequest) -> Actor | None:
+    if request.member:
+        person = request.member.subject
+    else:
+        link = request.session["link"]
+        person = Subject.objects.filter(id=link["subject"]).first()
+        if link["key"] and not keys.live_keys().filter(id=link["key"]).exists():
+            person = None
+    if person is None or person.fenced_at or person.tenant.fenced_at:
+        return None
+    request.person = person
+    return Actor(person.tenant, person=person)
 
 
-def account_page(view: View) -> View:
-    """For any member. It opens for staff who lack a second factor, so that they can add one."""
-
-    def identify(request: Request) -> Actor | None:
-        return Actor(request.member.tenant, member=request.member) if request.member else None
-
-    return _page(view, identify)
+def _member(request: Request) -> Actor | None:
+    return Actor(request.member.tenant, member=request.member) if request.member else None
 
 
-def staff_page(*roles: Role) -> Callable[[View], View]:
-    """For members with one of these roles. A console link never has any."""
+def for_roles(*roles: Role) -> Pages:
+    """Return the decorators for members with one of these roles. A console link has none."""
 
     def identify(request: Request) -> Actor | None:
         member = request.member
@@ -157,4 +163,15 @@ def staff_page(*roles: Role) -> Callable[[View], View]:
         request.reason = reasons.in_force(member).first() if required else None
         return Actor(member.tenant, member=member, owes_reason=required and not request.reason)
 
-    return lambda view: _page(view, identify, staff=True)
+    return Pages(identify, staff=True)
+
+
+# For a person looking at their own memory, by console link or by login.
+person_page = Pages(_person)
+# It opens for staff who lack a second factor, so that they can add one.
+member_page = Pages(_member)
+staff_page = for_roles(*Role)
+reviewer_page = for_roles(*REVIEWERS)
+auditor_page = for_roles(*AUDITORS)
+admin_page = for_roles(Role.ADMIN)
+officer_page = for_roles(Role.PRIVACY_OFFICER)

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-View = Callable[[HttpRequest], HttpResponse]
+Handler = Callable[[HttpRequest], HttpResponse]
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -14,7 +14,7 @@ POLICY = (
 )
 
 
-def private_responses(get_response: View) -> View:
+def private_responses(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response.setdefault("Content-Security-Policy", POLICY)
@@ -30,7 +30,7 @@ def _zones() -> set[str]:
     return zoneinfo.available_timezones()
 
 
-def viewer_time_zone(get_response: View) -> View:
+def viewer_time_zone(get_response: Handler) -> Handler:
     """Show times in the zone that console.js reports, or else in UTC."""
 
     def middleware(request: HttpRequest) -> HttpResponse:

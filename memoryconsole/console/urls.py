@@ -1,5 +1,12 @@
 from django.urls import include, path
 
+from memoryconsole.audit.export import TYPES
+from memoryconsole.console import webhooks
+from memoryconsole.console.access import admin_page, person_page
+from memoryconsole.console.audit import views as audit
+from memoryconsole.console.connect import views as connect
+from memoryconsole.console.health import views as health
+from memoryconsole.console.imports import views as imports
 from memoryconsole.console.person import (
     assistants,
     browse,
@@ -9,6 +16,8 @@ from memoryconsole.console.person import (
     entrance,
     rights,
 )
+
+WEBHOOK = "staff/webhooks/<uuid:id>"
 
 urlpatterns = [
     path("", entrance.home, name="home"),
@@ -43,13 +52,29 @@ urlpatterns = [
     path("me/data/ask", rights.ask, name="ask"),
     path("me/data/erase", rights.erase, name="erase"),
     path("me/data/deletion", rights.deletion, name="deletion"),
+    path("me/imports", person_page.form(imports.index), name="my_imports"),
+    path("me/imports/<uuid:id>", person_page.form(imports.detail), name="my_import"),
+    path("staff/imports", admin_page.form(imports.index), name="imports"),
+    path("staff/imports/<uuid:id>", admin_page.form(imports.detail), name="import"),
+    path("staff/connect", connect.connect, name="connect"),
+    path("staff/connect/keys/<uuid:id>", connect.arrival, name="arrival"),
+    path("staff/connect/personal-keys", connect.allow_personal_keys, name="personal_keys"),
+    path("staff/health", health.overview, name="health"),
+    path("staff/health/<slug:code>", health.detail, name="health_figure"),
+    path("staff/audit", audit.search, name="audit"),
+    *(path(f"staff/audit/export.{t}", audit.download, {"type": t}, f"audit_{t}") for t in TYPES),
+    path("staff/webhooks", webhooks.index, name="webhooks"),
+    path("staff/webhooks/new", webhooks.add, name="new_webhook"),
+    path(WEBHOOK, webhooks.detail, name="webhook"),
+    path(f"{WEBHOOK}/edit", webhooks.edit, name="edit_webhook"),
+    path(f"{WEBHOOK}/switch", webhooks.switch, name="switch_webhook"),
+    path(f"{WEBHOOK}/rotate", webhooks.rotate, name="rotate_webhook"),
+    path(f"{WEBHOOK}/remove", webhooks.remove, name="remove_webhook"),
+    path(f"{WEBHOOK}/test", webhooks.send_test, name="test_webhook"),
+    path(f"{WEBHOOK}/resend", webhooks.resend, name="resend_webhooks"),
+    path(f"{WEBHOOK}/deliveries/<uuid:delivery_id>", webhooks.delivery, name="webhook_delivery"),
     path("", include("memoryconsole.console.signin.urls")),
-    path("", include("memoryconsole.console.connect.urls")),
     path("", include("memoryconsole.console.administration.urls")),
-    path("", include("memoryconsole.console.health.urls")),
-    path("", include("memoryconsole.console.audit.urls")),
-    path("", include("memoryconsole.console.webhooks.urls")),
-    path("", include("memoryconsole.console.imports.urls")),
     path("", include("memoryconsole.console.learning.urls")),
     path("", include("memoryconsole.console.evaluation.urls")),
     path("", include("memoryconsole.console.privacy.urls")),

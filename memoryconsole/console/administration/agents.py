@@ -7,19 +7,17 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
+from memoryconsole.console.pages import ask, posted
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Key
 
 
-@require_safe
-@admin_page
+@admin_page.get
 def index(request: Request) -> HttpResponse:
     made = kept.read(request)
     if made and (key := keys.live_keys().filter(id=made["key"]).first()):
@@ -40,8 +38,7 @@ def _made(request: Request, key: Key, token: str, old: uuid.UUID | None = None) 
     return kept.redirect(request, made, path=reverse("agents"))
 
 
-@form_page
-@admin_page
+@admin_page.form
 def new_key(request: Request) -> HttpResponse:
     form = forms.NewKey(posted(request))
     return ask(
@@ -50,13 +47,11 @@ def new_key(request: Request) -> HttpResponse:
         lambda **_values: _made(request, *keys.create_key(request.actor, **form.terms())),
         title=_("Make a key"),
         back=reverse("agents"),
-        section="settings",
         template="administration/new_key.html",
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     def act(overlap: timedelta) -> HttpResponse:
         return _made(request, *keys.rotate_key(request.actor, id, overlap=overlap), old=id)
@@ -70,12 +65,10 @@ def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
         lede=_("You get a new key that reaches and does the same."),
         button=_("Rotate"),
         back=reverse("agents"),
-        section="settings",
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def revoke(request: Request, id: uuid.UUID) -> HttpResponse:
     def act() -> None:
         keys.revoke_key(request.actor, id)
@@ -93,6 +86,5 @@ def revoke(request: Request, id: uuid.UUID) -> HttpResponse:
         ),
         button=_("Revoke"),
         back=reverse("agents"),
-        section="settings",
         danger=True,
     )

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 
 from memoryconsole.console import access, errors
 from memoryconsole.console.administration import forms
-from memoryconsole.console.reviews.common import posted, reporting
+from memoryconsole.console.pages import get_or_post, posted, reporting
 from memoryconsole.lib.errors import Problem
 from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants import first_run, invitations, tokens
@@ -34,14 +34,14 @@ def _enter(request: HttpRequest, member: Member) -> HttpResponse:
     return redirect("home")
 
 
-@access.form_page
+@get_or_post
 def set_up(request: HttpRequest, token: str) -> HttpResponse:
     if not first_run.is_open(token):
         return _spent(request)
     form = forms.FirstRun(posted(request))
     if form.is_valid():
         try:
-            with reporting(request, "", form):
+            with reporting(request, form=form):
                 return _sign_in(request, first_run.complete(token, **form.cleaned_data))
         except Problem:
             return _spent(request)
@@ -49,7 +49,7 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "administration/first_run.html", {"form": form}, status=status)
 
 
-@access.form_page
+@get_or_post
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST spends it, so a mail scanner that opens it does no harm."""
     tenant = Tenant.objects.filter(id=tokens.tenant_of(token) or uuid.uuid4()).first()
@@ -81,7 +81,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "administration/invitation.html", context, status=status)
 
 
-@access.form_page
+@get_or_post
 def switch(request: HttpRequest) -> HttpResponse:
     if not (memberships := access.memberships(request)):
         return redirect("home")

@@ -6,20 +6,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.api.base import absolute
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
+from memoryconsole.console.pages import ask, done, posted
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.tenants import invitations, members
 from memoryconsole.tenants.models import Invitation, Role
 
 
-@require_safe
-@admin_page
+@admin_page.get
 def index(request: Request) -> HttpResponse:
     made = kept.read(request)
     if made and (invitation := invitations.live().filter(id=made["id"]).first()):
@@ -37,8 +35,7 @@ def _invited(request: Request, invitation: Invitation, path: str) -> HttpRespons
     return kept.redirect(request, made, path=reverse("members"))
 
 
-@form_page
-@admin_page
+@admin_page.form
 def invite(request: Request) -> HttpResponse:
     return ask(
         request,
@@ -47,20 +44,16 @@ def invite(request: Request) -> HttpResponse:
         title=_("Invite someone"),
         button=_("Invite"),
         back=reverse("members"),
-        section="settings",
     )
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def withdraw(request: Request, id: uuid.UUID) -> HttpResponse:
     invitations.withdraw(request.actor, id)
-    messages.success(request, _("The invitation no longer works."))
-    return redirect("members")
+    return done(request, _("The invitation no longer works."), "members")
 
 
-@form_page
-@admin_page
+@admin_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
     form = forms.Membership(posted(request), initial={"roles": member.roles})
@@ -82,14 +75,12 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         lede=member.user.email if member.user.name else "",
         button=_("Save"),
         back=reverse("members"),
-        section="settings",
         template="administration/member.html",
         member=member,
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def reset(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
     return ask(
@@ -103,20 +94,17 @@ def reset(request: Request, id: uuid.UUID) -> HttpResponse:
         ),
         button=_("Reset"),
         back=reverse("member", args=[id]),
-        section="settings",
         danger=True,
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def remove(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
 
     def act() -> HttpResponse:
         members.remove(request.actor, id)
-        messages.success(request, _("Removed."))
-        return redirect("home" if member == request.member else "members")
+        return done(request, _("Removed."), "home" if member == request.member else "members")
 
     return ask(
         request,
@@ -129,6 +117,5 @@ def remove(request: Request, id: uuid.UUID) -> HttpResponse:
         ),
         button=_("Remove"),
         back=reverse("member", args=[id]),
-        section="settings",
         danger=True,
     )

@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
+from memoryconsole.console.pages import ask, posted
 from memoryconsole.console.paging import page_of, page_of_memories
-from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept
 from memoryconsole.lib.counting import tally
 from memoryconsole.lib.errors import Invalid
@@ -24,8 +24,7 @@ from memoryconsole.tenants import subjects
 from memoryconsole.threads.forget import forget_everything
 
 
-@form_page
-@admin_page
+@admin_page.form
 @kept.searches()
 def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
     person = browsing.get_person(request.actor, id) if id else None
@@ -44,8 +43,7 @@ def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 @kept.searches()
 def people(request: Request) -> HttpResponse:
     q = forms.Search.read({"words": request.asked.get("q", "")})["words"]
@@ -60,8 +58,7 @@ def _deleted(request: Request, count: int) -> None:
     messages.success(request, text % {"count": count})
 
 
-@form_page
-@admin_page
+@admin_page.form
 def delete_person(request: Request, id: uuid.UUID) -> HttpResponse:
     person = browsing.get_person(request.actor, id)
 
@@ -82,13 +79,11 @@ def delete_person(request: Request, id: uuid.UUID) -> HttpResponse:
         ),
         button=_("Delete everything"),
         back=reverse("browse_person", args=[id]),
-        section="browse",
         danger=True,
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def delete(request: Request, id: uuid.UUID) -> HttpResponse:
     preview = forget.preview(request.actor, [id])
     person = preview.memories[0].scope.subject_id
@@ -105,7 +100,6 @@ def delete(request: Request, id: uuid.UUID) -> HttpResponse:
         lede=_("It goes with all its versions. This cannot be undone."),
         button=_("Delete"),
         back=reverse("trace", args=[id]),
-        section="browse",
         danger=True,
         template="administration/delete_memory.html",
         preview=preview,

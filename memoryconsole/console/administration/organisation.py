@@ -2,15 +2,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.reviews.common import admin_page, posted, reporting
+from memoryconsole.console.pages import posted, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.tenants import setup
 
 
-@form_page
-@admin_page
+@admin_page.form
 def organisation(request: Request) -> HttpResponse:
     tenant = request.actor.tenant
     initial = {name: getattr(tenant, name) for name in ("name", "return_url", "requires_reason")}

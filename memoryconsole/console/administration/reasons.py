@@ -1,18 +1,15 @@
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console import reason_form
-from memoryconsole.console.access import Request, form_page, staff_page
+from memoryconsole.console.access import Request, auditor_page, staff_page
+from memoryconsole.console.pages import posted
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import posted
 from memoryconsole.tenants import reasons
-from memoryconsole.tenants.models import Role
 
 
-@form_page
-@staff_page(*Role)
+@staff_page.form
 def state(request: Request) -> HttpResponse:
     form = reason_form.ReasonForm(posted(request), initial={"next": request.GET.get("next")})
     if not form.is_valid():
@@ -26,15 +23,13 @@ def state(request: Request) -> HttpResponse:
     return HttpResponseRedirect(given["next"], preserve_request=given["resend"])
 
 
-@require_POST
-@staff_page(*Role)
+@staff_page.post
 def end(request: Request) -> HttpResponse:
     reasons.end(request.actor)
     return redirect("overview")
 
 
-@require_safe
-@staff_page(Role.ADMIN, Role.PRIVACY_OFFICER)
+@auditor_page.get
 def index(request: Request) -> HttpResponse:
     page = page_of(request, reasons.stated(request.actor))
     rows = [(reason, reasons.people_opened(reason)) for reason in page]

@@ -1,25 +1,21 @@
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_safe
 
 from memoryconsole.audit import batches, export, trail
-from memoryconsole.console.access import Request, form_page, staff_page
+from memoryconsole.console.access import Request, auditor_page
 from memoryconsole.console.audit.forms import SearchForm, actor_names
+from memoryconsole.console.pages import posted
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import posted
 from memoryconsole.tenants import keys
-from memoryconsole.tenants.models import Member, Role
-
-auditor_page = staff_page(Role.ADMIN, Role.PRIVACY_OFFICER)
+from memoryconsole.tenants.models import Member
 
 
 def _refuse(request: Request, form: SearchForm) -> HttpResponse:
     return render(request, "audit/trail.html", {"form": form}, status=400)
 
 
-@form_page
-@auditor_page
+@auditor_page.form
 def search(request: Request) -> HttpResponse:
     form = SearchForm(posted(request) or request.GET, actor=request.actor)
     if not form.is_valid():
@@ -41,8 +37,7 @@ def search(request: Request) -> HttpResponse:
     return render(request, "audit/trail.html", context)
 
 
-@require_safe
-@auditor_page
+@auditor_page.get
 def download(request: Request, type: str) -> HttpResponseBase:
     form = SearchForm(request.GET, actor=request.actor)
     if not form.is_valid():

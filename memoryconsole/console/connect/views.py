@@ -6,13 +6,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.api.base import absolute
 from memoryconsole.audit.models import Action, Event
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.connect import snippets
-from memoryconsole.console.reviews.common import admin_page, posted, reporting
+from memoryconsole.console.pages import posted, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.lib.counting import tally
 from memoryconsole.tenants import keys, personal_keys
@@ -30,12 +29,11 @@ class KeyForm(forms.Form):
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def connect(request: Request) -> HttpResponse:
     form = KeyForm(posted(request))
     if form.is_valid():
-        with reporting(request, "", form):
+        with reporting(request, form=form):
             can = [Permission.READ, Permission.WRITE]
             new, token = keys.create_key(request.actor, permissions=can, **form.cleaned_data)
             return kept.redirect(request, {"key": new.id, "token": token})
@@ -52,16 +50,14 @@ def connect(request: Request) -> HttpResponse:
     return render(request, "connect/connect.html", context, status=400 if form.errors else 200)
 
 
-@require_safe
-@admin_page
+@admin_page.get
 def arrival(request: Request, id: uuid.UUID) -> HttpResponse:
     key = keys.get_key(id)
     writes = Event.objects.filter(actor_id=key.id, action__in=WRITES).order_by("created_at")
     return render(request, "connect/arrival.html", {"key": key, "write": writes.first()})
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def allow_personal_keys(request: Request) -> HttpResponse:
     on = request.POST.get("on") == "true"
     personal_keys.allow(request.actor, on=on)

@@ -3,18 +3,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
-from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.evaluation import forms
+from memoryconsole.console.pages import done, posted, reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import posted, reporting, reviewer_page
 from memoryconsole.console.sending import kept
 from memoryconsole.evaluation import cases
 from memoryconsole.evaluation.upload import upload
@@ -38,30 +36,30 @@ def _valid(form: BaseForm) -> BaseForm:
     return form
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def index(request: Request) -> HttpResponse:
     page = page_of(request, cases.visible_to(request.actor))
     cases.record_read(request.actor, page)
     return render(request, "evaluation/cases.html", {"page": page})
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def add(request: Request) -> HttpResponse:
     """One click in the recall debugger."""
-    with reporting(request, ""):
+    with reporting(request):
         values = _valid(forms.AddForm(request.POST)).cleaned_data
         side = "should_return" if values.pop("expect") == "in" else "should_not_return"
         values[side] = [str(values.pop("memory"))]
         case, made = cases.save_case(request.actor, cases.NewCase(**values))
-        messages.success(request, _("Saved as a new case.") if made else _("Added to its case."))
-        return redirect(f"{reverse('evaluation:debugger')}?case={case.id}")
+        return done(
+            request,
+            _("Saved as a new case.") if made else _("Added to its case."),
+            f"{reverse('evaluation:debugger')}?case={case.id}",
+        )
     return redirect("evaluation:cases")
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def new(request: Request) -> HttpResponse:
     form = forms.CaseForm(posted(request))
     if form.is_valid():
@@ -73,8 +71,7 @@ def new(request: Request) -> HttpResponse:
     return render(request, "evaluation/new.html", context, status=400 if form.errors else 200)
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def upload_file(request: Request) -> HttpResponse:
     form = forms.UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
@@ -86,8 +83,7 @@ def upload_file(request: Request) -> HttpResponse:
     return render(request, "evaluation/upload.html", context, status=400 if form.errors else 200)
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     case = cases.get_case(request.actor, id)
     initial = {"answer": case.answer, "facts": "\n".join(case.facts)}
@@ -99,8 +95,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     if form.is_valid():
         with _on(form):
             cases.reword(request.actor, id, **{"answer": "", **form.cleaned_data})
-            messages.success(request, _("Saved."))
-            return redirect("evaluation:case", id)
+            return done(request, _("Saved."), "evaluation:case", id)
     found = cases.read_memories(request.actor, [*case.wanted, *case.unwanted])
     context = {
         "case": case,
@@ -117,8 +112,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "evaluation/case.html", context, status=400 if form.errors else 200)
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def remove(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Removed from the case. The memory itself is unchanged.")):
         memory_id = _valid(forms.RemoveForm(request.POST)).cleaned_data["memory"]
@@ -126,9 +120,7 @@ def remove(request: Request, id: uuid.UUID) -> HttpResponse:
     return redirect("evaluation:case", id)
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def delete(request: Request, id: uuid.UUID) -> HttpResponse:
     cases.delete_case(request.actor, id)
-    messages.success(request, _("The case has been deleted."))
-    return redirect("evaluation:cases")
+    return done(request, _("The case has been deleted."), "evaluation:cases")

@@ -10,8 +10,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.reviews.common import reviewer_page
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.sending import kept
 from memoryconsole.evaluation import cases
 from memoryconsole.evaluation.models import Case
@@ -159,8 +158,7 @@ def _asked_in(case: Case) -> dict[str, Any]:
     }
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 @kept.searches()
 def page(request: Request) -> HttpResponse:
     case = _case(request)

@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.line_chart import Line, height
+from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import reporting, reviewer_page
 from memoryconsole.evaluation import cases, runs
 from memoryconsole.evaluation.models import Result, Run
 
@@ -18,11 +18,10 @@ CHARTED = 40
 State = Result.State
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def index(request: Request) -> HttpResponse:
     if request.method == "POST":
-        with reporting(request, ""):
+        with reporting(request):
             return redirect("evaluation:run", runs.start(request.actor).id)
         return redirect("evaluation:runs")
     every = runs.visible_to(request.actor)
@@ -37,12 +36,11 @@ def index(request: Request) -> HttpResponse:
     return render(request, "evaluation/runs.html", context)
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     run = runs.get_run(request.actor, id)
     if request.method == "POST":
-        with reporting(request, ""):
+        with reporting(request):
             runs.ask_again(request.actor, id)
         return redirect("evaluation:run", id)
     if not run.finished_at:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Event
+from memoryconsole.console.access import AUDITORS
 from memoryconsole.console.health.chart import written
 from memoryconsole.evaluation.models import Result
 from memoryconsole.health.figure import Figure, Part, Rows, Unit
@@ -22,7 +23,6 @@ from memoryconsole.recall.models import AgentAction
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Role
 
-AUDITORS = (Role.ADMIN, Role.PRIVACY_OFFICER)
 OFFICERS = (Role.PRIVACY_OFFICER,)
 
 

@@ -6,10 +6,9 @@ from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_safe
 from django_stubs_ext import StrOrPromise
 
-from memoryconsole.console.access import Request, form_page, staff_page
+from memoryconsole.console.access import Request, staff_page
 from memoryconsole.console.health import rows
 from memoryconsole.console.health.chart import Chart, written
 from memoryconsole.console.paging import page_of
@@ -18,9 +17,6 @@ from memoryconsole.health.figure import ALL, DAY, HOUR, Figure, Part
 from memoryconsole.health.figures import FIGURES, GROUPS
 from memoryconsole.health.models import Reading
 from memoryconsole.lib.errors import NotFound
-from memoryconsole.tenants.models import Role
-
-health_page = staff_page(*Role)
 
 
 @dataclass(frozen=True)
@@ -72,8 +68,7 @@ def _measured(request: Request) -> dict[str, Any]:
     return {"report": report, "cards": cards, "spans": SPANS, "span": span}
 
 
-@form_page
-@health_page
+@staff_page.form
 def overview(request: Request) -> HttpResponse:
     if request.method == "POST":
         readings.ask(request.actor)
@@ -87,8 +82,7 @@ def overview(request: Request) -> HttpResponse:
     return render(request, "health/overview.html", context)
 
 
-@require_safe
-@health_page
+@staff_page.get
 def detail(request: Request, code: str) -> HttpResponse:
     if code not in FIGURES:
         raise NotFound

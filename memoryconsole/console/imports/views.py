@@ -2,15 +2,14 @@
 
 import uuid
 
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request
 from memoryconsole.console.imports.forms import ActionForm, AdminForm, PersonForm, ShowForm
+from memoryconsole.console.pages import done, posted, reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import posted, reporting
 from memoryconsole.imports import imports, undoing
 from memoryconsole.imports.models import Import, Result
 from memoryconsole.lib import limits
@@ -101,7 +100,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
 
 def _act(request: Request, id: uuid.UUID) -> HttpResponse:
     actor, given = request.actor, ActionForm.read(request.POST)
-    with reporting(request, ""):
+    with reporting(request):
         match given["action"]:
             case "start":
                 imports.hand_over(imports.start(actor, id, reviewed=given["reviewed"]))
@@ -109,8 +108,9 @@ def _act(request: Request, id: uuid.UUID) -> HttpResponse:
                 imports.hand_over(imports.undo(actor, id))
             case "discard":
                 imports.discard(actor, id)
-                messages.success(request, _("Discarded. Nothing was imported."))
-                return redirect(_routes(request)["section"])
+                return done(
+                    request, _("Discarded. Nothing was imported."), _routes(request)["section"]
+                )
             case action:
                 imports.leave_out(actor, id, given["number"], out=action == "leave_out")
                 return redirect(f"{request.get_full_path()}#row-{given['number']}")

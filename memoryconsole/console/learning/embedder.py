@@ -1,15 +1,12 @@
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import Request
-from memoryconsole.console.reviews.common import reviewer_page
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.reembedding.models import Progress
 from memoryconsole.search import embedder
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def page(request: Request) -> HttpResponse:
     context = {
         "label": embedder.label(),

@@ -2,27 +2,23 @@
 
 import uuid
 
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.pages import done, reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import reporting, reviewer_page
 from memoryconsole.learning import consolidate, extraction, passes
 from memoryconsole.learning.models import Decision
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def index(request: Request) -> HttpResponse:
     if request.method == "POST":
         start = extraction.try_again if "retry" in request.POST else consolidate.run_now
         start(request.actor)
-        messages.success(request, _("Started. A pass that decides something appears here."))
-        return redirect("learning")
+        return done(request, _("Started. A pass that decides something appears here."), "learning")
     runs, failed = passes.visible_to(request.actor), "failed" in request.GET
     context = {
         "page": page_of(request, runs.exclude(failure="") if failed else runs),
@@ -32,15 +28,13 @@ def index(request: Request) -> HttpResponse:
     return render(request, "learning/passes.html", context)
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     run, decisions = passes.inspect(request.actor, id)
     return render(request, "learning/pass.html", {"run": run, "decisions": decisions})
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def undo(request: Request, id: uuid.UUID) -> HttpResponse:
     decision = get_object_or_404(Decision.objects.all(), id=id)
     with reporting(request, _("Undone. Both memories are in use.")):

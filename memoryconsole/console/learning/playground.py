@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.reviews.common import posted, reviewer_page
+from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.pages import posted
 from memoryconsole.console.sending import kept
 from memoryconsole.learning import passes, playground
 from memoryconsole.memories import queries, visibility
@@ -56,8 +56,7 @@ def _still_stands(actor: Actor, turn: dict[str, Any], said: list[Message]) -> bo
     return left == len(recalled) and any(str(each.id) == turn["message"] for each in said)
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def page(request: Request) -> HttpResponse:
     actor, agent = request.actor, playground.tester(request.actor)
     if "new" in request.POST or "forget" in request.POST:

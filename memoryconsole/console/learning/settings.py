@@ -5,15 +5,14 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.reviews.common import admin_page, ask, posted
+from memoryconsole.console.access import Request, admin_page
+from memoryconsole.console.pages import SAVED, ask, done, posted
 from memoryconsole.console.sending import stamps
 from memoryconsole.learning import configure
 from memoryconsole.llm import client
@@ -93,8 +92,7 @@ def _template(rows: list[dict[str, Any]]) -> list[summaries.Section]:
     return kept
 
 
-@form_page
-@admin_page
+@admin_page.form
 def settings(request: Request) -> HttpResponse:
     learning = Learning.current()
     sections = Sections(posted(request), initial=summaries.template(learning))
@@ -103,15 +101,13 @@ def settings(request: Request) -> HttpResponse:
     if form.is_valid() and sections.is_valid():
         template = _template([each.cleaned_data for each in sections])
         configure.save_learning(request.actor, summary_template=template, **form.cleaned_data)
-        messages.success(request, _("Saved. It applies from now on."))
-        return redirect("learning_settings")
+        return done(request, SAVED, "learning_settings")
     agents = Agent.objects.order_by("name")
     context = {"form": form, "sections": sections, "model": client.configured(), "agents": agents}
     return render(request, "learning/settings.html", context, status=400 if form.is_bound else 200)
 
 
-@form_page
-@admin_page
+@admin_page.form
 def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Agent.objects.all(), id=id)
     form = ModeForm(posted(request), initial={"mode": found.mode, "percent": found.percent})

@@ -6,12 +6,10 @@ from django.db.models import Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import Request
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.learning import charts
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import reviewer_page
 from memoryconsole.threads import queries
 from memoryconsole.threads.models import Role, Thread
 
@@ -32,16 +30,14 @@ COMPONENTS = {
 }
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def index(request: Request) -> HttpResponse:
     page = page_of(request, queries.for_staff(request.actor).order_by("-created_at"))
     queries.record_read(request.actor, page)
     return render(request, "learning/threads.html", {"page": page})
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     thread = get_object_or_404(queries.for_staff(request.actor), id=id)
     queries.record_read(request.actor, [thread])

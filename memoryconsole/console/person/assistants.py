@@ -4,27 +4,24 @@ import json
 import shlex
 import uuid
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from memoryconsole.api.base import absolute
-from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import AssistantForm
-from memoryconsole.console.reviews.common import posted, reporting
+from memoryconsole.console.pages import done, posted, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.tenants import personal_keys
 
 
-@form_page
-@person_page
+@person_page.form
 def assistants(request: PersonRequest) -> HttpResponse:
     form = AssistantForm(posted(request))
     if form.is_valid():
-        with reporting(request, "", form):
+        with reporting(request, form=form):
             key, token = personal_keys.create(request.actor, **form.cleaned_data)
             return kept.redirect(request, {"key": key.id, "token": token})
     made, live, ready = kept.read(request), personal_keys.of(request.person), None
@@ -43,9 +40,9 @@ def _configuration(url: str, token: str) -> dict[str, str]:
     }
 
 
-@require_POST
-@person_page
+@person_page.post
 def disconnect(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     personal_keys.revoke(request.actor, id)
-    messages.success(request, _("Disconnected. What it remembered stays until you delete it."))
-    return redirect("assistants")
+    return done(
+        request, _("Disconnected. What it remembered stays until you delete it."), "assistants"
+    )

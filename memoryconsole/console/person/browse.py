@@ -8,7 +8,6 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import TABS, FilterForm
@@ -27,8 +26,7 @@ QUESTIONS_SHOWN = 3
 LATELY = timedelta(days=30)
 
 
-@require_safe
-@person_page
+@person_page.get
 def memories(request: PersonRequest) -> HttpResponse:
     asked = FilterForm.read(request.GET)
     matching = queries.find_memories(
@@ -84,8 +82,7 @@ def _last_visit(request: PersonRequest) -> datetime | None:
     return datetime.fromisoformat(noted) if noted else None
 
 
-@require_safe
-@person_page
+@person_page.get
 def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     related = queries.related(request.actor, memory)
@@ -117,8 +114,7 @@ def _with_predecessors(memory: Memory, newest_first: list[Revision]) -> list[tup
     return pairs[::-1]
 
 
-@require_safe
-@person_page
+@person_page.get
 def activity(request: PersonRequest) -> HttpResponse:
     recalls = log.with_results(request.actor)
     only = FilterForm.read(request.GET)["memory"]
@@ -144,8 +140,7 @@ def activity(request: PersonRequest) -> HttpResponse:
     return render(request, "person/activity.html", {"page": page, "entries": entries, "only": only})
 
 
-@require_safe
-@person_page
+@person_page.get
 def deleted(request: PersonRequest) -> HttpResponse:
     page = page_of(request, deletions.events(request.person))
     context = {"page": page, "deletions": deletions.described(page)}

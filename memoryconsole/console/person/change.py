@@ -11,11 +11,10 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST
 
 from memoryconsole.console import forms
-from memoryconsole.console.access import PersonRequest, form_page, person_page
-from memoryconsole.console.reviews.common import reporting
+from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.pages import done, posted, render_form, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
 from memoryconsole.lib.errors import Invalid, StaleVersion
@@ -40,8 +39,7 @@ def _report(request: PersonRequest, written: Written, success: str) -> HttpRespo
     elif written.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED):
         success = _("Saved, but not in use yet.")
     notes = [str(reason.label) for reason in written.reasons if reason in WORTH_SAYING]
-    messages.success(request, " ".join([success, *notes]))
-    return redirect("memory", written.memory_id)
+    return done(request, " ".join([success, *notes]), "memory", written.memory_id)
 
 
 def _back(request: PersonRequest) -> HttpResponse:
@@ -50,10 +48,9 @@ def _back(request: PersonRequest) -> HttpResponse:
     return redirect(target if safe else "memories")
 
 
-@form_page
-@person_page
+@person_page.form
 def add(request: PersonRequest) -> HttpResponse:
-    form = forms.AddForm(request.POST if request.method == "POST" else None)
+    form = forms.AddForm(posted(request))
     if form.is_valid():
         candidate = Candidate(
             content=form.cleaned_data["content"],
@@ -64,16 +61,15 @@ def add(request: PersonRequest) -> HttpResponse:
         if written.memory_id:
             return _report(request, written, _("Added. Assistants can use it from now on."))
         form.add_error("content", written.explanation)
-    return render(request, "person/add.html", {"form": form}, status=400 if form.errors else 200)
+    return render_form(request, "person/add.html", form)
 
 
-@form_page
-@person_page
+@person_page.form
 def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     initial = {"content": memory.content, "version": memory.version}
     shape = forms.CorrectDocumentForm if memory.path else forms.CorrectForm
-    form = shape(request.POST if request.method == "POST" else None, initial=initial)
+    form = shape(posted(request), initial=initial)
     stale = False
     if form.is_valid():
         edit = correct.Edit(content=form.cleaned_data["content"])
@@ -96,8 +92,7 @@ def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     return render(request, "person/correct.html", context, status=status)
 
 
-@require_POST
-@person_page
+@person_page.post
 def restore(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     asked = forms.RestoreForm.read(request.POST)
     try:
@@ -113,22 +108,19 @@ def restore(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     return _report(request, written, _("Restored."))
 
 
-@form_page
-@person_page
+@person_page.form
 def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     initial = {"until": memory.expires_at and timezone.localdate(memory.expires_at)}
-    form = forms.ExpiryForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = forms.ExpiryForm(posted(request), initial=initial)
     if form.is_valid():
         controls.set_expiry(request.actor, id, form.cleaned_data["until"])
-        messages.success(request, _("Expiry changed."))
-        return redirect("memory", id)
+        return done(request, _("Expiry changed."), "memory", id)
     context = {"form": form, "memory": memory}
     return render(request, "person/expiry.html", context, status=400 if form.errors else 200)
 
 
-@require_POST
-@person_page
+@person_page.post
 def act(request: PersonRequest) -> HttpResponse:
     """Pause, resume or start deleting the chosen memories."""
     asked = forms.SelectionForm.read(request.POST)
@@ -150,33 +142,30 @@ def act(request: PersonRequest) -> HttpResponse:
     return _back(request)
 
 
-@require_POST
-@person_page
+@person_page.post
 def answer(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     right = request.POST.get("right") == "yes"
     approval.answer(request.actor, id, right=right)
-    messages.success(request, _("It is now remembered.") if right else _("It will not be used."))
-    return redirect("memories")
+    return done(
+        request, _("It is now remembered.") if right else _("It will not be used."), "memories"
+    )
 
 
-@require_POST
-@person_page
+@person_page.post
 def choose(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Thank you. That is settled.")):
         conflicts.settle(request.actor, id, **forms.Settlement.read(request.POST))
     return redirect("memories")
 
 
-@require_POST
-@person_page
+@person_page.post
 def reinstate(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("It is in use again.")):
         controls.reinstate(request.actor, id)
     return redirect("memory", id)
 
 
-@form_page
-@person_page
+@person_page.form
 def delete(request: PersonRequest) -> HttpResponse:
     asked = forms.SelectionForm.read(request.POST if request.method == "POST" else request.GET)
     if not asked["id"]:

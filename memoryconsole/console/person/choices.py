@@ -4,10 +4,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
-from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import SwitchForm
+from memoryconsole.console.pages import SAVED, done
 from memoryconsole.console.person.change import report_deleted
 from memoryconsole.console.sending import stamps
 from memoryconsole.gate.vocabulary import Topic
@@ -22,16 +22,14 @@ from memoryconsole.threads import forget
 COUNTED_UP_TO = 10_000
 
 
-@form_page
-@person_page
+@person_page.form
 def settings(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         asked = SwitchForm.read(request.POST)
         subjects.set_switch(
             request.actor, "", asked["switch"], on=asked["on"], agent_name=asked["agent"]
         )
-        messages.success(request, _("Saved. It applies from now on."))
-        return redirect("settings")
+        return done(request, SAVED, "settings")
     offered = consent.offered()
     context = {
         "agents": audience.agents_of(request.person),
@@ -42,8 +40,7 @@ def settings(request: PersonRequest) -> HttpResponse:
     return render(request, "person/settings.html", context)
 
 
-@form_page
-@person_page
+@person_page.form
 def topic(request: PersonRequest, topic: str) -> HttpResponse:
     """Opting in is one click. Opting out deletes, so it first shows what would go."""
     if topic not in Topic.values:
@@ -54,7 +51,7 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
     if request.method == "POST":
         given, shown = request.POST.get("on") == "true", consent.wording(request.actor.tenant)
         count = consent.set_consent(request.actor, "", Topic(topic), given=given, shown=shown)
-        messages.success(request, _("Saved. It applies from now on."))
+        messages.success(request, SAVED)
         if count:
             report_deleted(request, count)
         return redirect("settings")
@@ -63,16 +60,13 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
     return render(request, "person/topic.html", {"topic": Topic(topic), "going": going})
 
 
-@require_POST
-@person_page
+@person_page.post
 def lift_blocks(request: PersonRequest) -> HttpResponse:
     tombstones.lift_blocks(request.actor, "")
-    messages.success(request, _("These can be learned again if you bring them up."))
-    return redirect("settings")
+    return done(request, _("These can be learned again if you bring them up."), "settings")
 
 
-@form_page
-@person_page
+@person_page.form
 def delete_all(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         if request.POST.get("stop_learning"):

@@ -6,9 +6,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import stamps
 from memoryconsole.memories.delete import forget as memories
@@ -16,24 +15,21 @@ from memoryconsole.tenants import holds
 from memoryconsole.threads import forget, queries
 
 
-@require_safe
-@person_page
+@person_page.get
 def conversations(request: PersonRequest) -> HttpResponse:
     page = page_of(request, queries.with_openings(request.actor))
     queries.record_read(request.actor, page)
     return render(request, "person/conversations.html", {"page": page})
 
 
-@require_safe
-@person_page
+@person_page.get
 def conversation(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     thread = queries.get_thread(request.actor, id=id)
     page = page_of(request, queries.read_messages(request.actor, thread), 100)
     return render(request, "person/conversation.html", {"thread": thread, "page": page})
 
 
-@form_page
-@person_page
+@person_page.form
 def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     thread = queries.get_thread(request.actor, id=id)
     learned = forget.learned_from([thread]).filter(scope__subject=request.person)

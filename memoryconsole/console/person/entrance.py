@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console import access
+from memoryconsole.console.pages import get_or_post
 from memoryconsole.tenants import links, tokens
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Logo, Role, Tenant
@@ -26,7 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return redirect("overview" if member and member.roles else "memories")
 
 
-@access.form_page
+@get_or_post
 def link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST spends the link, so a mail scanner that opens it does no harm."""
     tenant = Tenant.objects.filter(id=tokens.tenant_of(token) or uuid.uuid4()).first()

@@ -6,18 +6,16 @@ from django.conf import settings
 from django.contrib import auth
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import PersonRequest, form_page, person_page
+from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.pages import posted, render_form
 from memoryconsole.console.privacy.downloads import zip_or_error
 from memoryconsole.console.privacy.forms import AskForm, EraseMeForm
-from memoryconsole.console.reviews.common import posted
 from memoryconsole.privacy import addresses, erasure, exports, information, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
 
 
-@require_safe
-@person_page
+@person_page.get
 def rights(request: PersonRequest) -> HttpResponse:
     context = {
         "export": exports.latest(request.actor),
@@ -27,32 +25,28 @@ def rights(request: PersonRequest) -> HttpResponse:
     return render(request, "person/rights.html", context)
 
 
-@require_POST
-@person_page
+@person_page.post
 def make_copy(request: PersonRequest) -> HttpResponse:
     remedies.copy_for_me(request.actor)
     return redirect("rights")
 
 
-@require_safe
-@person_page
+@person_page.get
 def download(request: PersonRequest, id: uuid.UUID) -> HttpResponseBase:
     return zip_or_error(request.actor, id)
 
 
-@form_page
-@person_page
+@person_page.form
 def ask(request: PersonRequest) -> HttpResponse:
     form = AskForm(posted(request))
     if not settings.EMAIL_HOST:
         del form.fields["email"]
     if form.is_valid():
         return redirect(addresses.path(requests.take_in(request.actor, **form.cleaned_data)))
-    return render(request, "person/ask.html", {"form": form}, status=400 if form.errors else 200)
+    return render_form(request, "person/ask.html", form)
 
 
-@form_page
-@person_page
+@person_page.form
 def erase(request: PersonRequest) -> HttpResponse:
     form = EraseMeForm(posted(request))
     copies = (
@@ -73,8 +67,7 @@ def erase(request: PersonRequest) -> HttpResponse:
     return render(request, "person/erase.html", context, status=400 if form.errors else 200)
 
 
-@require_safe
-@person_page
+@person_page.get
 def deletion(request: PersonRequest) -> HttpResponse:
     own = PrivacySettings.current()
     context = {"settings": own, "retention": information.retention(own)}

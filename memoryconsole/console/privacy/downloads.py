@@ -6,11 +6,9 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from memoryconsole.console import errors
-from memoryconsole.console.access import Request
-from memoryconsole.console.reviews.common import officer_page
+from memoryconsole.console.access import Request, officer_page
 from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import exports, revocation
 from memoryconsole.tenants.actors import Actor
@@ -26,8 +24,7 @@ def zip_or_error(actor: Actor, export_id: uuid.UUID) -> HttpResponseBase:
         return errors.page(problem.status, problem.detail)
 
 
-@require_POST
-@officer_page
+@officer_page.post
 def revoke(request: Request, id: uuid.UUID) -> HttpResponse:
     if revocation.revoke(request.actor, id):
         messages.success(request, _("Revoked. The link and its code no longer work."))

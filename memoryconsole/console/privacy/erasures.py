@@ -5,12 +5,11 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, officer_page
+from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.privacy import forms
-from memoryconsole.console.reviews.common import officer_page, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import session
 from memoryconsole.lib.errors import Invalid, NotFound
@@ -25,8 +24,7 @@ from memoryconsole.webhooks import confirmations
 LONGEST_TYPED_ID = 40
 
 
-@require_safe
-@officer_page
+@officer_page.get
 def index(request: Request) -> HttpResponse:
     context = {
         "page": page_of(request, erasure.visible_to(request.actor)),
@@ -64,8 +62,7 @@ def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
     return Erasure(type=Erasure.Type.SOURCE, **chosen), ", ".join(filter(None, described)), "erase"
 
 
-@form_page
-@officer_page
+@officer_page.form
 @kept.searches(unless="typed")
 def new(request: Request) -> HttpResponse:
     """The confirming form repeats the target, so it starts exactly what was previewed."""
@@ -79,7 +76,7 @@ def new(request: Request) -> HttpResponse:
         request.POST if confirming else None, phrase=phrase, person=draft.type == "subject"
     )
     if fresh and confirm.is_valid():
-        with reporting(request, "", confirm):
+        with reporting(request, form=confirm):
             draft.objected = confirm.cleaned_data.get("objected", False)
             if case := target.cleaned_data["request"]:
                 remedies.erase(actor, case, objected=draft.objected)
@@ -94,8 +91,7 @@ def new(request: Request) -> HttpResponse:
     return render(request, "privacy/erase.html", context, status=400 if refused else 200)
 
 
-@form_page
-@officer_page
+@officer_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(erasure.visible_to(request.actor), id=id)
     if request.method == "POST":

@@ -6,12 +6,11 @@ from django import forms
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, officer_page
 from memoryconsole.console.forms import Checked, Ids
+from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import officer_page, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.lib import limits
 from memoryconsole.privacy import exports, findings
@@ -31,11 +30,10 @@ class DecisionForm(Checked):
     seen = forms.IntegerField(required=False)
 
 
-@form_page
-@officer_page
+@officer_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     if request.method == "POST":
-        with reporting(request, ""):
+        with reporting(request):
             code = exports.share(request.actor, id)
             digest = exports.get_export(request.actor, id).code_digest
             return kept.redirect(request, {digest: code})
@@ -48,14 +46,12 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "privacy/export.html", context)
 
 
-@require_safe
-@officer_page
+@officer_page.get
 def download(request: Request, id: uuid.UUID) -> HttpResponseBase:
     return exports.download(request.actor, id)
 
 
-@require_safe
-@officer_page
+@officer_page.get
 def mentions(request: Request) -> HttpResponse:
     whose = {name: id for name, id in WhoseForm.read(request.GET).items() if id}
     waiting = findings.waiting().filter(**whose).select_related("erasure", "export__subject")
@@ -65,12 +61,11 @@ def mentions(request: Request) -> HttpResponse:
     return render(request, "privacy/mentions.html", context)
 
 
-@require_POST
-@officer_page
+@officer_page.post
 def decide(request: Request) -> HttpResponse:
     asked = DecisionForm.read(request.POST)
     for id in asked["id"]:
-        with reporting(request, ""):
+        with reporting(request):
             given = {"text": asked["text"], "seen": asked["seen"]}
             findings.decide(request.actor, id, asked["decision"], **given)
     return redirect(f"{reverse('privacy_mentions')}?{request.GET.urlencode()}")

@@ -10,13 +10,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, officer_page
+from memoryconsole.console.pages import SAVED, ask, posted, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_memories
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.privacy.requests import ChosenForm
-from memoryconsole.console.reviews.common import ask, officer_page, posted, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.memories import queries
 from memoryconsole.privacy import exports, merge, people, recipients, remedies, requests
@@ -36,8 +35,7 @@ def _back(subject_id: uuid.UUID) -> str:
     return reverse("privacy_person", args=[subject_id])
 
 
-@form_page
-@officer_page
+@officer_page.form
 @kept.searches()
 def find(request: Request) -> HttpResponse:
     text, held = _searched(request), list(holds.in_force().select_related("subject"))
@@ -46,8 +44,7 @@ def find(request: Request) -> HttpResponse:
     return render(request, "privacy/people.html", context)
 
 
-@form_page
-@officer_page
+@officer_page.form
 @kept.searches()
 def person(request: Request, id: uuid.UUID) -> HttpResponse:
     actor, words = request.actor, _searched(request)
@@ -72,17 +69,15 @@ def person(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "privacy/person.html", context)
 
 
-@require_POST
-@officer_page
+@officer_page.post
 def export(request: Request, id: uuid.UUID) -> HttpResponse:
-    with reporting(request, ""):
+    with reporting(request):
         started = exports.start(request.actor, people.get_person(request.actor, id))
         return redirect("privacy_export", started.id)
     return redirect(_back(id))
 
 
-@form_page
-@officer_page
+@officer_page.form
 @kept.searches(unless="merge")
 def merge_into(request: Request, id: uuid.UUID) -> HttpResponse:
     subject, text = people.get_person(request.actor, id), _searched(request)
@@ -98,8 +93,7 @@ def merge_into(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "privacy/merge.html", context)
 
 
-@form_page
-@officer_page
+@officer_page.form
 def place_hold(request: Request, id: uuid.UUID) -> HttpResponse:
     subject = people.get_person(request.actor, id)
 
@@ -110,8 +104,7 @@ def place_hold(request: Request, id: uuid.UUID) -> HttpResponse:
     return ask(request, form, act, title=title, lede=subject.label, back=_back(id))
 
 
-@form_page
-@officer_page
+@officer_page.form
 def change_hold(request: Request, id: uuid.UUID, *, release: bool) -> HttpResponse:
     back = _back(get_object_or_404(holds.in_force(), id=id).subject_id)
     if release:
@@ -124,8 +117,7 @@ def change_hold(request: Request, id: uuid.UUID, *, release: bool) -> HttpRespon
     return ask(request, forms.ReviewForm(posted(request)), act, title=_("Keep the hold"), back=back)
 
 
-@form_page
-@officer_page
+@officer_page.form
 def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
     subject = people.get_person(request.actor, id)
     if "told" in request.POST and not subject.restricted_at:
@@ -141,12 +133,11 @@ def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
     return ask(request, form, act, title=_("Restrict their data"), lede=lede, back=_back(id))
 
 
-@form_page
-@officer_page
+@officer_page.form
 def objection(request: Request) -> HttpResponse:
     def act(external_id: str, on: bool) -> None:
         restrictions.set_objected(request.actor, external_id, on=on)
-        messages.success(request, _("Saved. It applies from now on."))
+        messages.success(request, SAVED)
 
     return ask(
         request,

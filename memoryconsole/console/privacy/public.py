@@ -10,14 +10,12 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console import errors
-from memoryconsole.console.access import form_page
+from memoryconsole.console.pages import View, get_or_post
 from memoryconsole.lib.errors import NotFound, Problem, WrongState
 from memoryconsole.privacy import addresses, clock, exports, timeline
 from memoryconsole.privacy.models import Erasure, Export, PrivacySettings, Request
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-
-View = Callable[..., HttpResponseBase]
 
 
 def by_link(model: type[addresses.Linked]) -> Callable[[View], View]:
@@ -75,7 +73,7 @@ def receipt_file(request: HttpRequest, erasure: Erasure) -> HttpResponse:
     return JsonResponse(erasure.receipt, headers=headers, json_dumps_params={"indent": 2})
 
 
-@form_page
+@get_or_post
 @by_link(Export)
 def shared_export(request: HttpRequest, export: Export) -> HttpResponseBase:
     unrevoked = request.path == addresses.path(export)

@@ -12,15 +12,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST, require_safe
 from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console.access import Request as HttpRequest
-from memoryconsole.console.access import form_page
+from memoryconsole.console.access import officer_page
 from memoryconsole.console.forms import Checked
+from memoryconsole.console.pages import ask, posted, reporting
 from memoryconsole.console.paging import PAGE_SIZE
 from memoryconsole.console.privacy import forms
-from memoryconsole.console.reviews.common import ask, officer_page, posted, reporting
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.memories import queries, visibility
@@ -58,8 +57,7 @@ class ChosenForm(Checked):
     id = django_forms.UUIDField()
 
 
-@require_safe
-@officer_page
+@officer_page.get
 def index(request: HttpRequest) -> HttpResponse:
     settings, found = PrivacySettings.current(), requests.visible_to(request.actor)
     today, closed = clock.day_of(settings), "closed" in request.GET
@@ -85,8 +83,7 @@ def index(request: HttpRequest) -> HttpResponse:
     return render(request, "privacy/requests.html", context)
 
 
-@require_safe
-@officer_page
+@officer_page.get
 def download_register(request: HttpRequest) -> HttpResponse:
     headers = {"Content-Disposition": 'attachment; filename="privacy-requests.csv"'}
     response: Any = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)
@@ -94,8 +91,7 @@ def download_register(request: HttpRequest) -> HttpResponse:
     return response  # type: ignore[no-any-return]
 
 
-@form_page
-@officer_page
+@officer_page.form
 def take_in(request: HttpRequest) -> HttpResponse:
     settings = PrivacySettings.current()
     chosen = ChosenForm.read(request.GET)["id"] if "id" in request.GET else None
@@ -103,15 +99,14 @@ def take_in(request: HttpRequest) -> HttpResponse:
     initial = {"regime": settings.regime, "received_on": clock.day_of(settings)}
     form = forms.IntakeForm(posted(request), initial=initial)
     if form.is_valid():
-        with reporting(request, "", form):
+        with reporting(request, form=form):
             taken = requests.take_in(request.actor, subject=subject, **form.cleaned_data)
             return redirect("privacy_request", taken.id)
     context = {"form": form, "subject": subject}
     return render(request, "privacy/take_in.html", context, status=400 if form.errors else 200)
 
 
-@form_page
-@officer_page
+@officer_page.form
 @kept.searches()
 def detail(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
     # First, so that a page that says "erased" never shows what was read just before that.
@@ -154,8 +149,7 @@ def _offered(case: Request) -> list[tuple[str, Step]]:
     return [(name, STEPS[name]) for name, offered in shown.items() if offered]
 
 
-@form_page
-@officer_page
+@officer_page.form
 def step(request: HttpRequest, id: uuid.UUID, name: str) -> HttpResponse:
     case = requests.get_request(request.actor, id)
     if name not in STEPS:
@@ -172,23 +166,20 @@ def step(request: HttpRequest, id: uuid.UUID, name: str) -> HttpResponse:
     return ask(request, form, act, title=title, back=back, lede=lede)
 
 
-@require_POST
-@officer_page
+@officer_page.post
 def match(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
-    with reporting(request, ""):
+    with reporting(request):
         requests.match(request.actor, id, ChosenForm.read(request.POST)["id"])
     return redirect("privacy_request", id)
 
 
-@require_POST
-@officer_page
+@officer_page.post
 def told(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
     requests.recipient_told(request.actor, id, ChosenForm.read(request.POST)["id"])
     return redirect("privacy_request", id)
 
 
-@form_page
-@officer_page
+@officer_page.form
 def rectify(request: HttpRequest, id: uuid.UUID, memory_id: uuid.UUID) -> HttpResponse:
     case = requests.get_request(request.actor, id)
     theirs = visibility.within_reach(request.actor).filter(scope__subject__in=[case.subject_id])

@@ -10,29 +10,26 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST
 
 from memoryconsole.audit import signing
-from memoryconsole.console.access import Request, form_page, staff_page
+from memoryconsole.console.access import Request, for_roles
+from memoryconsole.console.pages import SAVED, ask, done, posted, reporting
 from memoryconsole.console.privacy import forms
-from memoryconsole.console.reviews.common import ask, posted, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.memories import controls
 from memoryconsole.privacy import configure, notices, retention
 from memoryconsole.privacy.models import PrivacySettings
 from memoryconsole.tenants.models import Agent
 
-settings_page = staff_page(*configure.ROLES)
+settings_page = for_roles(*configure.ROLES)
 
 
 def _save(request: Request, form: forms.SettingsForm | forms.RetentionForm) -> HttpResponse:
     configure.save_settings(request.actor, **form.cleaned_data)
-    messages.success(request, _("Saved. It applies from now on."))
-    return redirect(request.path)
+    return done(request, SAVED, request.path)
 
 
-@form_page
-@settings_page
+@settings_page.form
 def settings(request: Request) -> HttpResponse:
     form = forms.SettingsForm(posted(request), instance=PrivacySettings.current())
     stamps.shows(request, form)
@@ -47,8 +44,7 @@ def settings(request: Request) -> HttpResponse:
     return render(request, "privacy/settings.html", context, status=400 if form.errors else 200)
 
 
-@form_page
-@settings_page
+@settings_page.form
 def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Agent.objects.all(), id=id)
     return ask(
@@ -62,16 +58,14 @@ def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     )
 
 
-@require_POST
-@settings_page
+@settings_page.post
 def test_email(request: Request) -> HttpResponse:
     with reporting(request, _("The mail server took a test email for you. See that it arrives.")):
         notices.send_test(request.actor)
     return redirect("privacy_settings")
 
 
-@form_page
-@settings_page
+@settings_page.form
 def lifetimes(request: Request) -> HttpResponse:
     form = forms.RetentionForm(posted(request), instance=PrivacySettings.current())
     stamps.shows(request, form)
@@ -83,8 +77,7 @@ def lifetimes(request: Request) -> HttpResponse:
     return render(request, "privacy/retention.html", context, status=400 if form.errors else 200)
 
 
-@form_page
-@settings_page
+@settings_page.form
 def close_scope(request: Request) -> HttpResponse:
     def act(name: str) -> None:
         count = controls.close_scope(request.actor, name)

@@ -9,13 +9,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.forms import Settlement
+from memoryconsole.console.pages import posted, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of
 from memoryconsole.console.reviews import forms
-from memoryconsole.console.reviews.common import reporting, reviewer_page
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.memories import audience, conflicts, queries
@@ -27,8 +26,7 @@ def _to_tab(tab: str) -> HttpResponse:
     return redirect(f"{reverse('inbox')}?tab={tab}")
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def index(request: Request) -> HttpResponse:
     asked = forms.InboxFilter.read(request.GET)
     tab, counts = asked["tab"] or "held", inbox.counts()
@@ -61,8 +59,7 @@ def index(request: Request) -> HttpResponse:
     return render(request, "reviews/inbox.html", context | {"page": page})
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def decide(request: Request) -> HttpResponse:
     asked = forms.Decision.read(request.POST)
     actor, ids, action = request.actor, asked["id"], asked["action"]
@@ -85,13 +82,12 @@ def decide(request: Request) -> HttpResponse:
     return _to_tab("due" if action in ("keep", "retire") else "held")
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def item(request: Request, id: uuid.UUID) -> HttpResponse:
     revision = inbox.get_revision(request.actor, id)
     if revision.kind == Kind.PROCEDURE:
         return redirect("procedure", revision.memory_id)
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     # A reviewer cannot edit what they cannot see, so the invisible characters are left out.
     visible = "".join(piece for piece, _note in disguises.reveal(revision.content))
     form = forms.EditForm(data, initial={"content": visible})
@@ -110,16 +106,14 @@ def item(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "reviews/item.html", context, status=400 if form.errors else 200)
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def settle(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Settled.")):
         conflicts.settle(request.actor, id, **Settlement.read(request.POST))
     return _to_tab("conflicts")
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def dismiss(request: Request, id: uuid.UUID) -> HttpResponse:
     decisions.dismiss_alert(request.actor, id)
     return _to_tab("alerts")

@@ -4,13 +4,12 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_safe
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.pages import reporting
 from memoryconsole.console.reviews import forms
-from memoryconsole.console.reviews.common import reporting, reviewer_page
 from memoryconsole.console.sending import kept
 from memoryconsole.memories import policies, queries, visibility
 from memoryconsole.reviews import incidents, operations, policy_changes
@@ -28,8 +27,7 @@ EFFECTS = {
 }
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 @kept.searches(unless="start")
 def index(request: Request) -> HttpResponse:
     """Both buttons post, so that no person's id lands in an address."""
@@ -38,7 +36,7 @@ def index(request: Request) -> HttpResponse:
     form = forms.RollBackForm(data) if rolling_back else forms.RetractForm(data)
     context: dict[str, Any] = {"form": form, "rolling_back": rolling_back}
     if form.is_valid():
-        with reporting(request, "", form):
+        with reporting(request, form=form):
             if "start" in request.POST:
                 return redirect("operation", incidents.start(request.actor, form.operation()).id)
             context["reach"] = incidents.preview(request.actor, form.operation())
@@ -52,8 +50,7 @@ def index(request: Request) -> HttpResponse:
     return render(request, "reviews/incidents.html", context, status=400 if form.errors else 200)
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def operation(request: Request, id: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Operation.objects.filter(subject__fenced_at=None), id=id)
     if found.subject_id:

@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_safe
 from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console.access import Request, staff_page
@@ -36,8 +35,7 @@ def _waiting(actor: Actor) -> Iterator[tuple[StrOrPromise, Tally, str]]:
         yield _("Mentions to check"), tally(findings.waiting()), reverse("privacy_mentions")
 
 
-@require_safe
-@staff_page(*Role)
+@staff_page.get
 def overview(request: Request) -> HttpResponse:
     shown = visibility.with_status(visibility.shown())
     # The states say nothing that the status does not, but they lead to indexes.

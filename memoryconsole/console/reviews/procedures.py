@@ -5,12 +5,11 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.pages import posted, render_form, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.reviews import forms
-from memoryconsole.console.reviews.common import reporting, reviewer_page
 from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.memories import audience, queries, revalidate, visibility
@@ -22,8 +21,7 @@ from memoryconsole.reviews import decisions, inbox, procedures
 VERSIONS_SHOWN = 50
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def index(request: Request) -> HttpResponse:
     found = (
         visibility.visible_to(request.actor)
@@ -37,8 +35,7 @@ def index(request: Request) -> HttpResponse:
     return render(request, "reviews/procedures.html", context)
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     actor = request.actor
     memory = queries.get_memory(actor, id)
@@ -77,28 +74,24 @@ def _proposed(written: Written) -> uuid.UUID:
     return written.memory_id
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def new(request: Request) -> HttpResponse:
-    form = forms.ProcedureForm(request.POST if request.method == "POST" else None)
+    form = forms.ProcedureForm(posted(request))
     if form.is_valid():
         with reporting(request, _("Proposed. It waits for approval."), form):
             return redirect(
                 "procedure", _proposed(remember.remember(request.actor, form.candidate()))
             )
-    return render(
-        request, "reviews/propose.html", {"form": form}, status=400 if form.errors else 200
-    )
+    return render_form(request, "reviews/propose.html", form)
 
 
-@form_page
-@reviewer_page
+@reviewer_page.form
 def propose(request: Request, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     initial = {
         name: getattr(memory.revision, name) for name in ("content", "system", "system_version")
     }
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     form = forms.SuccessorForm(data, initial=initial | {"version": memory.version})
     if form.is_valid():
         asked = form.cleaned_data
@@ -123,8 +116,7 @@ def _rollout(request: Request) -> dict[str, Any]:
     return form.cleaned_data
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
     revision = inbox.get_revision(request.actor, id)
     if action == "approve":
@@ -143,8 +135,7 @@ def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
     return redirect("procedure", revision.memory_id)
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def rollout(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Rollout changed.")):
         procedures.set_rollout(
@@ -153,8 +144,7 @@ def rollout(request: Request, id: uuid.UUID) -> HttpResponse:
     return redirect("procedure", id)
 
 
-@require_POST
-@reviewer_page
+@reviewer_page.post
 def roll_back(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Rolled back.")):
         procedures.roll_back(request.actor, id, **forms.Version.read(request.POST))

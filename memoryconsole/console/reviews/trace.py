@@ -4,19 +4,16 @@ import uuid
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.console.access import Request
+from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import reviewer_page
 from memoryconsole.memories import queries
 from memoryconsole.recall import actions, log
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def action_list(request: Request) -> HttpResponse:
     found, flagged = actions.visible_to(request.actor), bool(request.GET.get("flagged"))
     page = page_of(request, found.filter(flagged=True) if flagged else found)
@@ -24,15 +21,13 @@ def action_list(request: Request) -> HttpResponse:
     return render(request, "reviews/actions.html", {"page": page, "flagged": flagged})
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def action(request: Request, id: uuid.UUID) -> HttpResponse:
     found, supplied = actions.explain(request.actor, id)
     return render(request, "reviews/action.html", {"action": found, "supplied": supplied})
 
 
-@require_safe
-@reviewer_page
+@reviewer_page.get
 def memory(request: Request, id: uuid.UUID) -> HttpResponse:
     found = queries.get_memory(request.actor, id)
     uses = log.uses_of(found).select_related("recall__subject").prefetch_related("recall__actions")

@@ -10,9 +10,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.utils.translation import gettext as _
 
+from memoryconsole.console.pages import View
 from memoryconsole.console.sending import sealed, stamps
-
-View = Callable[..., HttpResponseBase]
 
 PARAMETER = "kept"
 RESULT_LIFETIME = timedelta(minutes=15)

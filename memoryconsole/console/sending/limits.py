@@ -1,20 +1,17 @@
 """Refuses a form that is too large, before anything else reads it."""
 
-from collections.abc import Callable
-
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from memoryconsole.console import errors
+from memoryconsole.console.middleware import Handler
 from memoryconsole.imports.files import MIB
 from memoryconsole.lib import limits
 
-View = Callable[[HttpRequest], HttpResponse]
 
-
-def within_limits(get_response: View) -> View:
+def within_limits(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.headers.get("Content-Length", "")
         # With room for the rest of the form.

@@ -5,7 +5,6 @@ A view that has acted answers with a redirect. Any other answer is not kept, and
 
 import json
 import time
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -15,10 +14,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 
 from memoryconsole.console import errors
+from memoryconsole.console.middleware import Handler
 from memoryconsole.console.sending import sealed, stamps
 from memoryconsole.tenants.sessions import SessionStore
-
-View = Callable[[HttpRequest], HttpResponse]
 
 LIFETIME = timedelta(days=1)
 WAIT_SECONDS = 50
@@ -26,7 +24,7 @@ POLL_SECONDS = 0.05
 NOTICES = SessionStorage.session_key
 
 
-def act_once(get_response: View) -> View:
+def act_once(get_response: Handler) -> Handler:
     """It comes before the session and the CSRF check, since the first answer may replace both."""
 
     def middleware(request: HttpRequest) -> HttpResponse:

@@ -11,14 +11,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.response import TemplateResponse
 from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console import access, errors
-from memoryconsole.console.reviews.common import posted
+from memoryconsole.console.pages import View, done, posted
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import adapters, provider, session
 from memoryconsole.lib import limits
@@ -36,8 +36,7 @@ class NameForm(forms.Form):
     )
 
 
-@access.form_page
-@access.account_page
+@access.member_page.form
 def account(request: access.Request) -> HttpResponse:
     if not isinstance(user := request.user, User):  # they came through the provider
         refused = request.method == "POST"
@@ -45,8 +44,7 @@ def account(request: access.Request) -> HttpResponse:
     form = NameForm(posted(request), initial={"name": user.name})
     if form.is_valid():
         logins.rename(user, form.cleaned_data["name"])
-        messages.success(request, _("Your name is saved."))
-        return redirect("account")
+        return done(request, _("Your name is saved."), "account")
     context = {
         "form": form,
         "app": Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).first(),
@@ -55,7 +53,7 @@ def account(request: access.Request) -> HttpResponse:
     return render(request, "signin/account.html", context, status=400 if form.errors else 200)
 
 
-def branded(view: access.View) -> access.View:
+def branded(view: View) -> View:
     """Allauth's pages know no tenant, and would seem to be another site's."""
 
     @wraps(view)
@@ -68,7 +66,7 @@ def branded(view: access.View) -> access.View:
     return wrapper
 
 
-def freshly_signed_in(view: access.View) -> access.View:
+def freshly_signed_in(view: View) -> View:
     """In place of allauth's own check, which a login with no password could never pass."""
 
     @login_required
@@ -86,7 +84,7 @@ def _unused_codes(request: HttpRequest) -> list[str]:
     return [code for each in codes for code in each.wrap().get_unused_codes()]
 
 
-def making_codes(view: access.View) -> access.View:
+def making_codes(view: View) -> View:
     """For a view of allauth's that leads on to new recovery codes. Only that visit shows them."""
 
     @wraps(view)

@@ -6,10 +6,9 @@ from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_POST
 
-from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.reviews.common import admin_page, posted
+from memoryconsole.console.access import Request, admin_page
+from memoryconsole.console.pages import done, posted
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import provider
 from memoryconsole.lib import limits
@@ -74,8 +73,7 @@ def _would_shut_out(request: Request, own: SignInSettings) -> bool:
     return bool(came and not identities.satisfies(own, second_factor=came["second_factor"]))
 
 
-@form_page
-@admin_page
+@admin_page.form
 def page(request: Request) -> HttpResponse:
     own, tenant = SignInSettings.current(), request.actor.tenant
     form = ProviderForm(posted(request), initial=model_to_dict(own, exclude=["client_secret"]))
@@ -91,15 +89,13 @@ def page(request: Request) -> HttpResponse:
         except Invalid as problem:
             form.add_error(problem.field, problem.detail)
         else:
-            messages.success(request, _("The provider is saved."))
-            return redirect("signin_settings")
+            return done(request, _("The provider is saved."), "signin_settings")
     context = {"own": own, "form": form, "lacking": logins.staff_without_second_factor(tenant)}
     context |= provider.addresses(tenant)
     return render(request, "signin/settings.html", context, status=400 if form.errors else 200)
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def second_factor(request: Request) -> HttpResponse:
     own = SignInSettings.current()
     own.requires_second_factor = request.POST.get("on") == "true"
@@ -110,9 +106,7 @@ def second_factor(request: Request) -> HttpResponse:
     return redirect("signin_settings")
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def remove_provider(request: Request) -> HttpResponse:
     configure.remove_provider(request.actor)
-    messages.success(request, _("The provider is removed."))
-    return redirect("signin_settings")
+    return done(request, _("The provider is removed."), "signin_settings")

@@ -7,21 +7,53 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
-from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
+from memoryconsole.console.forms import Checked
+from memoryconsole.console.pages import ask, done, posted, reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import admin_page, ask, posted, reporting
 from memoryconsole.console.sending import kept, stamps
-from memoryconsole.console.webhooks.forms import EndpointForm, LogForm
+from memoryconsole.lib import limits
 from memoryconsole.lib.counting import tally
 from memoryconsole.webhooks import endpoints, retention
-from memoryconsole.webhooks.models import Delivery, Endpoint
+from memoryconsole.webhooks.models import Delivery, Endpoint, Topic
 
 State = Delivery.State
-_ask = partial(ask, section="settings")
+TOPICS = {
+    Topic.HELD.value: _("Held writes: something waits for a decision"),
+    Topic.DECISIONS.value: _("Decisions: it was released or turned down"),
+    Topic.CORRECTIONS.value: _("Corrections: a memory was changed, replaced or paused"),
+    Topic.DELETIONS.value: _("Deletions: memories or messages are gone"),
+    Topic.ERASURES.value: _("Erasures: its answer goes on each erasure’s record"),
+    Topic.REQUESTS.value: _("Privacy requests, restrictions, objections and switches"),
+}
+
+
+class EndpointForm(forms.Form):
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=limits.NAME_CHARS,
+        help_text=_("The system that keeps the copy. Privacy officers see it on erasures."),
+    )
+    url = forms.CharField(
+        label=_("URL"),
+        max_length=limits.REFERENCE_CHARS,
+        widget=forms.URLInput({"placeholder": "https://"}),
+        help_text=_("A public https: address, unless the operator has allowed another."),
+    )
+    topics = forms.MultipleChoiceField(
+        label=_("Tell it of"),
+        choices=TOPICS,
+        initial=list(TOPICS),
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": _("Choose at least one.")},
+    )
+
+
+class LogForm(Checked):
+    state = forms.ChoiceField(choices=Delivery.State, required=False)
 
 
 def _endpoint(request: Request, id: uuid.UUID) -> Endpoint:
@@ -37,25 +69,22 @@ def _show_secret(request: Request, endpoint: Endpoint, secret: str) -> HttpRespo
     return kept.redirect(request, secret, path=reverse("webhook", args=[endpoint.id]))
 
 
-@require_safe
-@admin_page
+@admin_page.get
 def index(request: Request) -> HttpResponse:
     rows = [(each, _backlog(each)) for each in endpoints.visible_to(request.actor)]
     return render(request, "webhooks/index.html", {"rows": rows})
 
 
-@form_page
-@admin_page
+@admin_page.form
 def add(request: Request) -> HttpResponse:
     def act(**given: Any) -> HttpResponse:
         return _show_secret(request, *endpoints.add(request.actor, **given))
 
     form = EndpointForm(posted(request))
-    return _ask(request, form, act, title=_("Add an endpoint"), back=reverse("webhooks"))
+    return ask(request, form, act, title=_("Add an endpoint"), back=reverse("webhooks"))
 
 
-@require_safe
-@admin_page
+@admin_page.get
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     endpoint, state = _endpoint(request, id), LogForm.read(request.GET)["state"]
     if secret := kept.read(request):
@@ -72,12 +101,11 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "webhooks/endpoint.html", context)
 
 
-@form_page
-@admin_page
+@admin_page.form
 def edit(request: Request, id: uuid.UUID) -> HttpResponse:
     form = EndpointForm(posted(request), initial=vars(_endpoint(request, id)))
     stamps.shows(request, form)
-    return _ask(
+    return ask(
         request,
         form,
         partial(endpoints.change, request.actor, id),
@@ -87,8 +115,7 @@ def edit(request: Request, id: uuid.UUID) -> HttpResponse:
     )
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def switch(request: Request, id: uuid.UUID) -> HttpResponse:
     on = request.POST.get("on") == "true"
     with reporting(request, _("Enabled.") if on else _("Disabled. Its events wait.")):
@@ -96,15 +123,14 @@ def switch(request: Request, id: uuid.UUID) -> HttpResponse:
     return redirect("webhook", id)
 
 
-@form_page
-@admin_page
+@admin_page.form
 def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     endpoint = _endpoint(request, id)
 
     def act() -> HttpResponse:
         return _show_secret(request, endpoint, endpoints.rotate(request.actor, id))
 
-    return _ask(
+    return ask(
         request,
         forms.Form(posted(request)),
         act,
@@ -115,17 +141,15 @@ def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def remove(request: Request, id: uuid.UUID) -> HttpResponse:
     endpoint = _endpoint(request, id)
 
     def act() -> HttpResponse:
         endpoints.remove(request.actor, id)
-        messages.success(request, _("The endpoint is removed."))
-        return redirect("webhooks")
+        return done(request, _("The endpoint is removed."), "webhooks")
 
-    return _ask(
+    return ask(
         request,
         forms.Form(posted(request)),
         act,
@@ -140,18 +164,16 @@ def remove(request: Request, id: uuid.UUID) -> HttpResponse:
     )
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def send_test(request: Request, id: uuid.UUID) -> HttpResponse:
-    with reporting(request, ""):
+    with reporting(request):
         return redirect("webhook_delivery", id, endpoints.send_test(request.actor, id).id)
     return redirect("webhook", id)
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def resend(request: Request, id: uuid.UUID) -> HttpResponse:
-    with reporting(request, ""):
+    with reporting(request):
         count = endpoints.resend(request.actor, id)
         said = ngettext(
             "%(count)s event is on its way.", "%(count)s events are on their way.", count
@@ -160,11 +182,10 @@ def resend(request: Request, id: uuid.UUID) -> HttpResponse:
     return redirect("webhook", id)
 
 
-@form_page
-@admin_page
+@admin_page.form
 def delivery(request: Request, id: uuid.UUID, delivery_id: uuid.UUID) -> HttpResponse:
     if request.method == "POST":
-        with reporting(request, ""):
+        with reporting(request):
             endpoints.resend(request.actor, id, delivery_id)
         return redirect("webhook_delivery", id, delivery_id)
     endpoint = _endpoint(request, id)
