@@ -19,7 +19,7 @@ from memoryconsole.console import errors, reason_form
 from memoryconsole.console.pages import View, get_or_post
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import session
-from memoryconsole.lib.errors import NotFound, Problem, ReasonNeeded
+from memoryconsole.lib.errors import Problem, ReasonNeeded
 from memoryconsole.tenants import keys, locks, members, reasons
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -109,8 +109,7 @@ class Pages:
                 if isinstance(problem, stamps.OtherViewer) and request.headers.get("HX-Request"):
                     messages.error(request, problem.detail)
                     return HttpResponseClientRefresh()
-                detail = "" if isinstance(problem, NotFound) else problem.detail
-                return errors.page(problem.status, detail)
+                return errors.refusal(problem)
 
         return wrapper
 

@@ -3,6 +3,8 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from memoryconsole.lib.errors import NotFound, Problem
+
 BAD_REQUEST = (
     "The request is malformed, too large, or for a host name that MEMORYCONSOLE_URL does not name."
 )
@@ -17,10 +19,14 @@ PAGES = {
 
 
 def page(status: int, detail: StrOrPromise = "", *, title: StrOrPromise = "") -> HttpResponse:
-    """Rendered without the request, so that it works when the database does not."""
+    """Render an error page without the request, so that it works when the database does not."""
     usual_title, usual_detail = PAGES.get(status, PAGES[400])
     context = {"title": title or usual_title, "detail": detail or usual_detail}
     return HttpResponse(render_to_string("console/error.html", context), status=status)
+
+
+def refusal(problem: Problem) -> HttpResponse:
+    return page(problem.status, "" if isinstance(problem, NotFound) else problem.detail)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -17,7 +17,7 @@ def height(value: float, low: float = 0, high: float = 1) -> str:
 
 
 class Line:
-    """Each value has its height, its text and whether it is red. One that is None leaves a gap."""
+    """A line through values, each a height, a text and whether it is red. None leaves a gap."""
 
     def __init__(
         self, values: Sequence[tuple[str, str, bool] | None], colour: int | None = None

@@ -26,7 +26,7 @@ def private_responses(get_response: Handler) -> Handler:
 
 
 @cache
-def _zones() -> set[str]:
+def time_zones() -> set[str]:
     return zoneinfo.available_timezones()
 
 
@@ -35,8 +35,7 @@ def viewer_time_zone(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         zone = unquote(request.COOKIES.get("time_zone", ""))
-        known = zone and zone in _zones()
-        with timezone.override(zone if known else None):
+        with timezone.override(zone if zone and zone in time_zones() else None):
             return get_response(request)
 
     return middleware

@@ -15,7 +15,7 @@ LAST_PAGE = 10**9
 
 
 def _counted_to(request: HttpRequest, size: int) -> int:
-    """The next round number past this page, so that there is always a way on to the rest."""
+    """Return how far to count: to the next round number past this page, so there is a next page."""
     number = 1
     with suppress(ValueError):
         number = min(max(int(request.GET.get("page", "")), 1), LAST_PAGE)
@@ -32,13 +32,18 @@ def page_of(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) ->
     return _page(request, rows, size, counting.tally(rows, _counted_to(request, size)))
 
 
+def page_of_list(request: HttpRequest, rows: Any) -> Page[Any]:
+    """Return a page of rows that are counted in full."""
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
 def has_many(person: Subject) -> bool:
-    """Too many memories to count or to sort for each page."""
+    """Return whether a person has too many memories to count or sort for each page."""
     return counting.tally(Memory.objects.filter(scope__subject=person)).more
 
 
 def latest(memories: QuerySet[Memory], person: Subject, count: int) -> list[Any]:
-    """The ids of the newest of a person's memories.
+    """Return the ids of the newest of a person's memories.
 
     The index keeps them in order within one scope only. Their main scope is the one that grows, so
     it is read by itself, and never sorted.
@@ -51,7 +56,7 @@ def latest(memories: QuerySet[Memory], person: Subject, count: int) -> list[Any]
 
 
 def page_of_memories(request: HttpRequest, rows: QuerySet[Memory], person: Subject) -> Page[Any]:
-    """One person's, newest first."""
+    """Return a page of one person's memories, newest first."""
     if not has_many(person):
         return page_of(request, rows)
     limit = _counted_to(request, PAGE_SIZE)

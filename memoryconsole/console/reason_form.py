@@ -1,4 +1,4 @@
-"""The page that stands in for any staff page, until its visitor has said why they want it."""
+"""The form that replaces a staff page until its visitor has stated a reason."""
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -7,23 +7,19 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_htmx.http import HttpResponseClientRedirect
 
-from memoryconsole.console.forms import Prose
+from memoryconsole.console import fields
 from memoryconsole.console.sending import kept
 from memoryconsole.tenants.models import StatedReason
 
-PREFIX = "stated"
-
 
 class ReasonForm(forms.Form):
-    prefix = PREFIX
+    prefix = "stated"
 
-    purpose = forms.ChoiceField(
-        label=_("What is it for?"), choices=StatedReason.Purpose.choices, widget=forms.RadioSelect
-    )
-    note = Prose(
-        500,
-        label=_("Details"),
-        help_text=_("A ticket’s number is enough. Leave out what a memory says."),
+    purpose = fields.radios(_("What is it for?"), StatedReason.Purpose.choices)
+    note = fields.Prose(
+        _("Details"),
+        _("A ticket’s number is enough. Leave out what a memory says."),
+        max_length=500,
         widget=forms.Textarea({"rows": 2, "dir": "auto"}),
     )
     next = forms.CharField(required=False, widget=forms.HiddenInput)
@@ -37,12 +33,11 @@ def ask(request: HttpRequest) -> HttpResponse:
         return HttpResponseClientRedirect(reverse("state_reason", query={"next": here}))
     # A file cannot be put back in a form.
     resend = request.method == "POST" and not request.FILES
-    return show(
-        request, ReasonForm(initial={"next": request.get_full_path(), "resend": resend}), 403
-    )
+    form = ReasonForm(initial={"next": request.get_full_path(), "resend": resend})
+    return show(request, form, 403)
 
 
 def show(request: HttpRequest, form: ReasonForm, status: int) -> HttpResponse:
-    carried = [each for each in kept.fields(request) if not each[0].startswith(f"{PREFIX}-")]
+    carried = [each for each in kept.fields(request) if not each[0].startswith(f"{form.prefix}-")]
     context = {"form": form, "carried": carried}
     return render(request, "administration/state_reason.html", context, status=status)

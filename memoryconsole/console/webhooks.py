@@ -10,9 +10,10 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from memoryconsole.console import fields
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.forms import Checked
-from memoryconsole.console.pages import ask, done, posted, reporting
+from memoryconsole.console.pages import ask, confirm, done, posted, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.lib import limits
@@ -32,22 +33,19 @@ TOPICS = {
 
 
 class EndpointForm(forms.Form):
-    name = forms.CharField(
-        label=_("Name"),
-        max_length=limits.NAME_CHARS,
-        help_text=_("The system that keeps the copy. Privacy officers see it on erasures."),
+    name = fields.text(
+        _("Name"), _("The system that keeps the copy. Privacy officers see it on erasures.")
     )
-    url = forms.CharField(
-        label=_("URL"),
+    url = fields.text(
+        _("URL"),
+        _("A public https: address, unless the operator has allowed another."),
         max_length=limits.REFERENCE_CHARS,
         widget=forms.URLInput({"placeholder": "https://"}),
-        help_text=_("A public https: address, unless the operator has allowed another."),
     )
-    topics = forms.MultipleChoiceField(
-        label=_("Tell it of"),
-        choices=TOPICS,
+    topics = fields.checkboxes(
+        _("Tell it of"),
+        TOPICS,
         initial=list(TOPICS),
-        widget=forms.CheckboxSelectMultiple,
         error_messages={"required": _("Choose at least one.")},
     )
 
@@ -130,9 +128,8 @@ def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     def act() -> HttpResponse:
         return _show_secret(request, endpoint, endpoints.rotate(request.actor, id))
 
-    return ask(
+    return confirm(
         request,
-        forms.Form(posted(request)),
         act,
         title=_("Rotate the secret of %(name)s") % {"name": endpoint.name},
         lede=_("For 24 hours, each event is signed with both the new secret and the present one."),
@@ -149,9 +146,8 @@ def remove(request: Request, id: uuid.UUID) -> HttpResponse:
         endpoints.remove(request.actor, id)
         return done(request, _("The endpoint is removed."), "webhooks")
 
-    return ask(
+    return confirm(
         request,
-        forms.Form(posted(request)),
         act,
         title=_("Remove %(name)s?") % {"name": endpoint.name},
         lede=_(

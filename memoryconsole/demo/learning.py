@@ -1,6 +1,7 @@
 """A long conversation with tools, and memories for the background work to go over."""
 
 import json
+from functools import partial
 
 from memoryconsole.demo.writers import Writer
 from memoryconsole.learning import consolidate
@@ -26,8 +27,9 @@ TURNS = [
 
 
 def fill(planner: Actor, support: Actor) -> None:
+    say = partial(append, support, "rebooking", subject="tomas")
     rules = NewMessage(role="system", content="You rebook rail journeys for Larkspur Travel.")
-    append(support, "rebooking", subject="tomas", messages=[rules])
+    say(messages=[rules])
     for number, (asked, trains, answer) in enumerate(TURNS):
         found = json.dumps([{"train": f"IC {500 + n}", "free_seats": n % 9} for n in range(trains)])
         call = {"call_id": f"call_{number}"}
@@ -36,23 +38,15 @@ def fill(planner: Actor, support: Actor) -> None:
             NewMessage(item={"type": "function_call_output", "output": found, **call}),
         ]
         said = [NewMessage(role="user", content=asked), *(search if trains else [])]
-        append(support, "rebooking", subject="tomas", messages=said)
+        say(messages=said)
         options = build.Options(token_budget=1500, keep_turns=4, max_result_tokens=600)
         build.build(support, "rebooking", subject="tomas", options=options)
-        append(
-            support,
-            "rebooking",
-            subject="tomas",
-            messages=[NewMessage(role="assistant", content=answer)],
-        )
+        say(messages=[NewMessage(role="assistant", content=answer)])
 
-    mira = Writer(planner, {"subject": "mira"})
-    for days, place in (
-        (70, "the Wicklow Mountains"),
-        (45, "Snowdonia"),
-        (15, "the Lake District"),
-    ):
-        mira(f"Went hiking in {place}", days=days, kind="episode")
+    mira = Writer(planner, subject="mira")
+    mira("Went hiking in the Wicklow Mountains", days=70, kind="episode")
+    mira("Went hiking in Snowdonia", days=45, kind="episode")
+    mira("Went hiking in the Lake District", days=15, kind="episode")
     mira("Takes the 8:15 train to work", days=50)
     mira("Takes the 8:50 train to work", days=3)
     consolidate.schedule()

@@ -28,10 +28,10 @@ def fill(system: Actor, planner: Actor, support: Actor) -> None:
     configure.describe_agent(officer, planner.agent, provider="Example Models", location="Germany")
 
     subjects.save_subject(support, "jonas", name="Jonas Weber", emails=["jonas@example.com"])
-    jonas = Writer(planner, {"subject": "jonas"})
+    jonas = Writer(planner, subject="jonas")
     jonas("Prefers night trains", days=90, kind="preference")
     jonas("Lives in Leipzig", days=120, key="home.city")
-    Writer(support, {"subject": "tomas"})("Shared a cabin with Jonas Weber to Vienna", days=50)
+    Writer(support, subject="tomas")("Shared a cabin with Jonas Weber to Vienna", days=50)
     requests.take_in(
         officer,
         Request.Right.ERASURE,
@@ -61,7 +61,7 @@ def fill(system: Actor, planner: Actor, support: Actor) -> None:
     requests.ask_identity(officer, stranger.id, text="Which address did you book with?")
 
     disputing = subjects.save_subject(support, "ines", name="Inês Faria")
-    Writer(support, {"subject": "ines"})("Disputes the charge for booking 4410", "system", days=20)
+    Writer(support, subject="ines")("Disputes the charge for booking 4410", "system", days=20)
     review_on = ago(0).date() + timedelta(days=60)
     holds.place(
         officer, Hold(subject=disputing, ground=Hold.Ground.LEGAL_CLAIMS, review_on=review_on)

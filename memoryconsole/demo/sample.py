@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.core.files.base import ContentFile
 
-from memoryconsole.demo import desk, evaluation, health, learning, privacy, webhooks
+from memoryconsole.demo import desk, evaluation, health, learning, privacy
 from memoryconsole.demo.writers import Writer, agent, ago
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import controls
@@ -16,6 +16,8 @@ from memoryconsole.tenants import members, personal_keys, scopes, setup, subject
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Role, Tenant
 from memoryconsole.threads.append import NewMessage, append
+from memoryconsole.webhooks import endpoints
+from memoryconsole.webhooks.models import Topic
 
 SLUG = "larkspur"
 PERSON = "mira"
@@ -39,7 +41,9 @@ def create_tenant() -> Tenant:
 def fill(system: Actor) -> None:
     for role, email in STAFF.items():
         members.save_member(system, email, roles=[role])
-    webhooks.fill(system)
+    # Disabled, so that the demo gathers events and calls nobody.
+    url = "https://crm.larkspur.example/hooks/memory"
+    endpoints.add(system, name="Customer database", url=url, topics=Topic.values, enabled=False)
     planner, support = (agent(system, name) for name in (PLANNER, "Support"))
     personal_keys.allow(system, on=True)
     _mira(planner, support)
@@ -54,7 +58,7 @@ def fill(system: Actor) -> None:
 def _mira(planner: Actor, support: Actor) -> None:
     subjects.save_subject(support, PERSON, name="Mira Okafor", emails=["mira@example.com"])
     mira = Actor(planner.tenant, person=scopes.lock_subject(PERSON))
-    plan, help = Writer(planner, {"subject": PERSON}), Writer(support, {"subject": PERSON})
+    plan, help = Writer(planner, subject=PERSON), Writer(support, subject=PERSON)
 
     said = "We’d like a week in Portugal in May. By train if we can, I’d rather not fly short hops."
     turns = [
@@ -124,10 +128,10 @@ def _mira(planner: Actor, support: Actor) -> None:
 
 def _others(planner: Actor, support: Actor) -> None:
     subjects.save_subject(support, "tomas", name="Tomás Reyes", emails=["tomas@example.com"])
-    tomas = Writer(planner, {"subject": "tomas"})
+    tomas = Writer(planner, subject="tomas")
     tomas("Flies from Madrid", days=60, key="home.airport")
     tomas("Answer in Spanish", days=60, kind=Kind.PREFERENCE)
     tomas("Travels with two children, aged six and nine", days=12)
 
-    team = Writer(support, {"scope": "team:support"})
+    team = Writer(support, scope="team:support")
     team("Rail refunds take five working days", "system", days=30, ref="Handbook, section 4")

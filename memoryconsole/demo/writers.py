@@ -1,7 +1,6 @@
 """Helpers for writing the sample data."""
 
 import uuid
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,12 +17,11 @@ def ago(days: float) -> datetime:
     return timezone.now() - timedelta(days=days)
 
 
-@dataclass
 class Writer:
-    """An agent writing about one subject, or into one shared scope."""
+    """An agent writing about one `subject`, or into one shared `scope`."""
 
-    actor: Actor
-    address: dict[str, Any] = field(default_factory=dict)
+    def __init__(self, actor: Actor, **address: Any) -> None:
+        self.actor, self.address = actor, address
 
     def __call__(
         self, content: str, source: str = "user", *, days: float, ref: str = "", **more: Any
@@ -39,9 +37,6 @@ class Writer:
 
 def agent(system: Actor, name: str, can: str = "read,write") -> Actor:
     key, _token = keys.create_key(
-        system,
-        agent_name=name,
-        permissions=can.split(","),
-        scope_names=["team:support"],
+        system, agent_name=name, permissions=can.split(","), scope_names=["team:support"]
     )
     return Actor(system.tenant, key=key)

@@ -1,8 +1,7 @@
 import uuid
 from datetime import timedelta
+from functools import partial
 
-from django.contrib import messages
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -10,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.pages import ask, posted
+from memoryconsole.console.pages import ask, confirm, posted
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept
 from memoryconsole.tenants import keys
@@ -24,16 +23,13 @@ def index(request: Request) -> HttpResponse:
         old = made["old"] and keys.get_key(made["old"])
         return render(request, "administration/key.html", {**made, "key": key, "old": old})
     ended, live = "ended" in request.GET, keys.live_keys().filter(personal=False)
-    listed = keys.agents_keys().exclude(id__in=live) if ended else live
-    context = {
-        "page": page_of(request, listed, 50),
-        "ended": ended,
-        "any_ended": keys.agents_keys().exclude(id__in=live).exists(),
-    }
+    past = keys.agents_keys().exclude(id__in=live)
+    page = page_of(request, past if ended else live, 50)
+    context = {"page": page, "ended": ended, "any_ended": past.exists()}
     return render(request, "administration/agents.html", context)
 
 
-def _made(request: Request, key: Key, token: str, old: uuid.UUID | None = None) -> HttpResponse:
+def _show_key(request: Request, key: Key, token: str, old: uuid.UUID | None = None) -> HttpResponse:
     made = {"key": key.id, "token": token, "old": old}
     return kept.redirect(request, made, path=reverse("agents"))
 
@@ -44,7 +40,7 @@ def new_key(request: Request) -> HttpResponse:
     return ask(
         request,
         form,
-        lambda **_values: _made(request, *keys.create_key(request.actor, **form.terms())),
+        lambda **_values: _show_key(request, *keys.create_key(request.actor, **form.terms())),
         title=_("Make a key"),
         back=reverse("agents"),
         template="administration/new_key.html",
@@ -54,7 +50,7 @@ def new_key(request: Request) -> HttpResponse:
 @admin_page.form
 def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
     def act(overlap: timedelta) -> HttpResponse:
-        return _made(request, *keys.rotate_key(request.actor, id, overlap=overlap), old=id)
+        return _show_key(request, *keys.rotate_key(request.actor, id, overlap=overlap), old=id)
 
     key = keys.get_key(id)
     return ask(
@@ -70,15 +66,11 @@ def rotate(request: Request, id: uuid.UUID) -> HttpResponse:
 
 @admin_page.form
 def revoke(request: Request, id: uuid.UUID) -> HttpResponse:
-    def act() -> None:
-        keys.revoke_key(request.actor, id)
-        messages.success(request, _("Revoked."))
-
     key = keys.get_key(id)
-    return ask(
+    return confirm(
         request,
-        Form(posted(request)),
-        act,
+        partial(keys.revoke_key, request.actor, id),
+        success=_("Revoked."),
         title=_("Revoke %(agent)s’s key …%(hint)s?") % {"agent": key.agent.name, "hint": key.hint},
         lede=_(
             "Its next request is refused, and people who came by its links are signed out. "

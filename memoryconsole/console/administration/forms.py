@@ -6,6 +6,7 @@ from django.contrib.auth import password_validation
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.console import fields
 from memoryconsole.console.forms import Checked
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.lib import limits
@@ -28,18 +29,13 @@ PERMISSIONS = {
 }
 
 
-def _name(label: Any, **options: Any) -> forms.CharField:
-    return forms.CharField(label=label, max_length=limits.NAME_CHARS, **options)
-
-
 class Newcomer(forms.Form):
-    name = _name(_("Your name"), widget=forms.TextInput({"autocomplete": "name"}))
-    password = forms.CharField(
-        label=_("Choose a password"),
+    name = fields.text(_("Your name"), widget=forms.TextInput({"autocomplete": "name"}))
+    password = fields.text(
+        _("Choose a password"),
+        _("At least 12 characters."),
         strip=False,
-        max_length=limits.NAME_CHARS,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text=_("At least 12 characters."),
     )
 
     def clean_password(self) -> str:
@@ -50,79 +46,62 @@ class Newcomer(forms.Form):
 
 
 class FirstRun(Newcomer):
-    organisation = _name(_("Your organisation’s name"), help_text=_("People see it on their page."))
-    email = forms.EmailField(
-        label=_("Your email address"),
-        max_length=254,
-        widget=forms.EmailInput({"autocomplete": "username"}),
+    organisation = fields.text(_("Your organisation’s name"), _("People see it on their page."))
+    email = fields.email(
+        _("Your email address"), widget=forms.EmailInput({"autocomplete": "username"})
     )
 
     field_order = ["organisation", "name", "email", "password"]
 
 
 class Membership(forms.Form):
-    roles = forms.MultipleChoiceField(
-        label=_("Roles"), choices=ROLES, required=False, widget=forms.CheckboxSelectMultiple
-    )
-    subject = _name(
+    roles = fields.checkboxes(_("Roles"), ROLES, required=False)
+    subject = fields.optional(
         _("Their subject id (optional)"),
-        required=False,
+        _("The id by which your agents know them. They get that person’s own page."),
         strip=False,
-        help_text=_("The id by which your agents know them. They get that person’s own page."),
     )
 
 
 class Invite(Membership):
-    email = forms.EmailField(label=_("Email address"), max_length=254)
+    email = fields.email(_("Email address"))
 
     field_order = ["email", "roles", "subject"]
 
 
 class NewKey(forms.Form):
-    agent_name = forms.CharField(
-        label=_("Agent"),
+    agent_name = fields.text(
+        _("Agent"),
+        _("A new name makes a new agent. People see it beside what it remembers."),
         max_length=100,
-        help_text=_("A new name makes a new agent. People see it beside what it remembers."),
     )
-    permissions = forms.MultipleChoiceField(
-        label=_("It can"),
-        choices=PERMISSIONS,
-        initial=[Permission.READ, Permission.WRITE],
-        widget=forms.CheckboxSelectMultiple,
+    permissions = fields.checkboxes(
+        _("It can"), PERMISSIONS, initial=[Permission.READ, Permission.WRITE]
     )
-    reach = forms.ChoiceField(
-        label=_("Whose memory can it reach?"),
-        widget=forms.RadioSelect,
-        choices={
+    reach = fields.radios(
+        _("Whose memory can it reach?"),
+        {
             "shared": _("Nobody’s: only the shared scopes below"),
             "person": _("One person’s, and any shared scopes below"),
             "everyone": _("Everyone’s, and any shared scopes below"),
         },
         error_messages={"required": _("Choose whose memory it can reach.")},
     )
-    subject = _name(_("Subject id, if it is for one person"), required=False, strip=False)
-    scope_names = forms.CharField(
-        label=_("Shared scopes"),
+    subject = fields.optional(_("Subject id, if it is for one person"), strip=False)
+    scope_names = fields.Lines(
+        _("Shared scopes"),
+        _("One on each line: team:support, or team:* for every team."),
         required=False,
-        max_length=limits.CONTENT_CHARS,
         widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
-        help_text=_("One on each line: team:support, or team:* for every team."),
     )
     days = forms.IntegerField(
-        label=_("Ends after this many days (optional)"), required=False, min_value=1, max_value=3650
+        label=_("Ends after this many days (optional)"), min_value=1, max_value=3650, required=False
     )
-    source_types = forms.MultipleChoiceField(
-        label=_("Sources that it may declare. With none ticked, any"),
-        choices=[
-            (each, each)
-            for each in SourceType.values
-            if each not in (SourceType.CONSOLE, SourceType.IMPORT)
-        ],
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
+    source_types = fields.checkboxes(
+        _("Sources that it may declare. With none ticked, any"), fields.SOURCES, required=False
     )
-    asks_person = forms.BooleanField(
-        label=_("Ask the person before using what a model writes outside a thread"), required=False
+    asks_person = fields.checkbox(
+        _("Ask the person before using what a model writes outside a thread")
     )
 
     def clean_subject(self) -> str:
@@ -133,11 +112,6 @@ class NewKey(forms.Form):
         if reach not in (None, "person") and subject:
             raise forms.ValidationError(_("Choose “One person’s” above, or leave this empty."))
         return subject
-
-    def clean_scope_names(self) -> list[str]:
-        return [
-            name for line in self.cleaned_data["scope_names"].splitlines() if (name := line.strip())
-        ]
 
     def terms(self) -> dict[str, Any]:
         terms = dict(self.cleaned_data)
@@ -161,13 +135,12 @@ class Rotation(forms.Form):
 
 
 class Organisation(forms.Form):
-    name = _name(_("Name"), help_text=_("People see it at the top of their page."))
-    return_url = forms.CharField(
-        label=_("The way back (optional)"),
-        required=False,
+    name = fields.text(_("Name"), _("People see it at the top of their page."))
+    return_url = fields.optional(
+        _("The way back (optional)"),
+        _("The address of your own application, for a link on every page."),
         max_length=limits.REFERENCE_CHARS,
         widget=forms.URLInput,
-        help_text=_("The address of your own application, for a link on every page."),
     )
     logo = forms.FileField(
         label=_("Logo (optional)"),
@@ -176,28 +149,23 @@ class Organisation(forms.Form):
         help_text=_("PNG, JPEG, WebP or SVG, up to %(size)d KB.")
         % {"size": limits.LOGO_BYTES // 1024},
     )
-    remove_logo = forms.BooleanField(label=_("Remove the logo"), required=False)
-    requires_reason = forms.BooleanField(
-        label=_("Staff must state a reason before they open personal content"),
-        required=False,
-        help_text=_("A reason lasts half an hour, and is in the audit trail with what was opened."),
+    remove_logo = fields.checkbox(_("Remove the logo"))
+    requires_reason = fields.checkbox(
+        _("Staff must state a reason before they open personal content"),
+        _("A reason lasts half an hour, and is in the audit trail with what was opened."),
     )
 
 
 class Search(Checked):
-    """Posted, so that neither words nor a subject's id end up in an address."""
+    """A search of memory. It is posted, to keep words and subject ids out of the address."""
 
-    words = _name(_("Words"), required=False)
-    subject = _name(_("Subject id"), required=False, strip=False)
-    scope = _name(_("Scope"), required=False)
-    source = forms.ChoiceField(
-        label=_("Source"),
-        required=False,
-        choices=[("", _("Any")), *((each, each) for each in SourceType.values)],
+    words = fields.optional(_("Words"))
+    subject = fields.optional(_("Subject id"), strip=False)
+    scope = fields.optional(_("Scope"))
+    source = fields.select(
+        _("Source"), [(each, each) for each in SourceType.values], blank=_("Any")
     )
-    status = forms.ChoiceField(
-        label=_("Status"), required=False, choices=[("", _("Any")), *Status.choices]
-    )
+    status = fields.select(_("Status"), Status.choices, blank=_("Any"))
 
 
 class Typed(forms.Form):

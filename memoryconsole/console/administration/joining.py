@@ -1,8 +1,5 @@
 """Ways into a tenant: setting up the first, accepting an invitation, and switching."""
 
-import uuid
-
-from allauth.account.utils import perform_login
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -10,23 +7,14 @@ from django.shortcuts import redirect, render
 
 from memoryconsole.console import access, errors
 from memoryconsole.console.administration import forms
-from memoryconsole.console.pages import get_or_post, posted, reporting
+from memoryconsole.console.pages import get_or_post, posted, render_form, reporting
+from memoryconsole.console.person.entrance import spent, tenant_of
+from memoryconsole.console.signin import session
 from memoryconsole.lib.errors import Problem
 from memoryconsole.signin.models import SignInSettings
-from memoryconsole.tenants import first_run, invitations, tokens
+from memoryconsole.tenants import first_run, invitations
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Member, Tenant, User
-
-
-def _spent(request: HttpRequest, tenant: Tenant | None = None) -> HttpResponse:
-    return render(request, "console/link_spent.html", {"tenant": tenant}, status=410)
-
-
-def _sign_in(request: HttpRequest, member: Member) -> HttpResponse:
-    auth.logout(request)
-    request.session["tenant"] = str(member.tenant_id)
-    response: HttpResponse = perform_login(request, member.user, redirect_url="/")
-    return response
+from memoryconsole.tenants.models import Member, User
 
 
 def _enter(request: HttpRequest, member: Member) -> HttpResponse:
@@ -37,29 +25,28 @@ def _enter(request: HttpRequest, member: Member) -> HttpResponse:
 @get_or_post
 def set_up(request: HttpRequest, token: str) -> HttpResponse:
     if not first_run.is_open(token):
-        return _spent(request)
+        return spent(request)
     form = forms.FirstRun(posted(request))
     if form.is_valid():
         try:
             with reporting(request, form=form):
-                return _sign_in(request, first_run.complete(token, **form.cleaned_data))
+                member = first_run.complete(token, **form.cleaned_data)
+                return session.start_for_member(request, member)
         except Problem:
-            return _spent(request)
-    status = 400 if form.errors else 200
-    return render(request, "administration/first_run.html", {"form": form}, status=status)
+            return spent(request)
+    return render_form(request, "administration/first_run.html", form)
 
 
 @get_or_post
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
-    """Only a POST spends it, so a mail scanner that opens it does no harm."""
-    tenant = Tenant.objects.filter(id=tokens.tenant_of(token) or uuid.uuid4()).first()
-    if tenant is None:
-        return _spent(request)
+    """Accept an invitation. Only a POST spends it, so a mail scanner does no harm."""
+    if (tenant := tenant_of(token)) is None:
+        return spent(request)
     user, member = request.user, None
     try:
         with tenant_scope(tenant.id):
             if (found := invitations.find(token)) is None:
-                return _spent(request, tenant)
+                return spent(request, tenant)
             claimable = invitations.is_claimable(found)
             by_provider = claimable and SignInSettings.current().admits_staff
             own = isinstance(user, User) and user.email == found.email
@@ -71,7 +58,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     except Problem as problem:
         return errors.page(problem.status, problem.detail)
     if member:
-        return _sign_in(request, member)
+        return session.start_for_member(request, member)
     if request.method == "POST" and not claimable:
         auth.logout(request)
         return redirect_to_login(request.path)

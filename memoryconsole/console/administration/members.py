@@ -1,7 +1,5 @@
 import uuid
 
-from django.contrib import messages
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -10,7 +8,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.api.base import absolute
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.pages import ask, done, posted
+from memoryconsole.console.pages import ask, confirm, done, posted
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.tenants import invitations, members
@@ -29,7 +27,7 @@ def index(request: Request) -> HttpResponse:
     return render(request, "administration/members.html", context)
 
 
-def _invited(request: Request, invitation: Invitation, path: str) -> HttpResponse:
+def _send_invitation(request: Request, invitation: Invitation, path: str) -> HttpResponse:
     url = absolute(request, path)
     made = {"id": invitation.id, "url": url, "sent": invitations.send(invitation, url)}
     return kept.redirect(request, made, path=reverse("members"))
@@ -40,7 +38,7 @@ def invite(request: Request) -> HttpResponse:
     return ask(
         request,
         forms.Invite(posted(request)),
-        lambda **terms: _invited(request, *invitations.invite(request.actor, **terms)),
+        lambda **terms: _send_invitation(request, *invitations.invite(request.actor, **terms)),
         title=_("Invite someone"),
         button=_("Invite"),
         back=reverse("members"),
@@ -63,7 +61,6 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
 
     def save(roles: list[str], subject: str = "") -> HttpResponse:
         members.change_member(request.actor, id, roles=roles, subject=subject)
-        messages.success(request, _("Saved. It holds from their next page."))
         stepped_down = member == request.member and Role.ADMIN not in roles
         return redirect("home" if stepped_down else "members")
 
@@ -71,6 +68,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         request,
         form,
         save,
+        success=_("Saved. It holds from their next page."),
         title=member.label,
         lede=member.user.email if member.user.name else "",
         button=_("Save"),
@@ -83,10 +81,9 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
 @admin_page.form
 def reset(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
-    return ask(
+    return confirm(
         request,
-        Form(posted(request)),
-        lambda: _invited(request, *invitations.invite_again(request.actor, id)),
+        lambda: _send_invitation(request, *invitations.invite_again(request.actor, id)),
         title=_("Reset the sign-in of %(name)s?") % {"name": member.label},
         lede=_(
             "They are signed out, and lose their password and second factor. You get a link with "
@@ -106,9 +103,8 @@ def remove(request: Request, id: uuid.UUID) -> HttpResponse:
         members.remove(request.actor, id)
         return done(request, _("Removed."), "home" if member == request.member else "members")
 
-    return ask(
+    return confirm(
         request,
-        Form(posted(request)),
         act,
         title=_("Remove %(name)s?") % {"name": member.label},
         lede=_(

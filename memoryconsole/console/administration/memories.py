@@ -3,16 +3,14 @@
 import uuid
 
 from django.contrib import messages
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.pages import ask, posted
+from memoryconsole.console.pages import ask, confirm, deleted_text, posted, render_form
 from memoryconsole.console.paging import page_of, page_of_memories
 from memoryconsole.console.sending import kept
 from memoryconsole.lib.counting import tally
@@ -31,16 +29,14 @@ def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
     form = forms.Search(request.asked)
     if person:
         del form.fields["subject"]
-    context: dict[str, object] = {"form": form, "person": person}
+    context: dict[str, object] = {"person": person}
     if form.is_valid():
         asked = form.cleaned_data | ({"subject": person.external_id} if person else {})
         found = browsing.search(request.actor, **asked)
         page = page_of_memories(request, found, person) if person else page_of(request, found)
         queries.record_read(request.actor, page)
         context |= {"page": page, "filtered": any(form.cleaned_data.values())}
-    return render(
-        request, "administration/memories.html", context, status=400 if form.errors else 200
-    )
+    return render_form(request, "administration/memories.html", form, **context)
 
 
 @admin_page.form
@@ -53,11 +49,6 @@ def people(request: Request) -> HttpResponse:
     return render(request, "administration/people.html", {"page": page, "rows": rows, "q": q})
 
 
-def _deleted(request: Request, count: int) -> None:
-    text = ngettext("Deleted %(count)d memory.", "Deleted %(count)d memories.", count)
-    messages.success(request, text % {"count": count})
-
-
 @admin_page.form
 def delete_person(request: Request, id: uuid.UUID) -> HttpResponse:
     person = browsing.get_person(request.actor, id)
@@ -65,7 +56,8 @@ def delete_person(request: Request, id: uuid.UUID) -> HttpResponse:
     def act(typed: str) -> None:
         if typed.strip() != person.external_id.strip():
             raise Invalid(_("That is not their id."))
-        _deleted(request, forget_everything(request.actor, person.external_id))
+        count = forget_everything(request.actor, person.external_id)
+        messages.success(request, deleted_text(count))
 
     return ask(
         request,
@@ -89,12 +81,11 @@ def delete(request: Request, id: uuid.UUID) -> HttpResponse:
     person = preview.memories[0].scope.subject_id
 
     def act() -> HttpResponse:
-        _deleted(request, forget.forget(request.actor, [id]))
+        messages.success(request, deleted_text(forget.forget(request.actor, [id])))
         return redirect("browse_person", person) if person else redirect("browse")
 
-    return ask(
+    return confirm(
         request,
-        Form(posted(request)),
         act,
         title=_("Delete this memory?"),
         lede=_("It goes with all its versions. This cannot be undone."),

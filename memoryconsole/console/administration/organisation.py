@@ -1,10 +1,10 @@
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.pages import posted, reporting
+from memoryconsole.console.pages import posted, render_form, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.tenants import setup
 
@@ -20,7 +20,5 @@ def organisation(request: Request) -> HttpResponse:
     if form.is_valid():
         with reporting(request, _("Saved."), form):
             setup.update_tenant(request.actor, **form.cleaned_data)
-        if not form.errors:
             return redirect("organisation")
-    status = 400 if form.errors else 200
-    return render(request, "administration/organisation.html", {"form": form}, status=status)
+    return render_form(request, "administration/organisation.html", form)

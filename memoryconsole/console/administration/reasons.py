@@ -1,10 +1,9 @@
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from memoryconsole.console import reason_form
 from memoryconsole.console.access import Request, auditor_page, staff_page
-from memoryconsole.console.pages import posted
+from memoryconsole.console.pages import is_local, posted
 from memoryconsole.console.paging import page_of
 from memoryconsole.tenants import reasons
 
@@ -16,9 +15,7 @@ def state(request: Request) -> HttpResponse:
         return reason_form.show(request, form, 400 if form.errors else 200)
     given = form.cleaned_data
     reasons.state(request.actor, purpose=given["purpose"], note=given["note"])
-    if not given["next"].startswith("/") or not url_has_allowed_host_and_scheme(
-        given["next"], None
-    ):
+    if not is_local(given["next"]):
         return redirect("home")
     return HttpResponseRedirect(given["next"], preserve_request=given["resend"])
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.audit import trail
-from memoryconsole.console.reviews.forms import moment_field, name_field
+from memoryconsole.console import fields
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Key, Member, Subject
@@ -34,21 +34,19 @@ def _actions() -> list[Any]:
 
 
 class SearchForm(forms.Form):
-    """It posts, and leads to an address that holds internal ids alone."""
+    """A search of the trail. It is posted, and leads to an address with internal ids only."""
 
     action = forms.ChoiceField(label=_("What"), required=False, choices=_actions)
     actor = forms.CharField(label=_("Who"), required=False, widget=forms.Select)
-    person = name_field(
-        _("About this person"), strip=False, help_text=_("Their id, or internal id.")
-    )
+    person = fields.optional(_("About this person"), _("Their id, or internal id."), strip=False)
     object = forms.UUIDField(
         label=_("Object"), required=False, help_text=_("The id of a memory, say.")
     )
     outcome = forms.SlugField(
         label=_("Outcome"), required=False, max_length=32, help_text=_("Such as quarantined.")
     )
-    since = moment_field(_("From"), required=False)
-    until = moment_field(_("Until"), required=False)
+    since = fields.moment(_("From"), required=False)
+    until = fields.moment(_("Until"), required=False)
 
     def __init__(self, data: Any = None, *, actor: Actor, initial: Any = None) -> None:
         super().__init__(data, initial=initial)
@@ -79,9 +77,8 @@ class SearchForm(forms.Form):
         return found
 
     def address(self) -> dict[str, str]:
-        """Times carry their offset, so that a shared link means the same to everyone."""
-        given = ((name, value) for name, value in self.cleaned_data.items() if value)
-        return {name: str(value) for name, value in given}
+        """Return the search as a query. Times keep their offset, so a link can be shared."""
+        return {name: str(value) for name, value in self.cleaned_data.items() if value}
 
     def search(self) -> trail.Search:
         data = self.cleaned_data

@@ -5,21 +5,17 @@ from django.urls import reverse
 from memoryconsole.audit import batches, export, trail
 from memoryconsole.console.access import Request, auditor_page
 from memoryconsole.console.audit.forms import SearchForm, actor_names
-from memoryconsole.console.pages import posted
+from memoryconsole.console.pages import posted, render_form
 from memoryconsole.console.paging import page_of
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Member
-
-
-def _refuse(request: Request, form: SearchForm) -> HttpResponse:
-    return render(request, "audit/trail.html", {"form": form}, status=400)
 
 
 @auditor_page.form
 def search(request: Request) -> HttpResponse:
     form = SearchForm(posted(request) or request.GET, actor=request.actor)
     if not form.is_valid():
-        return _refuse(request, form)
+        return render_form(request, "audit/trail.html", form)
     if request.method == "POST":
         return redirect(reverse("audit", query=form.address()))
     page = page_of(request, trail.read(request.actor, form.search()), 50)
@@ -41,5 +37,5 @@ def search(request: Request) -> HttpResponse:
 def download(request: Request, type: str) -> HttpResponseBase:
     form = SearchForm(request.GET, actor=request.actor)
     if not form.is_valid():
-        return _refuse(request, form)
+        return render_form(request, "audit/trail.html", form)
     return export.download(request.actor, form.search(), type)

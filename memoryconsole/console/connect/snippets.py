@@ -21,7 +21,7 @@ class Snippet:
 
 @cache
 def _read(name: str) -> Snippet:
-    """A page's title, and its code up to the end of the first that is more than an install."""
+    """Read a page's title, its install commands and its first example."""
     text = (settings.ASSETS_DIR / "docs" / "connect" / f"{name}.md").read_text(encoding="utf-8")
     blocks = BLOCK.findall(text)
     example = next(at for at, (_, code) in enumerate(blocks) if not code.startswith("pip "))
@@ -34,7 +34,7 @@ def filled(url: str, token: str) -> list[Snippet]:
 
 
 def _fill(snippet: Snippet, values: dict[str, str]) -> Snippet:
-    """A configuration holds the values. Code reads them from a shell, so no key is in a file."""
+    """Put the values in a JSON configuration, or in shell exports, so that code holds no key."""
     *install, (language, code) = snippet.blocks
     if language == "json":
         code = re.sub(r"\$\{(\w+)\}", lambda found: values[found[1]], code)

@@ -1,17 +1,16 @@
 import uuid
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.api.base import absolute
 from memoryconsole.audit.models import Action, Event
+from memoryconsole.console import fields
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.connect import snippets
-from memoryconsole.console.pages import posted, reporting
+from memoryconsole.console.pages import done, posted, render_form, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.lib.counting import tally
 from memoryconsole.tenants import keys, personal_keys
@@ -21,11 +20,11 @@ WRITES = (Action.MEMORY_WRITTEN, Action.THREAD_APPENDED)
 
 
 class KeyForm(forms.Form):
-    agent_name = forms.CharField(
-        label=gettext_lazy("The agent’s name"),
+    agent_name = fields.text(
+        _("The agent’s name"),
+        _("People see it beside what it remembers about them."),
         initial="Assistant",
         max_length=100,
-        help_text=gettext_lazy("People see it beside what it remembers about them."),
     )
 
 
@@ -41,13 +40,12 @@ def connect(request: Request) -> HttpResponse:
     key = made and keys.live_keys().filter(id=made["key"]).first()
     token = made["token"] if key else "YOUR_KEY"
     context = {
-        "form": form,
         "key": key,
         "token": token,
         "snippets": snippets.filled(absolute(request, "/").removesuffix("/"), token),
         "personal_keys": tally(personal_keys.live()),
     }
-    return render(request, "connect/connect.html", context, status=400 if form.errors else 200)
+    return render_form(request, "connect/connect.html", form, **context)
 
 
 @admin_page.get
@@ -61,8 +59,5 @@ def arrival(request: Request, id: uuid.UUID) -> HttpResponse:
 def allow_personal_keys(request: Request) -> HttpResponse:
     on = request.POST.get("on") == "true"
     personal_keys.allow(request.actor, on=on)
-    messages.success(
-        request,
-        _("People can now connect their own assistants.") if on else _("Their keys are revoked."),
-    )
-    return redirect("connect")
+    text = _("People can now connect their own assistants.") if on else _("Their keys are revoked.")
+    return done(request, text, "connect")

@@ -1,8 +1,7 @@
 """The recall debugger. Its form is posted, so that no query or subject stands in an address."""
 
 import uuid
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.http import HttpResponse
@@ -10,7 +9,9 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from memoryconsole.console import fields
 from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.pages import field_errors
 from memoryconsole.console.sending import kept
 from memoryconsole.evaluation import cases
 from memoryconsole.evaluation.models import Case
@@ -19,7 +20,6 @@ from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Forbidden, Invalid, NotFound
 from memoryconsole.recall import debugger, recall
 from memoryconsole.search import ranker
-from memoryconsole.tenants.models import Agent
 
 # Each part's label, and the colour of its group in a bar.
 PARTS: dict[str, tuple[StrOrPromise, int]] = {
@@ -44,34 +44,24 @@ SEARCHES = {"memories": _("Memories"), "messages": _("Messages"), "memories mess
 
 
 class AskForm(forms.Form):
-    query = forms.CharField(
-        label=_("Query"),
+    query = fields.text(
+        _("Query"),
         max_length=limits.QUERY_CHARS,
         widget=forms.TextInput({"dir": "auto", "autocomplete": "off"}),
     )
-    subject = forms.CharField(
-        label=_("Subject id"), max_length=limits.NAME_CHARS, required=False, strip=False
-    )
-    agent = forms.ModelChoiceField(
-        Agent.objects.none(), label=_("As"), required=False, empty_label=_("Any agent")
-    )
-    scopes = forms.CharField(
-        label=_("Scopes"),
+    subject = fields.optional(_("Subject id"), strip=False)
+    agent = fields.AgentField(label=_("As"), empty_label=_("Any agent"))
+    scopes = fields.optional(
+        _("Scopes"),
         max_length=limits.REFERENCE_CHARS,
-        required=False,
         widget=forms.TextInput({"placeholder": "team:support"}),
     )
-    look_for = forms.CharField(
-        label=_("Expected memory"),
-        max_length=limits.NAME_CHARS,
-        required=False,
-        widget=forms.TextInput({"placeholder": _("Its id or words")}),
+    look_for = fields.optional(
+        _("Expected memory"), widget=forms.TextInput({"placeholder": _("Its id or words")})
     )
-    purpose = forms.CharField(label=_("Purpose"), max_length=limits.NAME_CHARS, required=False)
+    purpose = fields.optional(_("Purpose"))
     search = forms.ChoiceField(label=_("Search"), choices=SEARCHES, required=False)
-    kind = forms.ChoiceField(
-        label=_("Kind"), choices=[("", _("Any")), *Kind.choices], required=False
-    )
+    kind = fields.select(_("Kind"), Kind.choices, blank=_("Any"))
     limit = forms.IntegerField(
         label=_("Limit"),
         min_value=1,
@@ -94,12 +84,6 @@ class AskForm(forms.Form):
         widget=forms.NumberInput({"placeholder": ranker.THRESHOLD, "step": "any"}),
     )
 
-    def __init__(self, data: Any) -> None:
-        super().__init__(data)
-        agents: Any = self.fields["agent"]
-        agents.queryset = Agent.objects.order_by("name")
-        agents.label_from_instance = lambda agent: agent.name
-
     def further(self) -> list[forms.BoundField]:
         return list(self)[5:]
 
@@ -117,8 +101,7 @@ class AskForm(forms.Form):
         return given
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(NamedTuple):
     label: StrOrPromise
     series: int
     value: float
@@ -128,7 +111,7 @@ class Piece:
 
 
 def _pieces(parts: dict[str, float], score: float) -> list[Piece]:
-    """What was taken off is listed, and shortens the others."""
+    """Split a score's bar into its parts. A negative part has no width, and shortens the rest."""
     gains = sum(value for value in parts.values() if value > 0) or 1
     pieces, x = [], 0.0
     for name, (label, series) in PARTS.items():
@@ -165,11 +148,8 @@ def page(request: Request) -> HttpResponse:
     form = AskForm(_asked_in(case) if case else request.asked or None)
     context: dict[str, Any] = {"form": form, "case": case}
     if form.is_valid():
-        try:
+        with field_errors(form, Invalid, Forbidden):
             report = debugger.debug(request.actor, also=case.wanted if case else (), **form.asked())
-        except (Invalid, Forbidden) as problem:
-            form.add_error(problem.field if problem.field in form.fields else None, problem.detail)
-        else:
             context["report"] = report
             context["given"] = [(each, _pieces(each.parts, each.score)) for each in report.given]
             context["left_out"] = [

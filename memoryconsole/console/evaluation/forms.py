@@ -3,7 +3,9 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.console import fields
 from memoryconsole.console.encodings import encoding_field
+from memoryconsole.console.forms import Checked
 from memoryconsole.lib import limits
 
 MEMORIES = _("One on each line: its id, its key or its whole text. Only the id is kept.")
@@ -14,28 +16,21 @@ class Words(forms.CharField):
         return str(super().clean(value)).split()
 
 
-class Lines(forms.CharField):
-    widget = forms.Textarea({"rows": 3, "dir": "auto"})
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-
-
 def _answer() -> forms.CharField:
-    return forms.CharField(
-        label=_("Expected answer"),
-        help_text=_("The language model answers with memory and without, and marks both replies."),
-        required=False,
+    return fields.optional(
+        _("Expected answer"),
+        _("The language model answers with memory and without, and marks both replies."),
         max_length=limits.REFERENCE_CHARS,
         widget=forms.TextInput({"dir": "auto"}),
     )
 
 
-def _facts() -> Lines:
-    return Lines(
-        label=_("Facts that the thread’s summary must keep"),
-        help_text=_("One on each line."),
+def _facts() -> fields.Lines:
+    return fields.Lines(
+        _("Facts that the thread’s summary must keep"),
+        _("One on each line."),
         required=False,
+        max_length=None,
     )
 
 
@@ -53,16 +48,16 @@ class QuestionForm(forms.Form):
     )
 
 
-class AddForm(QuestionForm):
+class AddForm(QuestionForm, Checked):
     """What the recall debugger sends."""
 
     memory = forms.UUIDField()
-    expect = forms.ChoiceField(choices=[("in", "in"), ("out", "out")])
+    expect = fields.one_of("in", "out")
 
 
 class CaseForm(QuestionForm):
-    should_return = Lines(label=_("Should come back"), help_text=MEMORIES, required=False)
-    should_not_return = Lines(label=_("Should not come back"), required=False)
+    should_return = fields.Lines(_("Should come back"), MEMORIES, required=False, max_length=None)
+    should_not_return = fields.Lines(_("Should not come back"), required=False, max_length=None)
     answer = _answer()
     thread = forms.CharField(
         label=_("Thread"), help_text=_("Its id, to check its summary."), required=False
@@ -75,7 +70,7 @@ class WordingForm(forms.Form):
     facts = _facts()
 
 
-class RemoveForm(forms.Form):
+class RemoveForm(Checked):
     memory = forms.UUIDField()
 
 

@@ -59,7 +59,7 @@ class Chart:
 
     @property
     def description(self) -> str:
-        """For someone who cannot see it."""
+        """Describe the chart for someone who cannot see it."""
         low, high = (written(f(self.values, default=None), self.figure.unit) for f in (min, max))
         red = sum(each.was_red for each in self.measured)
         return ngettext(

@@ -2,9 +2,8 @@
 
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 from django.urls import reverse
@@ -26,8 +25,7 @@ from memoryconsole.tenants.models import REVIEWERS, Role
 OFFICERS = (Role.PRIVACY_OFFICER,)
 
 
-@dataclass(frozen=True)
-class About:
+class About(NamedTuple):
     id: uuid.UUID | None
     note: str
     url: str = ""
@@ -35,8 +33,7 @@ class About:
     roles: tuple[Role, ...] = tuple(REVIEWERS)
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     about: About
     url: str
     parts: list[Part]
@@ -91,7 +88,7 @@ def _wall(check: WallCheck) -> str:
 
 
 def describe(actor: Actor, figure: Figure, rows: Rows, ids: Iterable[Any]) -> list[Row]:
-    """Only for one page of them, since saying which parts a row is in can be costly."""
+    """Describe one page of rows. Working out which parts a row is in is too costly for more."""
     order = list(ids)
     parts = {f"in_{code}": part for code, part in figure.parts.items() if part.condition}
     shown = rows.filter(pk__in=order).annotate(**{n: Q(p.condition) for n, p in parts.items()})

@@ -1,6 +1,5 @@
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import F
 from django.http import HttpResponse
@@ -19,8 +18,7 @@ from memoryconsole.health.models import Reading
 from memoryconsole.lib.errors import NotFound
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     label: StrOrPromise
     step: timedelta
     periods: int
@@ -33,8 +31,7 @@ SPANS = {
 }
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     figure: Figure
     reading: Reading | None
     chart: Chart

@@ -5,13 +5,13 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.console import fields
 from memoryconsole.console.encodings import encoding_field
 from memoryconsole.console.forms import Checked
 from memoryconsole.imports.entries import DateOrder, Format, Options
 from memoryconsole.imports.files import File
 from memoryconsole.imports.models import Result
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Problem
 
 
 class SeveralFiles(forms.FileInput):
@@ -42,10 +42,8 @@ class PersonForm(forms.Form):
         required=False,
         help_text=_("An export from ChatGPT or Claude, as its ZIP or as the file inside."),
     )
-    dates = forms.ChoiceField(
-        label=_("Dates such as 01/02/2025"),
-        required=False,
-        choices=[("", _("Work it out from the others")), *DateOrder.choices],
+    dates = fields.select(
+        _("Dates such as 01/02/2025"), DateOrder.choices, blank=_("Work it out from the others")
     )
     encoding = encoding_field()
 
@@ -56,7 +54,7 @@ class PersonForm(forms.Form):
         return given
 
     @property
-    def brought(self) -> list[File]:
+    def sent_files(self) -> list[File]:
         files: list[File] = self.cleaned_data["file"]
         # With a byte-order mark, so that an encoding chosen for a file does not apply to it.
         return files or [File.of("pasted", self.cleaned_data["text"].encode("utf-8-sig"))]
@@ -64,10 +62,6 @@ class PersonForm(forms.Form):
     @property
     def options(self) -> Options:
         return Options(**{k: v for k, v in self.cleaned_data.items() if k not in ("text", "file")})
-
-    def refuse(self, problem: Problem) -> None:
-        field = problem.field if problem.field in self.fields else None
-        self.add_error(field, problem.detail)
 
 
 class AdminForm(PersonForm):
@@ -82,37 +76,24 @@ class AdminForm(PersonForm):
         required=False,
         help_text=_("One file or ZIP, or the files of a Claude Code memory folder."),
     )
-    subject = forms.CharField(
-        label=_("Subject id"),
-        required=False,
-        max_length=limits.NAME_CHARS,
-        help_text=_("Whose memories these are. Leave it empty if the file says."),
+    subject = fields.optional(
+        _("Subject id"), _("Whose memories these are. Leave it empty if the file says.")
     )
-    scope = forms.CharField(
-        label=_("Scope"),
-        required=False,
-        max_length=limits.NAME_CHARS,
-        help_text=_("Such as team:support. With no subject, the memories are shared."),
+    scope = fields.optional(
+        _("Scope"), _("Such as team:support. With no subject, the memories are shared.")
     )
-    subject_column = forms.CharField(
-        label=_("Column that names the person"),
-        required=False,
-        max_length=limits.NAME_CHARS,
-        help_text=_("For CSV and JSON, unless it is subject or user_id."),
+    subject_column = fields.optional(
+        _("Column that names the person"), _("For CSV and JSON, unless it is subject or user_id.")
     )
     subject_label = forms.IntegerField(
         label=_("Namespace label that names the person"),
-        required=False,
         min_value=0,
         max_value=99,
+        required=False,
         help_text=_("For LangGraph. In (memories, ada) it is 2. Give 0 for none."),
     )
-    documents = forms.BooleanField(
-        label=_("Keep every LangGraph item as a document, for its store to read"), required=False
-    )
-    format = forms.ChoiceField(
-        label=_("Format"), required=False, choices=[("", _("Work it out")), *Format.choices]
-    )
+    documents = fields.checkbox(_("Keep every LangGraph item as a document, for its store to read"))
+    format = fields.select(_("Format"), Format.choices, blank=_("Work it out"))
 
 
 class ShowForm(Checked):
@@ -120,8 +101,6 @@ class ShowForm(Checked):
 
 
 class ActionForm(Checked):
-    action = forms.ChoiceField(
-        choices=[(each, each) for each in ("start", "discard", "undo", "leave_out", "put_back")]
-    )
+    action = fields.one_of("start", "discard", "undo", "leave_out", "put_back")
     number = forms.IntegerField(required=False, min_value=1, max_value=limits.IMPORT_ROWS)
     reviewed = forms.BooleanField(required=False)

@@ -1,6 +1,7 @@
 """The same pages serve a person and an admin. The actor decides what each may bring and see."""
 
 import uuid
+from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -8,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request
 from memoryconsole.console.imports.forms import ActionForm, AdminForm, PersonForm, ShowForm
-from memoryconsole.console.pages import done, posted, reporting
+from memoryconsole.console.pages import done, field_errors, posted, render_form, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.imports import imports, undoing
 from memoryconsole.imports.models import Import, Result
@@ -40,31 +41,22 @@ def index(request: Request) -> HttpResponse:
     actor, routes = request.actor, _routes(request)
     form = (PersonForm if actor.person else AdminForm)(posted(request), request.FILES or None)
     if form.is_valid():
-        try:
-            upload = imports.upload_files(actor, form.brought, form.options)
-        except Problem as problem:
-            form.refuse(problem)
-        else:
+        with field_errors(form, Problem):
+            upload = imports.upload_files(actor, form.sent_files, form.options)
             imports.hand_over(upload)
             return redirect(routes["detail"], upload.id)
-    context = {
-        "form": form,
-        "routes": routes,
-        "page": page_of(request, imports.visible_to(actor).select_related("member__user")),
-        "limits": limits,
-    }
+    page = page_of(request, imports.visible_to(actor).select_related("member__user"))
     template = "imports/mine.html" if actor.person else "imports/index.html"
-    return render(request, template, context, status=400 if form.errors else 200)
+    return render_form(request, template, form, routes=routes, page=page, limits=limits)
 
 
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     actor, upload = request.actor, imports.get_import(request.actor, id)
     if request.method == "POST":
         return _act(request, id)
-    context = {"upload": upload, "routes": _routes(request)}
+    context: dict[str, Any] = {"upload": upload, "routes": _routes(request)}
     if upload.is_busy:
-        done = imports.progress(upload)
-        return render(request, "imports/detail.html", context | {"done": done})
+        return render(request, "imports/detail.html", context | {"done": imports.progress(upload)})
 
     show, counts = ShowForm.read(request.GET)["show"], imports.counts(upload)
     page = page_of(request, imports.rows_of(upload, show), ROWS_A_PAGE)
@@ -83,19 +75,15 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         }
         for row in page
     ]
-    return render(
-        request,
-        "imports/detail.html",
-        context
-        | {
-            "page": page,
-            "rows": rows,
-            "show": show,
-            "counts": counts,
-            "going_in": sum(n for result, n in counts.items() if result not in ADDS_NOTHING),
-            "effect": undoing.effect(upload) if upload.state == Import.State.DONE else None,
-        },
-    )
+    context |= {
+        "page": page,
+        "rows": rows,
+        "show": show,
+        "counts": counts,
+        "going_in": sum(n for result, n in counts.items() if result not in ADDS_NOTHING),
+        "effect": undoing.effect(upload) if upload.state == Import.State.DONE else None,
+    }
+    return render(request, "imports/detail.html", context)
 
 
 def _act(request: Request, id: uuid.UUID) -> HttpResponse:

@@ -3,25 +3,25 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.console import fields
 from memoryconsole.console.access import Request, reviewer_page
-from memoryconsole.console.pages import posted
+from memoryconsole.console.pages import posted, render_form
 from memoryconsole.console.sending import kept
 from memoryconsole.learning import passes, playground
 from memoryconsole.memories import queries, visibility
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.threads.models import Message
 
-LONGEST = 2000
 SHOWN = 20
 
 
 class SayForm(forms.Form):
-    text = forms.CharField(
-        label=_("Say something as the test subject"),
-        max_length=LONGEST,
+    text = fields.text(
+        _("Say something as the test subject"),
+        max_length=2000,
         widget=forms.TextInput({"autofocus": True, "autocomplete": "off", "dir": "auto"}),
     )
 
@@ -49,8 +49,8 @@ def _say(agent: Actor, text: str) -> dict[str, Any]:
     }
 
 
-def _still_stands(actor: Actor, turn: dict[str, Any], said: list[Message]) -> bool:
-    """Whether the turn is in the open conversation, and nothing that it recalled is deleted."""
+def _is_current(actor: Actor, turn: dict[str, Any], said: list[Message]) -> bool:
+    """Return whether the turn is in the open conversation, and all that it recalled remains."""
     recalled = turn["sides"][0]["recalled"]
     left = visibility.visible_to(actor).filter(id__in=list(recalled)).count()
     return left == len(recalled) and any(str(each.id) == turn["message"] for each in said)
@@ -66,17 +66,16 @@ def page(request: Request) -> HttpResponse:
     if form.is_valid():
         return kept.redirect(request, _say(agent, form.cleaned_data["text"]))
     sides, turn = playground.sides(agent), kept.read(request)
-    if turn and not _still_stands(actor, turn, sides[0].messages):
+    if turn and not _is_current(actor, turn, sides[0].messages):
         turn = None
     runs = passes.visible_to(actor).filter(id__in=turn["passes"] if turn else [])
     memories = list(playground.remembered(agent)[:SHOWN])
     queries.record_read(actor, memories)
     context = {
-        "form": form,
         "model": passes.model_for(None),
         "turn": turn,
         "sides": zip_longest(sides, turn["sides"] if turn else []),
         "decisions": [each for run in runs for each in passes.inspect(actor, run.id)[1]],
         "memories": memories,
     }
-    return render(request, "learning/playground.html", context, status=400 if form.errors else 200)
+    return render_form(request, "learning/playground.html", form, **context)

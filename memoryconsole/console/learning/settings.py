@@ -11,11 +11,14 @@ from django.urls import reverse
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.console.access import Request, admin_page
+from memoryconsole.console import fields
+from memoryconsole.console.access import Request, admin_page, reviewer_page
 from memoryconsole.console.pages import SAVED, ask, done, posted
 from memoryconsole.console.sending import stamps
 from memoryconsole.learning import configure
 from memoryconsole.llm import client
+from memoryconsole.reembedding.models import Progress
+from memoryconsole.search import embedder
 from memoryconsole.tenants.models import Agent, Learning
 from memoryconsole.threads import summaries
 
@@ -35,8 +38,8 @@ class LearningForm(forms.ModelForm[Learning]):
 
 class SectionForm(forms.Form):
     key = forms.SlugField(required=False, max_length=32, widget=forms.HiddenInput)
-    heading = forms.CharField(label=_("Heading"), required=False, max_length=60)
-    guidance = forms.CharField(label=_("What belongs there"), required=False, max_length=300)
+    heading = fields.optional(_("Heading"), max_length=60)
+    guidance = fields.optional(_("What belongs there"), max_length=300)
 
     def clean(self) -> None:
         row = self.cleaned_data
@@ -64,10 +67,9 @@ Sections = forms.formset_factory(
 
 
 class ModeForm(forms.Form):
-    mode = forms.ChoiceField(
-        label=_("Memory"),
-        widget=forms.RadioSelect,
-        choices=[
+    mode = fields.radios(
+        _("Memory"),
+        [
             (Agent.Mode.ON, _("On: it learns and recalls")),
             (Agent.Mode.LEARN_ONLY, _("Learn only: it writes memory, and is given none")),
             (Agent.Mode.OFF, _("Off: no tools, no memory in its context, no background work")),
@@ -112,10 +114,17 @@ def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     found = get_object_or_404(Agent.objects.all(), id=id)
     form = ModeForm(posted(request), initial={"mode": found.mode, "percent": found.percent})
     stamps.shows(request, form)
-    act, back = (
-        partial(configure.set_agent_mode, request.actor, found),
-        reverse("learning_settings"),
-    )
-    return ask(
-        request, form, act, title=found.name, button=_("Save"), back=back, section="learning"
-    )
+    act = partial(configure.set_agent_mode, request.actor, found)
+    back = reverse("learning_settings")
+    return ask(request, form, act, title=found.name, button=_("Save"), back=back)
+
+
+@reviewer_page.get
+def embedder_page(request: Request) -> HttpResponse:
+    context = {
+        "label": embedder.label(),
+        "provider": embedder.provider(),
+        "missing": not embedder.name(),
+        "progress": Progress.objects.first(),
+    }
+    return render(request, "learning/embedder.html", context)

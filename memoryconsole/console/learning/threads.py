@@ -67,7 +67,7 @@ def _added(thread: Thread) -> charts.Chart:
 
 
 def _sent(thread: Thread) -> charts.Chart:
-    """The last context that was built in each turn."""
+    """Chart the last context that was built in each turn."""
     latest = thread.builds.order_by("-turn", "-created_at").distinct("turn")[:TURNS]
     bars = []
     for build in reversed(list(latest)):

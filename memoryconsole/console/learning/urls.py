@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memoryconsole.console.learning import embedder, passes, playground, settings, threads
+from memoryconsole.console.learning import passes, playground, settings, threads
 
 urlpatterns = [
     path("staff/learning", passes.index, name="learning"),
@@ -9,7 +9,7 @@ urlpatterns = [
     path("staff/learning/threads", threads.index, name="threads"),
     path("staff/learning/threads/<uuid:id>", threads.detail, name="thread"),
     path("staff/learning/playground", playground.page, name="playground"),
-    path("staff/learning/embedder", embedder.page, name="embedder"),
+    path("staff/learning/embedder", settings.embedder_page, name="embedder"),
     path("staff/learning/settings", settings.settings, name="learning_settings"),
     path("staff/learning/agents/<uuid:id>", settings.agent, name="agent_mode"),
 ]

@@ -5,14 +5,13 @@ import shlex
 import uuid
 
 from django.http import HttpResponse
-from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memoryconsole.api.base import absolute
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import AssistantForm
-from memoryconsole.console.pages import done, posted, reporting
+from memoryconsole.console.pages import done, posted, render_form, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.tenants import personal_keys
 
@@ -27,8 +26,7 @@ def assistants(request: PersonRequest) -> HttpResponse:
     made, live, ready = kept.read(request), personal_keys.of(request.person), None
     if made and live.filter(id=made["key"]).exists():
         ready = _configuration(absolute(request, reverse("mcp")), made["token"])
-    context = {"form": form, "ready": ready, "keys": live}
-    return render(request, "person/assistants.html", context, status=400 if form.errors else 200)
+    return render_form(request, "person/assistants.html", form, ready=ready, keys=live)
 
 
 def _configuration(url: str, token: str) -> dict[str, str]:

@@ -73,7 +73,7 @@ def memories(request: PersonRequest) -> HttpResponse:
 
 
 def _last_visit(request: PersonRequest) -> datetime | None:
-    """The one before this session, so that what is new stays marked while they look around."""
+    """Note this visit, and return the one before this session, so that news stays marked."""
     if "last_visit" not in request.session:
         visited_at = request.person.visited_at
         request.session["last_visit"] = visited_at and visited_at.isoformat()
@@ -122,21 +122,15 @@ def activity(request: PersonRequest) -> HttpResponse:
     ids = {result.memory_id for recall in page for result in recall.results.all()}
     known = visibility.visible_to(request.actor).in_bulk(ids)
     queries.record_read(request.actor, known.values())
-    versions = Revision.objects.filter(memory__in=list(known))
-    texts = {
-        (id, number): text
-        for id, number, text in versions.values_list("memory", "number", "content")
-    }
-    entries = [
-        (
-            recall,
-            [
-                (each, known.get(each.memory_id), texts.get((each.memory_id, each.version)))
-                for each in recall.results.all()
-            ],
-        )
-        for recall in page
-    ]
+    versions = Revision.objects.filter(memory__in=[*known]).values_list(
+        "memory", "number", "content"
+    )
+    texts = {(id, number): text for id, number, text in versions}
+    entries = []
+    for recall in page:
+        given = recall.results.all()
+        rows = [(r, known.get(r.memory_id), texts.get((r.memory_id, r.version))) for r in given]
+        entries.append((recall, rows))
     return render(request, "person/activity.html", {"page": page, "entries": entries, "only": only})
 
 

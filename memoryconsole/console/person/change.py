@@ -1,20 +1,19 @@
 """My memory: adding, correcting, restoring, pausing and deleting."""
 
 import uuid
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
+from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console import forms
 from memoryconsole.console.access import PersonRequest, person_page
-from memoryconsole.console.pages import done, posted, render_form, reporting
+from memoryconsole.console.pages import deleted_text, done, is_local, posted, render_form, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
 from memoryconsole.lib.errors import Invalid, StaleVersion
@@ -25,6 +24,7 @@ from memoryconsole.memories.write.candidates import Candidate, Origin, Written
 from memoryconsole.tenants import holds
 from memoryconsole.threads import remove
 
+UNDER_HOLD = _("Hidden for good, but kept until a legal hold ends.")
 WORTH_SAYING = {
     Reason.SECRET_REMOVED,
     Reason.IDENTIFIER_REMOVED,
@@ -33,30 +33,21 @@ WORTH_SAYING = {
 }
 
 
-def _report(request: PersonRequest, written: Written, success: str) -> HttpResponse:
+def _report(request: PersonRequest, written: Written, success: StrOrPromise) -> HttpResponse:
     if written.outcome == Outcome.DUPLICATE:
         success = _("That is already remembered.")
     elif written.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED):
         success = _("Saved, but not in use yet.")
     notes = [str(reason.label) for reason in written.reasons if reason in WORTH_SAYING]
-    return done(request, " ".join([success, *notes]), "memory", written.memory_id)
-
-
-def _back(request: PersonRequest) -> HttpResponse:
-    target = request.POST.get("next", "")
-    safe = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
-    return redirect(target if safe else "memories")
+    return done(request, " ".join([str(success), *notes]), "memory", written.memory_id)
 
 
 @person_page.form
 def add(request: PersonRequest) -> HttpResponse:
     form = forms.AddForm(posted(request))
     if form.is_valid():
-        candidate = Candidate(
-            content=form.cleaned_data["content"],
-            kind=Kind(form.cleaned_data["kind"]),
-            source=Origin(SourceType.CONSOLE),
-        )
+        content, kind = form.cleaned_data["content"], Kind(form.cleaned_data["kind"])
+        candidate = Candidate(content=content, kind=kind, source=Origin(SourceType.CONSOLE))
         written = remember.remember(request.actor, candidate)
         if written.memory_id:
             return _report(request, written, _("Added. Assistants can use it from now on."))
@@ -116,8 +107,7 @@ def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     if form.is_valid():
         controls.set_expiry(request.actor, id, form.cleaned_data["until"])
         return done(request, _("Expiry changed."), "memory", id)
-    context = {"form": form, "memory": memory}
-    return render(request, "person/expiry.html", context, status=400 if form.errors else 200)
+    return render_form(request, "person/expiry.html", form, memory=memory)
 
 
 @person_page.post
@@ -127,7 +117,7 @@ def act(request: PersonRequest) -> HttpResponse:
     if not asked["id"] or not asked["action"]:
         messages.error(request, _("Choose at least one memory first."))
     elif asked["action"] == "delete":
-        return redirect(f"{reverse('delete')}?{urlencode({'id': asked['id']}, doseq=True)}")
+        return redirect(reverse("delete", query={"id": asked["id"]}))
     elif asked["action"] == "confirm":
         controls.reconfirm(request.actor, asked["id"])
         messages.success(request, _("Thank you. It is marked as still true."))
@@ -139,7 +129,8 @@ def act(request: PersonRequest) -> HttpResponse:
         count = controls.set_paused(request.actor, asked["id"], paused=False)
         text = ngettext("Resumed %(count)d memory.", "Resumed %(count)d memories.", count)
         messages.success(request, text % {"count": count})
-    return _back(request)
+    back = request.POST.get("next", "")
+    return redirect(back if is_local(back) else "memories")
 
 
 @person_page.post
@@ -183,7 +174,6 @@ def delete(request: PersonRequest) -> HttpResponse:
 
 def report_deleted(request: PersonRequest, count: int) -> None:
     if holds.on_memories().filter(subject=request.person).exists():
-        messages.warning(request, _("Hidden for good, but kept until a legal hold ends."))
-        return
-    text = ngettext("Deleted %(count)d memory.", "Deleted %(count)d memories.", count)
-    messages.success(request, text % {"count": count})
+        messages.warning(request, UNDER_HOLD)
+    else:
+        messages.success(request, deleted_text(count))

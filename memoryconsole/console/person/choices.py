@@ -42,7 +42,7 @@ def settings(request: PersonRequest) -> HttpResponse:
 
 @person_page.form
 def topic(request: PersonRequest, topic: str) -> HttpResponse:
-    """Opting in is one click. Opting out deletes, so it first shows what would go."""
+    """Opt in to a sensitive topic, or out. Opting out deletes, so a GET shows what would go."""
     if topic not in Topic.values:
         raise NotFound
     sources = consent.learned_about(request.person, topic).values_list("id", flat=True)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.paging import page_of
+from memoryconsole.console.person.change import UNDER_HOLD
 from memoryconsole.console.sending import stamps
 from memoryconsole.memories.delete import forget as memories
 from memoryconsole.tenants import holds
@@ -39,10 +40,9 @@ def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         keep = request.POST.get("learned") == "keep"
         forget.forget_threads(request.actor, thread_ids=[thread.id], keep_learned=keep)
         if holds.on_threads().filter(subject=request.person).exists():
-            messages.warning(request, _("Hidden for good, but kept until a legal hold ends."))
+            messages.warning(request, UNDER_HOLD)
         else:
             messages.success(request, _("Deleted the conversation."))
         return redirect("conversations")
-    return render(
-        request, "person/conversation_delete.html", {"thread": thread, "preview": preview}
-    )
+    context = {"thread": thread, "preview": preview}
+    return render(request, "person/conversation_delete.html", context)

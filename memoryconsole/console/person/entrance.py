@@ -1,20 +1,28 @@
-"""Ways in and out: the front door, one-time links, signing out, and the tenant's logo."""
+"""Ways in and out: the home page, one-time links, signing out, and the tenant's logo."""
 
 import uuid
 
-from allauth.account.utils import perform_login
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console import access
 from memoryconsole.console.pages import get_or_post
+from memoryconsole.console.signin import session
 from memoryconsole.tenants import links, tokens
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Logo, Role, Tenant
+
+
+def tenant_of(token: str) -> Tenant | None:
+    return Tenant.objects.filter(id__in=[tokens.tenant_of(token)]).first()
+
+
+def spent(request: HttpRequest, tenant: Tenant | None = None) -> HttpResponse:
+    return render(request, "console/link_spent.html", {"tenant": tenant}, status=410)
 
 
 @require_safe
@@ -29,23 +37,19 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @get_or_post
 def link(request: HttpRequest, token: str) -> HttpResponse:
-    """Only a POST spends the link, so a mail scanner that opens it does no harm."""
-    tenant = Tenant.objects.filter(id=tokens.tenant_of(token) or uuid.uuid4()).first()
+    """Sign in by a one-time link. Only a POST spends it, so a mail scanner does no harm."""
     found = None
-    if tenant:
+    if tenant := tenant_of(token):
         with tenant_scope(tenant.id):
             found = links.redeem(token) if request.method == "POST" else links.find(token)
     if found is None:
-        return render(request, "console/link_spent.html", {"tenant": tenant}, status=410)
+        return spent(request, tenant)
     if request.method != "POST":
         return render(request, "console/link.html", {"tenant": tenant, "link": found})
     if found.member is None:
         access.start_link_session(request, found)
         return redirect("memories")
-    auth.logout(request)
-    request.session["tenant"] = str(found.tenant_id)
-    response: HttpResponse = perform_login(request, found.member.user, redirect_url="/")
-    return response
+    return session.start_for_member(request, found.member)
 
 
 @require_POST
@@ -57,7 +61,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def signed_out(request: HttpRequest, tenant_id: uuid.UUID) -> HttpResponse:
-    """Where a person lands who came by a link. Someone who is signed in again is not told so."""
+    """Tell a person who came by a link that they are signed out, unless they are back in."""
     if request.user.is_authenticated or {"link", "provider"} & request.session.keys():
         return redirect("home")
     tenant = Tenant.objects.filter(id=tenant_id).first()
@@ -66,7 +70,7 @@ def signed_out(request: HttpRequest, tenant_id: uuid.UUID) -> HttpResponse:
 
 @require_POST
 def sign_in_again(request: HttpRequest) -> HttpResponse:
-    """The sign-in page checks that `next` is on this site."""
+    """Sign out and lead to the sign-in page, which checks that `next` is on this site."""
     tenant, onward = request.session.get("tenant"), request.POST.get("next", "/")
     member = access.current_member(request) if "provider" in request.session else None
     auth.logout(request)
@@ -79,12 +83,10 @@ def sign_in_again(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def logo(request: HttpRequest, tenant_id: uuid.UUID) -> HttpResponse:
-    """Public, since it is shown before a link is redeemed."""
+    """Serve a tenant's logo. It is public, since it is shown before a link is redeemed."""
     tenant = get_object_or_404(Tenant, id=tenant_id)
     with tenant_scope(tenant.id):
-        stored = Logo.objects.first()
-    if stored is None:
-        raise Http404
+        stored = get_object_or_404(Logo.objects.all())
     headers = {
         "Cache-Control": "max-age=300",
         # An SVG opened by itself could otherwise run a script on this origin.

@@ -4,24 +4,27 @@ import uuid
 
 from django.conf import settings
 from django.contrib import auth
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
+from memoryconsole.console import errors
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.pages import posted, render_form
-from memoryconsole.console.privacy.downloads import zip_or_error
 from memoryconsole.console.privacy.forms import AskForm, EraseMeForm
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import addresses, erasure, exports, information, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
 
 
+def _own_requests(request: PersonRequest) -> QuerySet[Request]:
+    """Return their requests, but none that somebody has only claimed to make in their name."""
+    return requests.visible_to(request.actor).exclude(identity="")
+
+
 @person_page.get
 def rights(request: PersonRequest) -> HttpResponse:
-    context = {
-        "export": exports.latest(request.actor),
-        # Not one that somebody has only claimed to make in their name.
-        "cases": requests.visible_to(request.actor).exclude(identity=""),
-    }
+    context = {"export": exports.latest(request.actor), "cases": _own_requests(request)}
     return render(request, "person/rights.html", context)
 
 
@@ -33,7 +36,11 @@ def make_copy(request: PersonRequest) -> HttpResponse:
 
 @person_page.get
 def download(request: PersonRequest, id: uuid.UUID) -> HttpResponseBase:
-    return zip_or_error(request.actor, id)
+    # A refusal is not raised, because that would roll back the new build that it started.
+    try:
+        return exports.download(request.actor, id)
+    except (NotFound, WrongState) as problem:
+        return errors.refusal(problem)
 
 
 @person_page.form
@@ -49,9 +56,7 @@ def ask(request: PersonRequest) -> HttpResponse:
 @person_page.form
 def erase(request: PersonRequest) -> HttpResponse:
     form = EraseMeForm(posted(request))
-    copies = (
-        requests.visible_to(request.actor).filter(right__in=Request.COPIES).exclude(identity="")
-    )
+    copies = _own_requests(request).filter(right__in=Request.COPIES)
     # Once signed out, they could not fetch it, and their erasure would wait for them to.
     if not copies.filter(state=Request.State.OPEN, exports__downloaded_at=None).exists():
         del form.fields["forgo_copy"]
@@ -63,8 +68,9 @@ def erase(request: PersonRequest) -> HttpResponse:
         auth.logout(request)
         return redirect(addresses.path(case))
     draft = Erasure(type=Erasure.Type.SUBJECT, subject_id=request.person.id)
-    context = {"form": form, "preview": erasure.preview(request.actor, draft)}
-    return render(request, "person/erase.html", context, status=400 if form.errors else 200)
+    return render_form(
+        request, "person/erase.html", form, preview=erasure.preview(request.actor, draft)
+    )
 
 
 @person_page.get

@@ -35,7 +35,7 @@ def index(request: Request) -> HttpResponse:
 
 
 def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
-    """The erasure, what to call its target, and what must be typed."""
+    """Return the erasure, what to call its target, and what must be typed to confirm it."""
     subject_id = asked["subject"]
     if asked["request"] and not (
         subject_id := requests.get_request(actor, asked["request"]).subject_id
@@ -65,7 +65,7 @@ def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
 @officer_page.form
 @kept.searches(unless="typed")
 def new(request: Request) -> HttpResponse:
-    """The confirming form repeats the target, so it starts exactly what was previewed."""
+    """Preview an erasure, then start it. The confirming form repeats the previewed target."""
     actor, target = request.actor, forms.TargetForm(request.asked or request.GET)
     if not target.is_valid():
         raise Invalid(target.errors.as_text())

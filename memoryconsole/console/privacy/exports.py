@@ -3,17 +3,20 @@
 import uuid
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
+from memoryconsole.console import fields
 from memoryconsole.console.access import Request, officer_page
-from memoryconsole.console.forms import Checked, Ids
+from memoryconsole.console.forms import Checked
 from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept
 from memoryconsole.lib import limits
-from memoryconsole.privacy import exports, findings
+from memoryconsole.privacy import exports, findings, revocation
 from memoryconsole.privacy.models import Finding
 from memoryconsole.tenants import subjects
 
@@ -24,7 +27,7 @@ class WhoseForm(Checked):
 
 
 class DecisionForm(Checked):
-    id = Ids()
+    id = fields.Ids()
     decision = forms.ChoiceField(choices=Finding.Decision.choices)
     text = forms.CharField(required=False, max_length=2 * limits.MESSAGE_CHARS)
     seen = forms.IntegerField(required=False)
@@ -51,6 +54,15 @@ def download(request: Request, id: uuid.UUID) -> HttpResponseBase:
     return exports.download(request.actor, id)
 
 
+@officer_page.post
+def revoke(request: Request, id: uuid.UUID) -> HttpResponse:
+    if revocation.revoke(request.actor, id):
+        messages.success(request, _("Revoked. The link and its code no longer work."))
+    else:
+        messages.info(request, _("There is no link to revoke."))
+    return redirect("privacy_export", id)
+
+
 @officer_page.get
 def mentions(request: Request) -> HttpResponse:
     whose = {name: id for name, id in WhoseForm.read(request.GET).items() if id}
@@ -64,8 +76,8 @@ def mentions(request: Request) -> HttpResponse:
 @officer_page.post
 def decide(request: Request) -> HttpResponse:
     asked = DecisionForm.read(request.POST)
-    for id in asked["id"]:
+    ids, decision = asked.pop("id"), asked.pop("decision")
+    for id in ids:
         with reporting(request):
-            given = {"text": asked["text"], "seen": asked["seen"]}
-            findings.decide(request.actor, id, asked["decision"], **given)
+            findings.decide(request.actor, id, decision, **asked)
     return redirect(f"{reverse('privacy_mentions')}?{request.GET.urlencode()}")

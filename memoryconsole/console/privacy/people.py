@@ -4,7 +4,6 @@ import uuid
 from functools import partial
 from typing import Any
 
-from django import forms as django_forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,10 +11,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, officer_page
-from memoryconsole.console.pages import SAVED, ask, posted, reporting
+from memoryconsole.console.pages import SAVED, ask, confirm, posted, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_memories
 from memoryconsole.console.privacy import forms
-from memoryconsole.console.privacy.requests import ChosenForm
 from memoryconsole.console.sending import kept
 from memoryconsole.memories import queries
 from memoryconsole.privacy import exports, merge, people, recipients, remedies, requests
@@ -26,11 +24,6 @@ from memoryconsole.tenants.models import Hold
 from memoryconsole.threads import queries as threads
 
 
-def _searched(request: Request) -> str:
-    form = forms.SearchForm(request.asked)
-    return str(form.cleaned_data["q"]) if form.is_valid() else ""
-
-
 def _back(subject_id: uuid.UUID) -> str:
     return reverse("privacy_person", args=[subject_id])
 
@@ -38,7 +31,8 @@ def _back(subject_id: uuid.UUID) -> str:
 @officer_page.form
 @kept.searches()
 def find(request: Request) -> HttpResponse:
-    text, held = _searched(request), list(holds.in_force().select_related("subject"))
+    text = forms.SearchForm(request.asked).text()
+    held = list(holds.in_force().select_related("subject"))
     subjects.record_read(request.actor, [hold.subject for hold in held])
     context = {"q": text, "candidates": people.find(request.actor, text), "holds": held}
     return render(request, "privacy/people.html", context)
@@ -47,7 +41,7 @@ def find(request: Request) -> HttpResponse:
 @officer_page.form
 @kept.searches()
 def person(request: Request, id: uuid.UUID) -> HttpResponse:
-    actor, words = request.actor, _searched(request)
+    actor, words = request.actor, forms.SearchForm(request.asked).text()
     subject = people.get_person(actor, id)
     page = page_of_memories(request, people.memories_of(actor, subject, words), subject)
     queries.record_read(actor, page)
@@ -80,10 +74,10 @@ def export(request: Request, id: uuid.UUID) -> HttpResponse:
 @officer_page.form
 @kept.searches(unless="merge")
 def merge_into(request: Request, id: uuid.UUID) -> HttpResponse:
-    subject, text = people.get_person(request.actor, id), _searched(request)
+    subject, text = people.get_person(request.actor, id), forms.SearchForm(request.asked).text()
     other = None
     if "id" in request.asked:
-        other = people.get_person(request.actor, ChosenForm.read(request.asked)["id"])
+        other = people.get_person(request.actor, forms.ChosenForm.read(request.asked)["id"])
     if other and "merge" in request.POST:
         with reporting(request, _("Merged. Both ids now lead to this person.")):
             merge.merge(request.actor, keep=id, other=other.id)
@@ -109,10 +103,10 @@ def change_hold(request: Request, id: uuid.UUID, *, release: bool) -> HttpRespon
     back = _back(get_object_or_404(holds.in_force(), id=id).subject_id)
     if release:
         lede = _("All that was deleted or erased while it lasted will now go for good.")
-        form, act = django_forms.Form(posted(request)), partial(holds.release, request.actor, id)
+        act = partial(holds.release, request.actor, id)
         # The person's page may go with the hold, if their erasure was waiting for it.
-        back = reverse("privacy_people") if form.is_bound else back
-        return ask(request, form, act, title=_("Release the hold"), lede=lede, back=back)
+        back = reverse("privacy_people") if request.method == "POST" else back
+        return confirm(request, act, title=_("Release the hold"), lede=lede, back=back)
     act = partial(holds.review, request.actor, id)
     return ask(request, forms.ReviewForm(posted(request)), act, title=_("Keep the hold"), back=back)
 
@@ -124,25 +118,21 @@ def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
         messages.warning(request, _("The restriction had already been lifted."))
         return redirect(_back(id))
     if subject.restricted_at:
-        form: django_forms.Form = forms.ToldForm(posted(request))
+        form = forms.ToldForm(posted(request))
         lift = lambda told: remedies.lift_restriction(request.actor, id)  # noqa: E731
         return ask(request, form, lift, title=_("Lift the restriction"), back=_back(id))
     lede = _("Their data stays, but nothing is learned, recalled or deleted by retention.")
     act = partial(restrictions.set_restricted, request.actor, id, on=True)
-    form = django_forms.Form(posted(request))
-    return ask(request, form, act, title=_("Restrict their data"), lede=lede, back=_back(id))
+    return confirm(request, act, title=_("Restrict their data"), lede=lede, back=_back(id))
 
 
 @officer_page.form
 def objection(request: Request) -> HttpResponse:
-    def act(external_id: str, on: bool) -> None:
-        restrictions.set_objected(request.actor, external_id, on=on)
-        messages.success(request, SAVED)
-
     return ask(
         request,
         forms.ObjectionForm(posted(request)),
-        act,
+        lambda external_id, on: restrictions.set_objected(request.actor, external_id, on=on),
+        success=SAVED,
         title=_("Record or lift an objection"),
         lede=_("This works for someone who has been erased, or was never stored, too."),
         button=_("Save"),

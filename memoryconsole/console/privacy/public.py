@@ -84,8 +84,8 @@ def shared_export(request: HttpRequest, export: Export) -> HttpResponseBase:
     export.refresh_from_db()
     shared = unrevoked and exports.is_shared(export)
     context = {"tenant": export.tenant, "export": export, "shared": shared, "wrong": guessed}
-    context["rebuilding"] = (
-        unrevoked and export.code_digest and export.state == Export.State.RUNNING
+    rebuilding = unrevoked and export.code_digest and export.state == Export.State.RUNNING
+    status = 409 if rebuilding else 410 if not shared else 400 if guessed else 200
+    return render(
+        request, "privacy/download.html", context | {"rebuilding": rebuilding}, status=status
     )
-    status = 409 if context["rebuilding"] else 410 if not shared else 400 if guessed else 200
-    return render(request, "privacy/download.html", context, status=status)

@@ -5,33 +5,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from django import forms as django_forms
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from memoryconsole.console.access import Request as HttpRequest
-from memoryconsole.console.access import officer_page
-from memoryconsole.console.forms import Checked
-from memoryconsole.console.pages import ask, posted, reporting
-from memoryconsole.console.paging import PAGE_SIZE
+from memoryconsole.console.access import Request, officer_page
+from memoryconsole.console.pages import ask, posted, render_form, reporting
+from memoryconsole.console.paging import PAGE_SIZE, page_of_list
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.lib.errors import Invalid, NotFound
 from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import clock, findings, people, register, remedies, requests
-from memoryconsole.privacy.models import Erasure, PrivacySettings, Regime, Request
+from memoryconsole.privacy.models import Erasure, PrivacySettings, Regime
+from memoryconsole.privacy.models import Request as Case
 from memoryconsole.tenants import holds
 from memoryconsole.tenants.models import Subject
 
 
 class Step(NamedTuple):
     title: StrOrPromise
-    form: Callable[..., django_forms.Form]
+    form: Callable[..., Form]
     verb: Callable[..., object]
 
 
@@ -46,35 +44,29 @@ STEPS = {
     "note": Step(_("Add a note"), forms.NoteForm, requests.note),
     "answer": Step(_("Close as answered"), forms.MessageForm, requests.answer),
     "refuse": Step(_("Refuse"), forms.RefuseForm, requests.refuse),
-    "withdraw": Step(_("Close as withdrawn"), django_forms.Form, requests.withdraw),
-    "acknowledge": Step(_("Mark as acknowledged"), django_forms.Form, requests.acknowledge),
-    "copy": Step(_("Prepare their copy"), django_forms.Form, remedies.give_copy),
-    "stop": Step(_("Stop using their data"), django_forms.Form, remedies.stop_using),
+    "withdraw": Step(_("Close as withdrawn"), Form, requests.withdraw),
+    "acknowledge": Step(_("Mark as acknowledged"), Form, requests.acknowledge),
+    "copy": Step(_("Prepare their copy"), Form, remedies.give_copy),
+    "stop": Step(_("Stop using their data"), Form, remedies.stop_using),
 }
 
 
-class ChosenForm(Checked):
-    id = django_forms.UUIDField()
-
-
 @officer_page.get
-def index(request: HttpRequest) -> HttpResponse:
+def index(request: Request) -> HttpResponse:
     settings, found = PrivacySettings.current(), requests.visible_to(request.actor)
     today, closed = clock.day_of(settings), "closed" in request.GET
-    still_open = found.filter(state=Request.State.OPEN)
-    rows: Any = found.exclude(state=Request.State.OPEN).order_by("-closed_at")
+    still_open = found.filter(state=Case.State.OPEN)
+    rows: Any = found.exclude(state=Case.State.OPEN).order_by("-closed_at")
     if not closed:
         rows = sorted(still_open, key=lambda each: clock.read(each, settings).due_on)
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of_list(request, rows)
     requests.record_read(request.actor, list(page))
     subjects = Subject.objects.in_bulk([each.subject_id for each in page if each.subject_id])
     untold = found.filter(recipients__told_at=None, recipients__isnull=False).distinct()
     context = {
         "closed": closed,
         "page": page,
-        "rows": [
-            (each, subjects.get(each.subject_id), clock.read(each, settings)) for each in page
-        ],
+        "rows": [(r, subjects.get(r.subject_id), clock.read(r, settings)) for r in page],
         "mentions": findings.waiting().count(),
         "untold": untold.order_by("created_at")[:PAGE_SIZE],
         "holds": holds.in_force().filter(review_on__lte=today),
@@ -84,7 +76,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 @officer_page.get
-def download_register(request: HttpRequest) -> HttpResponse:
+def download_register(request: Request) -> HttpResponse:
     headers = {"Content-Disposition": 'attachment; filename="privacy-requests.csv"'}
     response: Any = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)
     register.write(request.actor, response)
@@ -92,9 +84,9 @@ def download_register(request: HttpRequest) -> HttpResponse:
 
 
 @officer_page.form
-def take_in(request: HttpRequest) -> HttpResponse:
+def take_in(request: Request) -> HttpResponse:
     settings = PrivacySettings.current()
-    chosen = ChosenForm.read(request.GET)["id"] if "id" in request.GET else None
+    chosen = forms.ChosenForm.read(request.GET)["id"] if "id" in request.GET else None
     subject = people.get_person(request.actor, chosen) if chosen else None
     initial = {"regime": settings.regime, "received_on": clock.day_of(settings)}
     form = forms.IntakeForm(posted(request), initial=initial)
@@ -102,13 +94,12 @@ def take_in(request: HttpRequest) -> HttpResponse:
         with reporting(request, form=form):
             taken = requests.take_in(request.actor, subject=subject, **form.cleaned_data)
             return redirect("privacy_request", taken.id)
-    context = {"form": form, "subject": subject}
-    return render(request, "privacy/take_in.html", context, status=400 if form.errors else 200)
+    return render_form(request, "privacy/take_in.html", form, subject=subject)
 
 
 @officer_page.form
 @kept.searches()
-def detail(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
+def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     # First, so that a page that says "erased" never shows what was read just before that.
     erasure = Erasure.objects.filter(request=id).first()
     case = requests.get_request(request.actor, id)
@@ -125,16 +116,15 @@ def detail(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
     }
     matching = case.is_open and (case.subject_id is None or "match" in request.GET)
     if matching and (given := getattr(case, "particulars", None)):
-        search = forms.SearchForm(request.asked)
-        typed = search.cleaned_data["q"] if search.is_valid() else ""
+        typed = forms.SearchForm(request.asked).text()
         clues = [typed] if typed else [given.email, given.name]
         candidates = [each for clue in clues for each in people.find(request.actor, clue)]
         context |= {"matching": True, "q": typed, "candidates": list(dict.fromkeys(candidates))}
     return render(request, "privacy/request.html", context)
 
 
-def _offered(case: Request) -> list[tuple[str, Step]]:
-    """Besides the next step, which the page puts first."""
+def _offered(case: Case) -> list[tuple[str, Step]]:
+    """Return the steps on offer, besides the next one, which the page puts first."""
     erasing = case.erasures.exists()
     shown = {
         "assign": True,
@@ -150,7 +140,7 @@ def _offered(case: Request) -> list[tuple[str, Step]]:
 
 
 @officer_page.form
-def step(request: HttpRequest, id: uuid.UUID, name: str) -> HttpResponse:
+def step(request: Request, id: uuid.UUID, name: str) -> HttpResponse:
     case = requests.get_request(request.actor, id)
     if name not in STEPS:
         raise NotFound
@@ -167,20 +157,20 @@ def step(request: HttpRequest, id: uuid.UUID, name: str) -> HttpResponse:
 
 
 @officer_page.post
-def match(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
+def match(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request):
-        requests.match(request.actor, id, ChosenForm.read(request.POST)["id"])
+        requests.match(request.actor, id, forms.ChosenForm.read(request.POST)["id"])
     return redirect("privacy_request", id)
 
 
 @officer_page.post
-def told(request: HttpRequest, id: uuid.UUID) -> HttpResponse:
-    requests.recipient_told(request.actor, id, ChosenForm.read(request.POST)["id"])
+def told(request: Request, id: uuid.UUID) -> HttpResponse:
+    requests.recipient_told(request.actor, id, forms.ChosenForm.read(request.POST)["id"])
     return redirect("privacy_request", id)
 
 
 @officer_page.form
-def rectify(request: HttpRequest, id: uuid.UUID, memory_id: uuid.UUID) -> HttpResponse:
+def rectify(request: Request, id: uuid.UUID, memory_id: uuid.UUID) -> HttpResponse:
     case = requests.get_request(request.actor, id)
     theirs = visibility.within_reach(request.actor).filter(scope__subject__in=[case.subject_id])
     memory = queries.one(theirs, memory_id)
@@ -193,8 +183,6 @@ def rectify(request: HttpRequest, id: uuid.UUID, memory_id: uuid.UUID) -> HttpRe
         messages.success(request, _("Corrected. Close the request when nothing more is wrong."))
 
     initial = {"content": memory.content, "version": memory.version}
-    form, back = (
-        forms.RectifyForm(posted(request), initial=initial),
-        reverse("privacy_request", args=[id]),
-    )
+    form = forms.RectifyForm(posted(request), initial=initial)
+    back = reverse("privacy_request", args=[id])
     return ask(request, form, act, title=_("Correct a memory"), back=back, button=_("Save"))

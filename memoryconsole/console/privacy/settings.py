@@ -6,14 +6,14 @@ from functools import partial
 from django.conf import settings as operator
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from memoryconsole.audit import signing
 from memoryconsole.console.access import Request, for_roles
-from memoryconsole.console.pages import SAVED, ask, done, posted, reporting
+from memoryconsole.console.pages import SAVED, ask, done, posted, render_form, reporting
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import stamps
 from memoryconsole.memories import controls
@@ -36,12 +36,11 @@ def settings(request: Request) -> HttpResponse:
     if form.is_valid():
         return _save(request, form)
     context = {
-        "form": form,
         "agents": Agent.objects.order_by("name"),
         "mail_server": operator.EMAIL_HOST,
         "public_key": signing.public_key(),
     }
-    return render(request, "privacy/settings.html", context, status=400 if form.errors else 200)
+    return render_form(request, "privacy/settings.html", form, **context)
 
 
 @settings_page.form
@@ -72,9 +71,9 @@ def lifetimes(request: Request) -> HttpResponse:
     if form.is_valid():
         return _save(request, form)
     saved = PrivacySettings.current()
-    context = {"form": form, "lags": retention.lag(saved), "swept_at": saved.swept_at}
-    context["protected"] = retention.protected().count()
-    return render(request, "privacy/retention.html", context, status=400 if form.errors else 200)
+    protected = retention.protected().count()
+    context = {"lags": retention.lag(saved), "swept_at": saved.swept_at, "protected": protected}
+    return render_form(request, "privacy/retention.html", form, **context)
 
 
 @settings_page.form

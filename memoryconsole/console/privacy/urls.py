@@ -1,14 +1,6 @@
 from django.urls import include, path
 
-from memoryconsole.console.privacy import (
-    downloads,
-    erasures,
-    exports,
-    people,
-    public,
-    requests,
-    settings,
-)
+from memoryconsole.console.privacy import erasures, exports, people, public, requests, settings
 
 desk = [
     path("register.csv", requests.download_register, name="privacy_register"),
@@ -32,7 +24,7 @@ desk = [
     path("erasures/<uuid:id>", erasures.detail, name="privacy_erasure"),
     path("exports/<uuid:id>", exports.detail, name="privacy_export"),
     path("exports/<uuid:id>/download", exports.download, name="privacy_download"),
-    path("exports/<uuid:id>/revoke", downloads.revoke, name="privacy_revoke"),
+    path("exports/<uuid:id>/revoke", exports.revoke, name="privacy_revoke"),
     path("mentions", exports.mentions, name="privacy_mentions"),
     path("mentions/decide", exports.decide, name="privacy_decide"),
     path("retention", settings.lifetimes, name="privacy_retention"),

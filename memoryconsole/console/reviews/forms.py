@@ -3,17 +3,17 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.console.forms import Checked, Ids, Prose
-from memoryconsole.gate.vocabulary import DECLARABLE, Kind, SourceType
+from memoryconsole.console import fields
+from memoryconsole.console.forms import Checked
+from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.lib import limits
 from memoryconsole.memories.write.candidates import Candidate, Origin, Procedure
 from memoryconsole.reviews import procedures
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants import grants, keys
 from memoryconsole.tenants.grants import Access
-from memoryconsole.tenants.models import Agent, Key, Member, Scope, Subject, Tenant
+from memoryconsole.tenants.models import Agent, Key, Scope, Subject, Tenant
 
-SOURCES = [(each.value, each.value) for each in DECLARABLE]
 INBOX_TABS = {
     "held": _("Held writes"),
     "procedures": _("Procedures"),
@@ -21,39 +21,6 @@ INBOX_TABS = {
     "due": _("Reviews due"),
     "alerts": _("Alerts"),
 }
-
-
-def one_of(*names: str, required: bool = True) -> forms.ChoiceField:
-    return forms.ChoiceField(choices=[(name, name) for name in names], required=required)
-
-
-def name_field(label: Any, **options: Any) -> forms.CharField:
-    return forms.CharField(
-        label=label, max_length=limits.NAME_CHARS, **{"required": False, **options}
-    )
-
-
-def moment_field(label: Any, **options: Any) -> forms.DateTimeField:
-    widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
-    return forms.DateTimeField(label=label, widget=widget, **options)
-
-
-class Lines(forms.CharField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(
-            max_length=limits.CONTENT_CHARS, widget=forms.Textarea({"rows": 3}), **options
-        )
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-
-
-class MemberField(forms.ModelChoiceField[Member]):
-    def label_from_instance(self, obj: Member) -> str:
-        return obj.label
 
 
 class AgentsField(forms.ModelMultipleChoiceField[Agent]):
@@ -67,17 +34,17 @@ class KeyField(forms.ModelChoiceField[Key]):
 
 
 class InboxFilter(Checked):
-    tab = one_of(*INBOX_TABS, required=False)
-    source = one_of(*SourceType.values, required=False)
-    agent = name_field("")
+    tab = fields.one_of(*INBOX_TABS, required=False)
+    source = fields.one_of(*SourceType.values, required=False)
+    agent = fields.optional()
 
 
 class Decision(Checked):
-    id = Ids(required=False)
-    action = one_of("release", "reject", "keep", "retire")
+    id = fields.Ids(required=False)
+    action = fields.one_of("release", "reject", "keep", "retire")
     reason = forms.CharField(required=False, max_length=limits.REFERENCE_CHARS)
     group = forms.BooleanField(required=False)
-    rule = one_of("text", "origin", required=False)
+    rule = fields.one_of("text", "origin", required=False)
 
 
 class Version(Checked):
@@ -85,15 +52,15 @@ class Version(Checked):
 
 
 class EditForm(forms.Form):
-    content = Prose(label=_("Text to release"))
+    content = fields.Prose(_("Text to release"))
 
 
 class CommentForm(Checked):
-    text = Prose()
+    text = fields.Prose()
 
 
 class RolloutForm(forms.Form):
-    owner = MemberField(Member.objects.none(), label=_("Owner"), empty_label=None)
+    owner = fields.MemberField(label=_("Owner"), empty_label=None)
     percent = forms.IntegerField(
         label=_("Share of people, in percent"),
         min_value=0,
@@ -114,9 +81,9 @@ class RolloutForm(forms.Form):
 
 
 class SystemFields(forms.Form):
-    system = name_field(_("System that it is written for"), help_text=_("Optional."))
-    system_version = name_field(
-        _("That system’s version"), help_text=_("The procedure expires when this changes.")
+    system = fields.optional(_("System that it is written for"), _("Optional."))
+    system_version = fields.optional(
+        _("That system’s version"), _("The procedure expires when this changes.")
     )
 
     def clean_system_version(self) -> str:
@@ -127,17 +94,17 @@ class SystemFields(forms.Form):
 
 
 class SuccessorForm(SystemFields):
-    content = Prose(label=_("The procedure"), widget=forms.Textarea({"rows": 12, "dir": "auto"}))
+    content = fields.Prose(_("The procedure"), widget=forms.Textarea({"rows": 12, "dir": "auto"}))
     version = forms.IntegerField(widget=forms.HiddenInput)
     field_order = ["content"]
 
 
 class ProcedureForm(SystemFields):
-    scope = name_field(_("Shared scope"), required=True, help_text=_("Such as team:support."))
-    title = name_field(_("Title"), required=True)
-    when = name_field(_("When to use it"), required=True)
-    steps = Lines(label=_("Steps, one on each line"))
-    checks = Lines(label=_("Checks, one on each line"), required=False)
+    scope = fields.text(_("Shared scope"), _("Such as team:support."))
+    title = fields.text(_("Title"))
+    when = fields.text(_("When to use it"))
+    steps = fields.Lines(_("Steps, one on each line"))
+    checks = fields.Lines(_("Checks, one on each line"), required=False)
     field_order = ["scope", "title", "when", "steps", "checks"]
 
     def candidate(self) -> Candidate:
@@ -148,14 +115,14 @@ class ProcedureForm(SystemFields):
 
 
 class DryRunForm(forms.Form):
-    content = Prose(label=_("Text"))
-    source = forms.ChoiceField(label=_("Source"), choices=SOURCES)
+    content = fields.Prose(_("Text"))
+    source = forms.ChoiceField(label=_("Source"), choices=fields.SOURCES)
     kind = forms.ChoiceField(label=_("Declared kind"), choices=[(k, k) for k in Kind.values])
-    ref = name_field(_("Reference"))
-    subject = name_field(
-        _("About this person"), help_text=_("Their id. Their switches and opt-ins then count.")
+    ref = fields.optional(_("Reference"))
+    subject = fields.optional(
+        _("About this person"), _("Their id. Their switches and opt-ins then count.")
     )
-    scope = name_field(_("Scope"))
+    scope = fields.optional(_("Scope"))
     key = KeyField(
         keys.live_keys(), label=_("Written with"), required=False, empty_label=_("Any key")
     )
@@ -173,23 +140,21 @@ class DryRunForm(forms.Form):
 
 
 class RetractForm(forms.Form):
-    source_type = forms.ChoiceField(
-        label=_("Source"), required=False, choices=[("", _("Any")), *SOURCES]
-    )
-    ref = name_field(_("Reference starts with, or host"))
+    source_type = fields.select(_("Source"), fields.SOURCES, blank=_("Any"))
+    ref = fields.optional(_("Reference starts with, or host"))
     key = KeyField(keys.agents_keys(), label=_("Key"), required=False, empty_label=_("Any"))
-    model = name_field(_("Generating model"))
-    since = moment_field(_("Written from"), required=False)
-    until = moment_field(_("Written until"), required=False)
+    model = fields.optional(_("Generating model"))
+    since = fields.moment(_("Written from"), required=False)
+    until = fields.moment(_("Written until"), required=False)
 
     def operation(self) -> Operation:
         return Operation(type=Operation.Type.RETRACT, **self.cleaned_data)
 
 
 class RollBackForm(forms.Form):
-    scope = name_field(_("Scope"), help_text=_("Such as team:support."))
-    subject = name_field(_("Or this person’s memory"), help_text=_("Their id."), strip=False)
-    since = moment_field(_("Last known to be good at"))
+    scope = fields.optional(_("Scope"), _("Such as team:support."))
+    subject = fields.optional(_("Or this person’s memory"), _("Their id."), strip=False)
+    since = fields.moment(_("Last known to be good at"))
 
     def clean_subject(self) -> Subject | None:
         external_id = self.cleaned_data["subject"]
@@ -216,14 +181,10 @@ class AccessField(forms.TypedChoiceField):
 
 
 class ScopeForm(forms.Form):
-    """Each agent gets one answer, its own or that for the others, so no two can disagree."""
+    """A scope's access: one choice for each agent, and a default for the others."""
 
-    name = name_field(
-        _("Name"), required=True, help_text=_("Such as team:support, or team:* for every team.")
-    )
-    owner = MemberField(
-        Member.objects.none(), label=_("Owner"), required=False, empty_label=_("Nobody")
-    )
+    name = fields.text(_("Name"), _("Such as team:support, or team:* for every team."))
+    owner = fields.MemberField(label=_("Owner"), required=False, empty_label=_("Nobody"))
 
     def __init__(self, data: Any, *, tenant: Tenant, scope: Scope | None) -> None:
         super().__init__(data, initial={"name": scope.name, "owner": scope.owner} if scope else {})

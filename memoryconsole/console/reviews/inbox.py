@@ -4,7 +4,6 @@ import uuid
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,8 +11,8 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.forms import Settlement
-from memoryconsole.console.pages import posted, reporting
-from memoryconsole.console.paging import PAGE_SIZE, page_of
+from memoryconsole.console.pages import posted, render_form, reporting
+from memoryconsole.console.paging import page_of, page_of_list
 from memoryconsole.console.reviews import forms
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Kind, SourceType
@@ -23,7 +22,7 @@ from memoryconsole.tenants.models import Agent
 
 
 def _to_tab(tab: str) -> HttpResponse:
-    return redirect(f"{reverse('inbox')}?tab={tab}")
+    return redirect(reverse("inbox", query={"tab": tab}))
 
 
 @reviewer_page.get
@@ -43,7 +42,7 @@ def index(request: Request) -> HttpResponse:
             revisions = revisions.filter(source__type=asked["source"])
         if asked["agent"]:
             revisions = revisions.filter(agent__name=asked["agent"])
-        page = Paginator(inbox.groups(revisions), PAGE_SIZE).get_page(request.GET.get("page"))
+        page = page_of_list(request, inbox.groups(revisions))
         firsts = inbox.detailed().in_bulk([group["ids"][0] for group in page])
         context["groups"] = [
             (firsts[g["ids"][0]], g["count"]) for g in page if g["ids"][0] in firsts
@@ -87,23 +86,20 @@ def item(request: Request, id: uuid.UUID) -> HttpResponse:
     revision = inbox.get_revision(request.actor, id)
     if revision.kind == Kind.PROCEDURE:
         return redirect("procedure", revision.memory_id)
-    data = posted(request)
     # A reviewer cannot edit what they cannot see, so the invisible characters are left out.
     visible = "".join(piece for piece, _note in disguises.reveal(revision.content))
-    form = forms.EditForm(data, initial={"content": visible})
+    form = forms.EditForm(posted(request), initial={"content": visible})
     if form.is_valid():
         with reporting(request, _("Released as you wrote it."), form):
             decisions.edit_and_release(request.actor, id, form.cleaned_data["content"])
-        if not form.errors:
             return _to_tab("held")
     context = {
         "revision": revision,
-        "form": form,
         "others": inbox.group_of(revision).exclude(id=id).count(),
         "readers": audience.readers_of(revision.memory.scope),
         "similar": inbox.similar(request.actor, revision),
     }
-    return render(request, "reviews/item.html", context, status=400 if form.errors else 200)
+    return render_form(request, "reviews/item.html", form, **context)
 
 
 @reviewer_page.post

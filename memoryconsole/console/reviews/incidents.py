@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.console.access import Request, reviewer_page
-from memoryconsole.console.pages import reporting
+from memoryconsole.console.pages import render_form, reporting
 from memoryconsole.console.reviews import forms
 from memoryconsole.console.sending import kept
 from memoryconsole.memories import policies, queries, visibility
@@ -30,11 +30,11 @@ EFFECTS = {
 @reviewer_page.form
 @kept.searches(unless="start")
 def index(request: Request) -> HttpResponse:
-    """Both buttons post, so that no person's id lands in an address."""
+    """Preview or start a retraction or rollback. Both post, to keep people's ids out of URLs."""
     rolling_back = "roll_back" in request.GET
     data = request.asked or None
     form = forms.RollBackForm(data) if rolling_back else forms.RetractForm(data)
-    context: dict[str, Any] = {"form": form, "rolling_back": rolling_back}
+    context: dict[str, Any] = {"rolling_back": rolling_back}
     if form.is_valid():
         with reporting(request, form=form):
             if "start" in request.POST:
@@ -43,11 +43,9 @@ def index(request: Request) -> HttpResponse:
     if form.is_bound and (subject := form.cleaned_data.get("subject")):
         # With nothing to show, the page still says that this person is known.
         trail.record(request.actor, Action.SUBJECT_READ, subject_id=subject.id)
-    past = Operation.objects.filter(policy=None, subject__fenced_at=None).select_related(
-        "author__user"
-    )
-    context["operations"] = past.order_by("-created_at")[:RECENT]
-    return render(request, "reviews/incidents.html", context, status=400 if form.errors else 200)
+    past = Operation.objects.filter(policy=None, subject__fenced_at=None)
+    context["operations"] = past.select_related("author__user").order_by("-created_at")[:RECENT]
+    return render_form(request, "reviews/incidents.html", form, **context)
 
 
 @reviewer_page.get

@@ -25,7 +25,7 @@ COUNTED_UP_TO = 10_000
 
 
 def _waiting(actor: Actor) -> Iterator[tuple[StrOrPromise, Tally, str]]:
-    """Each queue that this member's roles work on, with its length and its address."""
+    """Yield each queue that this member's roles work on, with its length and its address."""
     if actor.has_role(*REVIEWERS):
         for tab, count in inbox.counts().items():
             yield INBOX_TABS[tab], count, reverse("inbox", query={"tab": tab})

@@ -1,7 +1,6 @@
 """What an admin sets: the policy, its rules and the shared scopes; and each agent's log."""
 
 import uuid
-from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -36,13 +35,12 @@ def policy(request: Request) -> HttpResponse:
         return redirect("operation", policy_changes.draft(request.actor, form.policy()).id)
     versions = PolicyVersion.objects.select_related("author__user").prefetch_related("operations")
     context = {
-        "form": form,
         "current": current,
         "kinds": Kind.values,
         "versions": versions.order_by("-number")[:VERSIONS_SHOWN],
         "rules": Rule.objects.select_related("author__user").order_by("-created_at"),
     }
-    return render(request, "reviews/policy.html", context, status=400 if form.errors else 200)
+    return render_form(request, "reviews/policy.html", form, **context)
 
 
 @admin_page.post
@@ -70,12 +68,12 @@ def delete_rule(request: Request, id: uuid.UUID) -> HttpResponse:
 @kept.searches()
 def try_text(request: Request) -> HttpResponse:
     form = forms.DryRunForm(request.asked or None)
-    context: dict[str, Any] = {"form": form}
+    result = None
     if form.is_valid():
         with reporting(request, form=form):
             writer = Actor(request.actor.tenant, key=form.cleaned_data["key"])
-            context["result"] = dry_run.dry_run(request.actor, form.candidate(), writer=writer)
-    return render(request, "reviews/dry_run.html", context, status=400 if form.errors else 200)
+            result = dry_run.dry_run(request.actor, form.candidate(), writer=writer)
+    return render_form(request, "reviews/dry_run.html", form, result=result)
 
 
 @admin_page.get
@@ -85,9 +83,8 @@ def agent_log(request: Request, id: uuid.UUID) -> HttpResponse:
         actor_id__in=agent.keys.values("id"),
         action__in=[Action.MEMORY_WRITTEN, Action.MEMORY_CORRECTED],
     )
-    return render(
-        request, "reviews/agent.html", {"agent": agent, "page": page_of(request, writes, 50)}
-    )
+    page = page_of(request, writes, 50)
+    return render(request, "reviews/agent.html", {"agent": agent, "page": page})
 
 
 @admin_page.get
@@ -101,8 +98,7 @@ def scope_list(request: Request) -> HttpResponse:
 @admin_page.form
 def scope(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
     found = get_object_or_404(shared_scopes.all_shared(request.actor), id=id) if id else None
-    data = posted(request)
-    form = forms.ScopeForm(data, tenant=request.actor.tenant, scope=found)
+    form = forms.ScopeForm(posted(request), tenant=request.actor.tenant, scope=found)
     stamps.shows(request, form if found else None)
     if form.is_valid():
         with reporting(request, SAVED, form):

@@ -4,16 +4,16 @@ from django import forms
 from django.forms import BoundField
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.console.forms import Prose
-from memoryconsole.console.reviews.forms import Lines
+from memoryconsole.console import fields
 from memoryconsole.gate.policy import Policy, SourceRule, TopicRule
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Topic
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import scopes
 
 LONGEST_DAYS = 36_500
+LIFETIMES = {"expire_days": _("Expire a %s after"), "review_days": _("Review a %s after")}
 # The policy's tables. Each cell is a field named "table.key".
-TABLES = ("sources", "topics", "expire_days", "review_days")
+TABLES = ("sources", "topics", *LIFETIMES)
 
 
 def _days(label: Any, **options: Any) -> forms.IntegerField:
@@ -21,43 +21,32 @@ def _days(label: Any, **options: Any) -> forms.IntegerField:
 
 
 class PolicyForm(forms.Form):
-    guidance = Prose(
-        label=_("What is worth keeping"),
+    guidance = fields.Prose(
+        _("What is worth keeping"),
+        _("Agents can fetch this for their prompts. The gate does not enforce it."),
         required=False,
-        help_text=_("Agents can fetch this for their prompts. The gate does not enforce it."),
     )
-    review_scopes = Lines(
-        label=_("Scopes whose writes need review"),
+    review_scopes = fields.Lines(
+        _("Scopes whose writes need review"),
+        _("One on each line, such as team:billing, or team:* for all teams."),
         required=False,
-        help_text=_("One on each line, such as team:billing, or team:* for all teams."),
     )
-    first_party_tools = Lines(
-        label=_("First-party tools"),
+    first_party_tools = fields.Lines(
+        _("First-party tools"),
+        _("One name on each line. Their results count as a system of record’s."),
         required=False,
-        help_text=_("One name on each line. Their results count as a system of record’s."),
     )
-    keep_third_parties = forms.BooleanField(
-        label=_("Keep facts about other known people"), required=False
-    )
-    third_party_uses = Lines(
-        label=_("Purposes for which facts about other people may be used"),
+    third_party_uses = fields.Lines(
+        _("Purposes for which facts about other people may be used"),
+        _("Leave it empty for any purpose."),
         required=False,
-        help_text=_("Leave it empty for any purpose."),
     )
     held_days = _days(_("Days before an undecided item expires"))
     held_per_key = _days(_("Most items that one key may have waiting"))
-    self_approval = forms.BooleanField(
-        label=_("Let me approve my own procedures while I am the only reviewer"), required=False
+    keep_third_parties = fields.checkbox(_("Keep facts about other known people"))
+    self_approval = fields.checkbox(
+        _("Let me approve my own procedures while I am the only reviewer")
     )
-
-    field_order = [
-        "guidance",
-        "review_scopes",
-        "first_party_tools",
-        "third_party_uses",
-        "held_days",
-        "held_per_key",
-    ]
 
     def __init__(self, data: Any, *, policy: Policy) -> None:
         initial = policy.dump()
@@ -73,12 +62,8 @@ class PolicyForm(forms.Form):
                 label=topic.label, choices=TopicRule.choices
             )
         for kind in Kind:
-            self.fields[f"expire_days.{kind}"] = _days(
-                _("Expire a %s after") % kind, required=False
-            )
-            self.fields[f"review_days.{kind}"] = _days(
-                _("Review a %s after") % kind, required=False
-            )
+            for table, label in LIFETIMES.items():
+                self.fields[f"{table}.{kind}"] = _days(label % kind, required=False)
         for name, field in self.fields.items():
             if "." in name:  # in a table, where the headings stand in for a label
                 field.widget.attrs["aria-label"] = field.label
@@ -102,7 +87,7 @@ class PolicyForm(forms.Form):
         return [(topic.label, [self[f"topics.{topic}"]]) for topic in Topic]
 
     def lifetime_rows(self) -> list[tuple[str, list[BoundField]]]:
-        return [(k.value, [self[f"expire_days.{k}"], self[f"review_days.{k}"]]) for k in Kind]
+        return [(k.value, [self[f"{table}.{k}"] for table in LIFETIMES]) for k in Kind]
 
     def policy(self) -> Policy:
         values: dict[str, Any] = {table: {} for table in TABLES}

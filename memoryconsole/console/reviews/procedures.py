@@ -23,13 +23,10 @@ VERSIONS_SHOWN = 50
 
 @reviewer_page.get
 def index(request: Request) -> HttpResponse:
-    found = (
-        visibility.visible_to(request.actor)
-        .filter(kind=Kind.PROCEDURE)
-        .select_related("owner__user")
-    )
+    found = visibility.visible_to(request.actor).filter(kind=Kind.PROCEDURE)
     waiting = Count("revisions", filter=Q(revisions__review__in=HELD))
-    page = page_of(request, found.annotate(waiting=waiting).order_by("-waiting", "-updated_at"))
+    found = found.select_related("owner__user").annotate(waiting=waiting)
+    page = page_of(request, found.order_by("-waiting", "-updated_at"))
     queries.record_read(request.actor, page)
     context = {"page": page, "self_approval": procedures.may_approve_own(request.actor.tenant)}
     return render(request, "reviews/procedures.html", context)
@@ -68,10 +65,10 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "reviews/procedure.html", context)
 
 
-def _proposed(written: Written) -> uuid.UUID:
+def _show_proposal(written: Written) -> HttpResponse:
     if written.memory_id is None:
         raise Invalid(written.explanation)
-    return written.memory_id
+    return redirect("procedure", written.memory_id)
 
 
 @reviewer_page.form
@@ -79,9 +76,7 @@ def new(request: Request) -> HttpResponse:
     form = forms.ProcedureForm(posted(request))
     if form.is_valid():
         with reporting(request, _("Proposed. It waits for approval."), form):
-            return redirect(
-                "procedure", _proposed(remember.remember(request.actor, form.candidate()))
-            )
+            return _show_proposal(remember.remember(request.actor, form.candidate()))
     return render_form(request, "reviews/propose.html", form)
 
 
@@ -91,8 +86,7 @@ def propose(request: Request, id: uuid.UUID) -> HttpResponse:
     initial = {
         name: getattr(memory.revision, name) for name in ("content", "system", "system_version")
     }
-    data = posted(request)
-    form = forms.SuccessorForm(data, initial=initial | {"version": memory.version})
+    form = forms.SuccessorForm(posted(request), initial=initial | {"version": memory.version})
     if form.is_valid():
         asked = form.cleaned_data
         edit = correct.Edit(
@@ -104,9 +98,8 @@ def propose(request: Request, id: uuid.UUID) -> HttpResponse:
             written = correct.correct(request.actor, id, edit, expected_version=asked["version"])
             if written.outcome == Outcome.DUPLICATE:
                 raise Invalid(_("This is the same as the live version."))
-            return redirect("procedure", _proposed(written))
-    context = {"form": form, "memory": memory}
-    return render(request, "reviews/propose.html", context, status=400 if form.errors else 200)
+            return _show_proposal(written)
+    return render_form(request, "reviews/propose.html", form, memory=memory)
 
 
 def _rollout(request: Request) -> dict[str, Any]:
@@ -120,15 +113,13 @@ def _rollout(request: Request) -> dict[str, Any]:
 def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
     revision = inbox.get_revision(request.actor, id)
     if action == "approve":
-        with reporting(
-            request, _("Approved. This version is now live, and earlier proposals are closed.")
-        ):
+        approved = _("Approved. This version is now live, and earlier proposals are closed.")
+        with reporting(request, approved):
             procedures.approve(request.actor, id, **_rollout(request))
     elif action == "reject":
         with reporting(request, _("Rejected.")):
-            decisions.reject(
-                request.actor, [id], reason=forms.CommentForm.read(request.POST)["text"]
-            )
+            reason = forms.CommentForm.read(request.POST)["text"]
+            decisions.reject(request.actor, [id], reason=reason)
     else:
         with reporting(request, _("Comment added.")):
             procedures.comment(request.actor, id, **forms.CommentForm.read(request.POST))
@@ -138,9 +129,8 @@ def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
 @reviewer_page.post
 def rollout(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Rollout changed.")):
-        procedures.set_rollout(
-            request.actor, id, **forms.Version.read(request.POST), **_rollout(request)
-        )
+        asked = forms.Version.read(request.POST) | _rollout(request)
+        procedures.set_rollout(request.actor, id, **asked)
     return redirect("procedure", id)
 
 

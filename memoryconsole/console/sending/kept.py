@@ -19,14 +19,14 @@ SEARCH_LIFETIME = timedelta(hours=1)
 
 
 def _name(request: HttpRequest, path: str, nonce: str) -> str:
-    """The address alone opens nothing: it works for one viewer, on one page."""
+    """Return the name under which a value is kept, for one viewer on one page."""
     return f"{nonce} {stamps.viewer(request)} {path}"
 
 
 def redirect(
     request: HttpRequest, value: Any, *, path: str = "", lifetime: timedelta = RESULT_LIFETIME
 ) -> HttpResponse:
-    """Lead back to this page, or on to `path`, where `read` gives the value."""
+    """Redirect to this page or to `path`, where `read` returns the value."""
     nonce, path, query = secrets.token_urlsafe(16), path or request.path, request.GET.copy()
     sealed.reserve(name := _name(request, path, nonce), lifetime)
     sealed.fill(name, value)
@@ -36,7 +36,7 @@ def redirect(
 
 
 def read(request: HttpRequest) -> Any:
-    """The value that the address names, or None. The page says so if it is gone."""
+    """Return the value that the address names, or None. Warn if it has expired."""
     if request.method == "POST" or PARAMETER not in request.GET:
         return None
     value = sealed.read(_name(request, request.path, request.GET[PARAMETER]))
@@ -46,7 +46,7 @@ def read(request: HttpRequest) -> Any:
 
 
 def searches(*, unless: str = "") -> Callable[[View], View]:
-    """For a page whose form only asks, but may hold personal text, and so is posted.
+    """Decorate a search page whose form is posted, because it may hold personal text.
 
     The view finds the form's fields in `request.asked`, and answers afresh each time, so Back never
     shows what has since been deleted. A form with the field `unless` acts, and goes straight to it.
@@ -70,6 +70,6 @@ def searches(*, unless: str = "") -> Callable[[View], View]:
 
 
 def fields(request: HttpRequest) -> list[tuple[str, str]]:
-    """What the form sent, without the fields that every form has."""
+    """Return what the form sent, without the fields that every form has."""
     sent = ((name, value) for name, values in request.POST.lists() for value in values)
     return [each for each in sent if each[0] not in ("csrfmiddlewaretoken", stamps.FIELD)]

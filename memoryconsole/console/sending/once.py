@@ -25,7 +25,10 @@ NOTICES = SessionStorage.session_key
 
 
 def act_once(get_response: Handler) -> Handler:
-    """It comes before the session and the CSRF check, since the first answer may replace both."""
+    """Answer a repeated form with its first redirect.
+
+    It comes before the session and the CSRF check, since the first answer may replace both.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.method != "POST" or stamps.FIELD not in request.POST:
@@ -49,7 +52,7 @@ def act_once(get_response: Handler) -> Handler:
 
 
 def _name(request: HttpRequest) -> str:
-    """The same for a repeat, and for nothing else. The stamp is among the fields."""
+    """Return a name that only a repeat of this form shares. The stamp is among its fields."""
     files = [(each.name, each.size) for _field, sent in request.FILES.lists() for each in sent]
     return json.dumps([request.get_full_path(), sorted(request.POST.lists()), files])
 

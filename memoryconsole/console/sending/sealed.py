@@ -40,7 +40,7 @@ def fill(name: str, value: Any) -> None:
 
 
 def read(name: str) -> Any:
-    """The value, or None if there is none yet or it has expired."""
+    """Return the value, or None if there is none yet or it has expired."""
     row = _row(name).filter(expires_at__gt=timezone.now()).exclude(value="").first()
     return row and json.loads(encryption.decrypt(name, row.value))
 

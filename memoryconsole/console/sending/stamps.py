@@ -31,7 +31,7 @@ class Outdated(Exception):
 
 
 def viewer(request: HttpRequest) -> str:
-    """The id of the person or member, each of one tenant. On a login's own pages, the login's."""
+    """Return the id of the person or member, or of the login on its own pages."""
     actor = getattr(request, "actor", None)
     return str(actor.id if actor else request.user.pk)
 
@@ -57,7 +57,7 @@ def check(request: HttpRequest) -> None:
 def shows(request: HttpRequest, *state: object) -> None:
     """Note what this page shows, and raise `Outdated` if a form that was sent showed otherwise.
 
-    A form stands for the values that it starts with.
+    A form counts as its initial values. This builds its bound fields, so adjust them first.
     """
     values = [[f.initial for f in each] if isinstance(each, BaseForm) else each for each in state]
     request.META[SHOWN] = digest = keyed_digest("shown", json.dumps(values, default=_plain))[:32]
@@ -76,7 +76,7 @@ def stamp(context: template.RequestContext) -> str:
 
 @register.simple_tag(takes_context=True)
 def csrf_token(context: template.RequestContext) -> SafeString:
-    """Django's field, and the stamp. It replaces Django's tag, so that no form can lack one."""
+    """Render Django's CSRF field and the stamp. It replaces Django's tag, so no form lacks one."""
     values = {FIELD: stamp(context), SHOWN: context.request.META.get(SHOWN)}
     field = '<input type="hidden" name="{}" value="{}" autocomplete="off">'
     ours = format_html_join("", field, (each for each in values.items() if each[1]))

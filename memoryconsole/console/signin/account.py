@@ -17,21 +17,18 @@ from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from memoryconsole.console import access, errors
-from memoryconsole.console.pages import View, done, posted
+from memoryconsole.console import access, errors, fields
+from memoryconsole.console.pages import View, done, posted, render_form
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import adapters, provider, session
-from memoryconsole.lib import limits
 from memoryconsole.signin import logins
 from memoryconsole.tenants.models import Tenant, User
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(
-        label=_("Name"),
-        max_length=limits.NAME_CHARS,
-        required=False,
-        help_text=_("Other staff see it beside what you decide."),
+    name = fields.optional(
+        _("Name"),
+        _("Other staff see it beside what you decide."),
         widget=forms.TextInput({"autocomplete": "name", "dir": "auto"}),
     )
 
@@ -46,15 +43,14 @@ def account(request: access.Request) -> HttpResponse:
         logins.rename(user, form.cleaned_data["name"])
         return done(request, _("Your name is saved."), "account")
     context = {
-        "form": form,
         "app": Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).first(),
         "codes_left": len(_unused_codes(request)),
     }
-    return render(request, "signin/account.html", context, status=400 if form.errors else 200)
+    return render_form(request, "signin/account.html", form, **context)
 
 
 def branded(view: View) -> View:
-    """Allauth's pages know no tenant, and would seem to be another site's."""
+    """Give one of allauth's pages the member's tenant, so that it shows their name and logo."""
 
     @wraps(view)
     def wrapper(request: HttpRequest) -> HttpResponseBase:
@@ -67,7 +63,7 @@ def branded(view: View) -> View:
 
 
 def freshly_signed_in(view: View) -> View:
-    """In place of allauth's own check, which a login with no password could never pass."""
+    """Require a recent sign-in. A login with no password could never pass allauth's check."""
 
     @login_required
     @wraps(view)
@@ -85,7 +81,7 @@ def _unused_codes(request: HttpRequest) -> list[str]:
 
 
 def making_codes(view: View) -> View:
-    """For a view of allauth's that leads on to new recovery codes. Only that visit shows them."""
+    """Decorate a view of allauth's that makes recovery codes, so only the next page shows them."""
 
     @wraps(view)
     def wrapper(request: HttpRequest) -> HttpResponseBase:
@@ -132,10 +128,10 @@ class ChoosePassword(allauth.PasswordResetFromKeyView):  # type: ignore[misc]
     success_url = reverse_lazy("account_login")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        """Reading the email also gets them past a throttle that someone else has filled."""
+        """Save the password, and clear any throttle that someone else has filled."""
         response: HttpResponse = super().form_valid(form)
         self.request.session.flush()
         messages.success(self.request, _("Your password is changed. Sign in with it."))
-        adapters.forgive_wrong_passwords(self.request, form.user)
-        adapters.know_browser(response, form.user)
+        adapters.clear_throttle(self.request, form.user)
+        adapters.remember_browser(response, form.user)
         return response

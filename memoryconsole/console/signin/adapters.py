@@ -22,24 +22,26 @@ from memoryconsole.tenants.tokens import keyed_digest
 KNOWN_FOR = timedelta(days=365)
 
 
+def cookie_options() -> dict[str, Any]:
+    return {"secure": settings.SESSION_COOKIE_SECURE, "httponly": True, "samesite": "Lax"}
+
+
 def _mark(email: str) -> str:
     return keyed_digest("known browser", email.lower())
 
 
-def know_browser(response: HttpResponse, user: User) -> None:
-    """Strangers' wrong passwords never shut out a browser that has proved itself for this login."""
+def remember_browser(response: HttpResponse, user: User) -> None:
+    """Mark this browser as the login's own, so that strangers' wrong passwords never block it."""
     response.set_signed_cookie(
         settings.KNOWN_BROWSER_COOKIE_NAME,
         _mark(user.email),
         max_age=KNOWN_FOR,
         path=reverse("account_login"),
-        secure=settings.SESSION_COOKIE_SECURE,
-        httponly=True,
-        samesite="Lax",
+        **cookie_options(),
     )
 
 
-def forgive_wrong_passwords(request: HttpRequest, user: User) -> None:
+def clear_throttle(request: HttpRequest, user: User) -> None:
     throttle.clear(email_at_address=f"{user.email} {throttle.address(request)}")
 
 
@@ -77,7 +79,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def post_login(self, request: HttpRequest, user: User, **options: Any) -> HttpResponse:
         response: HttpResponse = super().post_login(request, user, **options)
-        know_browser(response, user)
+        remember_browser(response, user)
         return response
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
@@ -87,16 +89,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         resets.request(user)
 
     def add_message(
-        self,
-        request: HttpRequest,
-        level: int,
-        message_template: str = "",
-        *args: Any,
-        **kwargs: Any,
+        self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **more: Any
     ) -> None:
         # The next page shows as much.
         if not message_template.endswith(("logged_in.txt", "recovery_codes_generated.txt")):
-            super().add_message(request, level, message_template, *args, **kwargs)
+            super().add_message(request, level, message_template, *args, **more)
 
 
 class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]

@@ -13,14 +13,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_safe
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.console import access
-from memoryconsole.console.signin import session
+from memoryconsole.console.pages import is_local
+from memoryconsole.console.signin import adapters, session
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, NotFound, Problem
 from memoryconsole.privacy.addresses import absolute
@@ -35,13 +35,13 @@ REMEMBERED_FOR = timedelta(days=365)
 
 
 def addresses(tenant: Tenant) -> dict[str, str]:
-    """Each tenant has its own callback, so that no provider can answer for another."""
+    """Return a tenant's own sign-in and callback URLs, so no provider can answer for another."""
     names = ("tenant_sign_in", "provider_callback")
     return {name: absolute(reverse(name, args=[tenant.slug])) for name in names}
 
 
 def usual_tenant(request: HttpRequest) -> Tenant | None:
-    """The one whose provider this browser last came through."""
+    """Return the tenant whose provider this browser last came through."""
     slug = request.get_signed_cookie(settings.USUAL_TENANT_COOKIE_NAME, None)
     return Tenant.objects.filter(slug=slug, fenced_at=None).first() if slug else None
 
@@ -63,10 +63,6 @@ def _refuse(request: HttpRequest, tenant: Tenant, problem: Problem) -> HttpRespo
     return render(request, "signin/refused.html", context, status=problem.status)
 
 
-def _cookie_options() -> dict[str, Any]:
-    return {"secure": settings.SESSION_COOKIE_SECURE, "httponly": True, "samesite": "Lax"}
-
-
 @require_safe
 def choose(request: HttpRequest, slug: str) -> HttpResponse:
     tenant, own = _find(slug)
@@ -75,7 +71,7 @@ def choose(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_GET
 def start(request: HttpRequest, slug: str, *, staff: bool) -> HttpResponse:
-    """By a link, since the Content-Security-Policy lets no form lead to another site."""
+    """Redirect to the provider. It takes a GET, since the CSP lets no form lead to another site."""
     tenant, own = _find(slug)
     attempt, again = oidc.Attempt(addresses(tenant)["provider_callback"]), "again" in request.GET
     try:
@@ -84,15 +80,16 @@ def start(request: HttpRequest, slug: str, *, staff: bool) -> HttpResponse:
     except Problem as problem:
         return _refuse(request, tenant, problem)
     onward = request.GET.get("next", "")
-    is_ours = onward.startswith("/") and url_has_allowed_host_and_scheme(onward, None)
-    onward = onward if is_ours and len(onward) <= limits.REFERENCE_CHARS else reverse("home")
+    onward = (
+        onward if is_local(onward) and len(onward) <= limits.REFERENCE_CHARS else reverse("home")
+    )
     asked = {"attempt": asdict(attempt), "staff": staff, "again": again, "next": onward}
     response.set_cookie(
         settings.PROVIDER_COOKIE_NAME,
         signing.dumps(asked, salt=_salt(own)),
         max_age=TIME_TO_ANSWER,
         path=reverse("provider_callback", args=[slug]),
-        **_cookie_options(),
+        **adapters.cookie_options(),
     )
     return response
 
@@ -158,6 +155,9 @@ def _admit(
         context = {"tenant": tenant, "with_password": with_password}
         response = render(request, "signin/not_confirmed.html", context, status=403)
     response.set_signed_cookie(
-        settings.USUAL_TENANT_COOKIE_NAME, tenant.slug, max_age=REMEMBERED_FOR, **_cookie_options()
+        settings.USUAL_TENANT_COOKIE_NAME,
+        tenant.slug,
+        max_age=REMEMBERED_FOR,
+        **adapters.cookie_options(),
     )
     return response

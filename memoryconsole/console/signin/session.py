@@ -7,6 +7,7 @@ password, its second factors, its other tenants) is closed to them without a che
 
 import time
 
+from allauth.account.utils import perform_login
 from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,14 +16,21 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from memoryconsole.signin import identities, logins
 from memoryconsole.signin.models import Identity, SignInSettings
-from memoryconsole.tenants.models import Tenant, User
+from memoryconsole.tenants.models import Member, Tenant, User
 
 FRESH_SECONDS = 600
 
 
 def is_fresh(request: HttpRequest) -> bool:
-    """For what cannot be undone: a screen that was left open is not enough."""
+    """Return whether they signed in recently enough to do what cannot be undone."""
     return bool(time.time() - request.session.get("signed_in_at", 0) < FRESH_SECONDS)
+
+
+def start_for_member(request: HttpRequest, member: Member) -> HttpResponse:
+    auth.logout(request)
+    request.session["tenant"] = str(member.tenant_id)
+    response: HttpResponse = perform_login(request, member.user, redirect_url="/")
+    return response
 
 
 def start_for_identity(
@@ -40,9 +48,9 @@ def start_for_identity(
 
 
 def interruption(request: HttpRequest, tenant: Tenant, *, staff: bool) -> HttpResponse | None:
-    """What to answer in place of a page, if the tenant does not accept this session for it."""
+    """Return what to answer in place of a page, if the tenant does not accept this session."""
     response: HttpResponse
-    if "provider" in request.session and not _provider_stands(request, staff=staff):
+    if "provider" in request.session and not _provider_accepted(request, staff=staff):
         auth.logout(request)
         messages.warning(request, _("The sign-in settings have changed. Sign in again."))
         response = redirect("tenant_sign_in", tenant.slug)
@@ -53,7 +61,7 @@ def interruption(request: HttpRequest, tenant: Tenant, *, staff: bool) -> HttpRe
     return HttpResponseClientRefresh() if "HX-Request" in request.headers else response
 
 
-def _provider_stands(request: HttpRequest, *, staff: bool) -> bool:
+def _provider_accepted(request: HttpRequest, *, staff: bool) -> bool:
     own, came = SignInSettings.current(), request.session["provider"]
     if staff and not identities.satisfies(own, second_factor=came["second_factor"]):
         return False

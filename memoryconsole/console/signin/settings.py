@@ -4,11 +4,12 @@ from django import forms
 from django.contrib import messages
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.console import fields
 from memoryconsole.console.access import Request, admin_page
-from memoryconsole.console.pages import done, posted
+from memoryconsole.console.pages import done, field_errors, posted, render_form
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import provider
 from memoryconsole.lib import limits
@@ -23,42 +24,32 @@ LOCKED_OUT = _(
 
 
 class ProviderForm(forms.Form):
-    issuer = forms.CharField(
-        label=_("Issuer"),
+    issuer = fields.text(
+        _("Issuer"),
+        _("Such as https://id.example.com/realms/acme, exactly as its tokens name it."),
         max_length=limits.REFERENCE_CHARS,
         widget=forms.URLInput,
-        help_text=_("Such as https://id.example.com/realms/acme, exactly as its tokens name it."),
     )
-    client_id = forms.CharField(label=_("Client id"), max_length=limits.NAME_CHARS)
-    client_secret = forms.CharField(
-        label=_("Client secret"),
+    client_id = fields.text(_("Client id"))
+    client_secret = fields.optional(
+        _("Client secret"),
+        _("It is never shown again. Leave it empty to keep the one that is stored."),
         max_length=limits.REFERENCE_CHARS,
-        required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text=_("It is never shown again. Leave it empty to keep the one that is stored."),
     )
-    scopes = forms.CharField(
-        label=_("Scopes"),
-        max_length=limits.NAME_CHARS,
-        help_text=_("Separated by spaces. Staff need “email”."),
+    scopes = fields.text(_("Scopes"), _("Separated by spaces. Staff need “email”."))
+    for_staff = fields.checkbox(
+        _("Staff can sign in through it"),
+        _("Members and invited people, known at first by their verified email."),
     )
-    for_staff = forms.BooleanField(
-        label=_("Staff can sign in through it"),
-        required=False,
-        help_text=_("Members and invited people, known at first by their verified email."),
+    provider_asks_second_factor = fields.checkbox(
+        _("It always asks staff for a second factor"),
+        _("Otherwise, where one is required, its token must say that one was used."),
     )
-    provider_asks_second_factor = forms.BooleanField(
-        label=_("It always asks staff for a second factor"),
-        required=False,
-        help_text=_("Otherwise, where one is required, its token must say that one was used."),
-    )
-    for_people = forms.BooleanField(
-        label=_("People can sign in through it, to see their own memory"), required=False
-    )
-    subject_claim = forms.CharField(
-        label=_("Claim that holds a person’s subject id"),
-        max_length=limits.NAME_CHARS,
-        help_text=_(
+    for_people = fields.checkbox(_("People can sign in through it, to see their own memory"))
+    subject_claim = fields.text(
+        _("Claim that holds a person’s subject id"),
+        _(
             "Its value must be the id that your agents send. "
             "Choose one that people cannot change for themselves."
         ),
@@ -82,17 +73,14 @@ def page(request: Request) -> HttpResponse:
     stamps.shows(request, form)
     if form.is_valid():
         own.provider_asks_second_factor = form.cleaned_data["provider_asks_second_factor"]
-        try:
+        with field_errors(form, Invalid):
             if _would_shut_out(request, own):
                 raise Invalid(LOCKED_OUT, field="provider_asks_second_factor")
             configure.save_provider(request.actor, **form.cleaned_data)
-        except Invalid as problem:
-            form.add_error(problem.field, problem.detail)
-        else:
             return done(request, _("The provider is saved."), "signin_settings")
-    context = {"own": own, "form": form, "lacking": logins.staff_without_second_factor(tenant)}
-    context |= provider.addresses(tenant)
-    return render(request, "signin/settings.html", context, status=400 if form.errors else 200)
+    lacking = logins.staff_without_second_factor(tenant)
+    context = {"own": own, "lacking": lacking, **provider.addresses(tenant)}
+    return render_form(request, "signin/settings.html", form, **context)
 
 
 @admin_page.post

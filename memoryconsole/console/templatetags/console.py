@@ -55,7 +55,7 @@ def reason(code: str) -> str:
 
 @register.filter
 def inert(text: str) -> SafeString:
-    """Held text for a reviewer: nothing in it is a link, and nothing in it is invisible."""
+    """Render held text for a reviewer, with no links and with hidden characters marked."""
     marked = '<mark class="hidden-text">{}<span>{}</span></mark>'
     runs = disguises.reveal(text)
     return format_html_join(
@@ -84,7 +84,7 @@ def minute(moment: datetime) -> SafeString:
 
 @register.simple_tag
 def diff(old: str, new: str) -> SafeString:
-    """The new text, with the parts that went and came marked."""
+    """Render the new text, with removed and added parts marked."""
     # Steps read best line by line, and a statement word by word.
     unit = r"[^\n]+\n?|\n" if "\n" in old + new else r"\s*\w+|\s*\S"
     end = "\n" if "\n" in old + new else ""

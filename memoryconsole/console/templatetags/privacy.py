@@ -2,12 +2,13 @@ from collections import Counter
 from typing import Any
 
 from django import template
-from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.api.base import absolute
 from memoryconsole.privacy import addresses
 
 register = template.Library()
+register.filter("link", addresses.path)
 
 # The stores that mean something to a reader. The rest are summed as other records.
 STORES = {
@@ -25,19 +26,9 @@ STORES = {
 }
 
 
-@register.filter
-def link(linked: addresses.Linked) -> str:
-    return addresses.path(linked)
-
-
 @register.simple_tag(takes_context=True)
 def full_link(context: Any, linked: addresses.Linked) -> str:
-    path = addresses.path(linked)
-    return (
-        settings.PUBLIC_URL + path
-        if settings.PUBLIC_URL
-        else str(context["request"].build_absolute_uri(path))
-    )
+    return absolute(context["request"], addresses.path(linked))
 
 
 @register.filter

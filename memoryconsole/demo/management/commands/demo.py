@@ -41,11 +41,8 @@ class Command(serve.Command):
         with tenant_scope(tenant.id):
             if not Agent.objects.exists():
                 sample.fill(system)
-            paths = {
-                "Mira, a customer": links.create_console_link(
-                    system, sample.PERSON, lifetime=LIFETIME
-                )[1]
-            }
+            _link, path = links.create_console_link(system, sample.PERSON, lifetime=LIFETIME)
+            paths = {"Mira, a customer": path}
             for role, email in sample.STAFF.items():
                 member = members.save_member(system, email)
                 paths[str(role.label)] = links.create_member_link(system, member)[1]
