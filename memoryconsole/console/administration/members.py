@@ -1,25 +1,21 @@
 import uuid
 
-from django.contrib import messages
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.api.base import absolute
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
+from memoryconsole.console.pages import ask, confirm, done, posted
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import admin_page, ask, posted
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.tenants import invitations, members
 from memoryconsole.tenants.models import Invitation, Role
 
 
-@require_safe
-@admin_page
+@admin_page.get
 def index(request: Request) -> HttpResponse:
     made = kept.read(request)
     if made and (invitation := invitations.live().filter(id=made["id"]).first()):
@@ -31,36 +27,31 @@ def index(request: Request) -> HttpResponse:
     return render(request, "administration/members.html", context)
 
 
-def _invited(request: Request, invitation: Invitation, path: str) -> HttpResponse:
+def _send_invitation(request: Request, invitation: Invitation, path: str) -> HttpResponse:
     url = absolute(request, path)
     made = {"id": invitation.id, "url": url, "sent": invitations.send(invitation, url)}
     return kept.redirect(request, made, path=reverse("members"))
 
 
-@form_page
-@admin_page
+@admin_page.form
 def invite(request: Request) -> HttpResponse:
     return ask(
         request,
         forms.Invite(posted(request)),
-        lambda **terms: _invited(request, *invitations.invite(request.actor, **terms)),
+        lambda **terms: _send_invitation(request, *invitations.invite(request.actor, **terms)),
         title=_("Invite someone"),
         button=_("Invite"),
         back=reverse("members"),
-        section="settings",
     )
 
 
-@require_POST
-@admin_page
+@admin_page.post
 def withdraw(request: Request, id: uuid.UUID) -> HttpResponse:
     invitations.withdraw(request.actor, id)
-    messages.success(request, _("The invitation no longer works."))
-    return redirect("members")
+    return done(request, _("The invitation no longer works."), "members")
 
 
-@form_page
-@admin_page
+@admin_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
     form = forms.Membership(posted(request), initial={"roles": member.roles})
@@ -70,7 +61,6 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
 
     def save(roles: list[str], subject: str = "") -> HttpResponse:
         members.change_member(request.actor, id, roles=roles, subject=subject)
-        messages.success(request, _("Saved. It holds from their next page."))
         stepped_down = member == request.member and Role.ADMIN not in roles
         return redirect("home" if stepped_down else "members")
 
@@ -78,24 +68,22 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         request,
         form,
         save,
+        success=_("Saved. It holds from their next page."),
         title=member.label,
         lede=member.user.email if member.user.name else "",
         button=_("Save"),
         back=reverse("members"),
-        section="settings",
         template="administration/member.html",
         member=member,
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def reset(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
-    return ask(
+    return confirm(
         request,
-        Form(posted(request)),
-        lambda: _invited(request, *invitations.invite_again(request.actor, id)),
+        lambda: _send_invitation(request, *invitations.invite_again(request.actor, id)),
         title=_("Reset the sign-in of %(name)s?") % {"name": member.label},
         lede=_(
             "They are signed out, and lose their password and second factor. You get a link with "
@@ -103,24 +91,20 @@ def reset(request: Request, id: uuid.UUID) -> HttpResponse:
         ),
         button=_("Reset"),
         back=reverse("member", args=[id]),
-        section="settings",
         danger=True,
     )
 
 
-@form_page
-@admin_page
+@admin_page.form
 def remove(request: Request, id: uuid.UUID) -> HttpResponse:
     member = members.get_member(request.actor, id)
 
     def act() -> HttpResponse:
         members.remove(request.actor, id)
-        messages.success(request, _("Removed."))
-        return redirect("home" if member == request.member else "members")
+        return done(request, _("Removed."), "home" if member == request.member else "members")
 
-    return ask(
+    return confirm(
         request,
-        Form(posted(request)),
         act,
         title=_("Remove %(name)s?") % {"name": member.label},
         lede=_(
@@ -129,6 +113,5 @@ def remove(request: Request, id: uuid.UUID) -> HttpResponse:
         ),
         button=_("Remove"),
         back=reverse("member", args=[id]),
-        section="settings",
         danger=True,
     )

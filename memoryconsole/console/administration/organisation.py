@@ -1,16 +1,15 @@
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from memoryconsole.console.access import Request, form_page
+from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
-from memoryconsole.console.reviews.common import admin_page, posted, reporting
+from memoryconsole.console.pages import posted, render_form, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.tenants import setup
 
 
-@form_page
-@admin_page
+@admin_page.form
 def organisation(request: Request) -> HttpResponse:
     tenant = request.actor.tenant
     initial = {name: getattr(tenant, name) for name in ("name", "return_url", "requires_reason")}
@@ -21,7 +20,5 @@ def organisation(request: Request) -> HttpResponse:
     if form.is_valid():
         with reporting(request, _("Saved."), form):
             setup.update_tenant(request.actor, **form.cleaned_data)
-        if not form.errors:
             return redirect("organisation")
-    status = 400 if form.errors else 200
-    return render(request, "administration/organisation.html", {"form": form}, status=status)
+    return render_form(request, "administration/organisation.html", form)

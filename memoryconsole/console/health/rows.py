@@ -2,15 +2,15 @@
 
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Event
+from memoryconsole.console.access import AUDITORS
 from memoryconsole.console.health.chart import written
 from memoryconsole.evaluation.models import Result
 from memoryconsole.health.figure import Figure, Part, Rows, Unit
@@ -22,12 +22,10 @@ from memoryconsole.recall.models import AgentAction
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Role
 
-AUDITORS = (Role.ADMIN, Role.PRIVACY_OFFICER)
 OFFICERS = (Role.PRIVACY_OFFICER,)
 
 
-@dataclass(frozen=True)
-class About:
+class About(NamedTuple):
     id: uuid.UUID | None
     note: str
     url: str = ""
@@ -35,8 +33,7 @@ class About:
     roles: tuple[Role, ...] = tuple(REVIEWERS)
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     about: About
     url: str
     parts: list[Part]
@@ -91,7 +88,7 @@ def _wall(check: WallCheck) -> str:
 
 
 def describe(actor: Actor, figure: Figure, rows: Rows, ids: Iterable[Any]) -> list[Row]:
-    """Only for one page of them, since saying which parts a row is in can be costly."""
+    """Describe one page of rows. Working out which parts a row is in is too costly for more."""
     order = list(ids)
     parts = {f"in_{code}": part for code, part in figure.parts.items() if part.condition}
     shown = rows.filter(pk__in=order).annotate(**{n: Q(p.condition) for n, p in parts.items()})

@@ -8,7 +8,6 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
 
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import TABS, FilterForm
@@ -27,8 +26,7 @@ QUESTIONS_SHOWN = 3
 LATELY = timedelta(days=30)
 
 
-@require_safe
-@person_page
+@person_page.get
 def memories(request: PersonRequest) -> HttpResponse:
     asked = FilterForm.read(request.GET)
     matching = queries.find_memories(
@@ -75,7 +73,7 @@ def memories(request: PersonRequest) -> HttpResponse:
 
 
 def _last_visit(request: PersonRequest) -> datetime | None:
-    """The one before this session, so that what is new stays marked while they look around."""
+    """Note this visit, and return the one before this session, so that news stays marked."""
     if "last_visit" not in request.session:
         visited_at = request.person.visited_at
         request.session["last_visit"] = visited_at and visited_at.isoformat()
@@ -84,8 +82,7 @@ def _last_visit(request: PersonRequest) -> datetime | None:
     return datetime.fromisoformat(noted) if noted else None
 
 
-@require_safe
-@person_page
+@person_page.get
 def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     related = queries.related(request.actor, memory)
@@ -117,8 +114,7 @@ def _with_predecessors(memory: Memory, newest_first: list[Revision]) -> list[tup
     return pairs[::-1]
 
 
-@require_safe
-@person_page
+@person_page.get
 def activity(request: PersonRequest) -> HttpResponse:
     recalls = log.with_results(request.actor)
     only = FilterForm.read(request.GET)["memory"]
@@ -126,26 +122,19 @@ def activity(request: PersonRequest) -> HttpResponse:
     ids = {result.memory_id for recall in page for result in recall.results.all()}
     known = visibility.visible_to(request.actor).in_bulk(ids)
     queries.record_read(request.actor, known.values())
-    versions = Revision.objects.filter(memory__in=list(known))
-    texts = {
-        (id, number): text
-        for id, number, text in versions.values_list("memory", "number", "content")
-    }
-    entries = [
-        (
-            recall,
-            [
-                (each, known.get(each.memory_id), texts.get((each.memory_id, each.version)))
-                for each in recall.results.all()
-            ],
-        )
-        for recall in page
-    ]
+    versions = Revision.objects.filter(memory__in=[*known]).values_list(
+        "memory", "number", "content"
+    )
+    texts = {(id, number): text for id, number, text in versions}
+    entries = []
+    for recall in page:
+        given = recall.results.all()
+        rows = [(r, known.get(r.memory_id), texts.get((r.memory_id, r.version))) for r in given]
+        entries.append((recall, rows))
     return render(request, "person/activity.html", {"page": page, "entries": entries, "only": only})
 
 
-@require_safe
-@person_page
+@person_page.get
 def deleted(request: PersonRequest) -> HttpResponse:
     page = page_of(request, deletions.events(request.person))
     context = {"page": page, "deletions": deletions.described(page)}

@@ -3,18 +3,20 @@
 import uuid
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.utils.translation import gettext as _
 
-from memoryconsole.console.access import Request, form_page
-from memoryconsole.console.forms import Checked, Ids
+from memoryconsole.console import fields
+from memoryconsole.console.access import Request, officer_page
+from memoryconsole.console.forms import Checked
+from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.reviews.common import officer_page, reporting
 from memoryconsole.console.sending import kept
 from memoryconsole.lib import limits
-from memoryconsole.privacy import exports, findings
+from memoryconsole.privacy import exports, findings, revocation
 from memoryconsole.privacy.models import Finding
 from memoryconsole.tenants import subjects
 
@@ -25,17 +27,16 @@ class WhoseForm(Checked):
 
 
 class DecisionForm(Checked):
-    id = Ids()
+    id = fields.Ids()
     decision = forms.ChoiceField(choices=Finding.Decision.choices)
     text = forms.CharField(required=False, max_length=2 * limits.MESSAGE_CHARS)
     seen = forms.IntegerField(required=False)
 
 
-@form_page
-@officer_page
+@officer_page.form
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     if request.method == "POST":
-        with reporting(request, ""):
+        with reporting(request):
             code = exports.share(request.actor, id)
             digest = exports.get_export(request.actor, id).code_digest
             return kept.redirect(request, {digest: code})
@@ -48,14 +49,21 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "privacy/export.html", context)
 
 
-@require_safe
-@officer_page
+@officer_page.get
 def download(request: Request, id: uuid.UUID) -> HttpResponseBase:
     return exports.download(request.actor, id)
 
 
-@require_safe
-@officer_page
+@officer_page.post
+def revoke(request: Request, id: uuid.UUID) -> HttpResponse:
+    if revocation.revoke(request.actor, id):
+        messages.success(request, _("Revoked. The link and its code no longer work."))
+    else:
+        messages.info(request, _("There is no link to revoke."))
+    return redirect("privacy_export", id)
+
+
+@officer_page.get
 def mentions(request: Request) -> HttpResponse:
     whose = {name: id for name, id in WhoseForm.read(request.GET).items() if id}
     waiting = findings.waiting().filter(**whose).select_related("erasure", "export__subject")
@@ -65,12 +73,11 @@ def mentions(request: Request) -> HttpResponse:
     return render(request, "privacy/mentions.html", context)
 
 
-@require_POST
-@officer_page
+@officer_page.post
 def decide(request: Request) -> HttpResponse:
     asked = DecisionForm.read(request.POST)
-    for id in asked["id"]:
-        with reporting(request, ""):
-            given = {"text": asked["text"], "seen": asked["seen"]}
-            findings.decide(request.actor, id, asked["decision"], **given)
+    ids, decision = asked.pop("id"), asked.pop("decision")
+    for id in ids:
+        with reporting(request):
+            findings.decide(request.actor, id, decision, **asked)
     return redirect(f"{reverse('privacy_mentions')}?{request.GET.urlencode()}")

@@ -11,33 +11,29 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.response import TemplateResponse
 from django.urls import reverse, reverse_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from memoryconsole.console import access, errors
-from memoryconsole.console.reviews.common import posted
+from memoryconsole.console import access, errors, fields
+from memoryconsole.console.pages import View, done, posted, render_form
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import adapters, provider, session
-from memoryconsole.lib import limits
 from memoryconsole.signin import logins
 from memoryconsole.tenants.models import Tenant, User
 
 
 class NameForm(forms.Form):
-    name = forms.CharField(
-        label=_("Name"),
-        max_length=limits.NAME_CHARS,
-        required=False,
-        help_text=_("Other staff see it beside what you decide."),
+    name = fields.optional(
+        _("Name"),
+        _("Other staff see it beside what you decide."),
         widget=forms.TextInput({"autocomplete": "name", "dir": "auto"}),
     )
 
 
-@access.form_page
-@access.account_page
+@access.member_page.form
 def account(request: access.Request) -> HttpResponse:
     if not isinstance(user := request.user, User):  # they came through the provider
         refused = request.method == "POST"
@@ -45,18 +41,16 @@ def account(request: access.Request) -> HttpResponse:
     form = NameForm(posted(request), initial={"name": user.name})
     if form.is_valid():
         logins.rename(user, form.cleaned_data["name"])
-        messages.success(request, _("Your name is saved."))
-        return redirect("account")
+        return done(request, _("Your name is saved."), "account")
     context = {
-        "form": form,
         "app": Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).first(),
         "codes_left": len(_unused_codes(request)),
     }
-    return render(request, "signin/account.html", context, status=400 if form.errors else 200)
+    return render_form(request, "signin/account.html", form, **context)
 
 
-def branded(view: access.View) -> access.View:
-    """Allauth's pages know no tenant, and would seem to be another site's."""
+def branded(view: View) -> View:
+    """Give one of allauth's pages the member's tenant, so that it shows their name and logo."""
 
     @wraps(view)
     def wrapper(request: HttpRequest) -> HttpResponseBase:
@@ -68,8 +62,8 @@ def branded(view: access.View) -> access.View:
     return wrapper
 
 
-def freshly_signed_in(view: access.View) -> access.View:
-    """In place of allauth's own check, which a login with no password could never pass."""
+def freshly_signed_in(view: View) -> View:
+    """Require a recent sign-in. A login with no password could never pass allauth's check."""
 
     @login_required
     @wraps(view)
@@ -86,8 +80,8 @@ def _unused_codes(request: HttpRequest) -> list[str]:
     return [code for each in codes for code in each.wrap().get_unused_codes()]
 
 
-def making_codes(view: access.View) -> access.View:
-    """For a view of allauth's that leads on to new recovery codes. Only that visit shows them."""
+def making_codes(view: View) -> View:
+    """Decorate a view of allauth's that makes recovery codes, so only the next page shows them."""
 
     @wraps(view)
     def wrapper(request: HttpRequest) -> HttpResponseBase:
@@ -134,10 +128,10 @@ class ChoosePassword(allauth.PasswordResetFromKeyView):  # type: ignore[misc]
     success_url = reverse_lazy("account_login")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        """Reading the email also gets them past a throttle that someone else has filled."""
+        """Save the password, and clear any throttle that someone else has filled."""
         response: HttpResponse = super().form_valid(form)
         self.request.session.flush()
         messages.success(self.request, _("Your password is changed. Sign in with it."))
-        adapters.forgive_wrong_passwords(self.request, form.user)
-        adapters.know_browser(response, form.user)
+        adapters.clear_throttle(self.request, form.user)
+        adapters.remember_browser(response, form.user)
         return response
