@@ -1,5 +1,6 @@
+from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.db import transaction
@@ -7,10 +8,12 @@ from django.http import HttpRequest, HttpResponseBase
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from memoryconsole.api import problems, rate_limit
-from memoryconsole.api.fields import Input
+from memoryconsole.api import idempotency, problems, rate_limit
+from memoryconsole.api.fields import Input, Text
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Forbidden, Invalid, Problem, TooLarge
 from memoryconsole.tenants import keys, locks, tokens
@@ -20,10 +23,17 @@ from memoryconsole.tenants.isolation import tenant_scope
 CALLER = "Memory-Caller"
 UNKNOWN_KEY = "Send a live key as `Authorization: Bearer KEY`."
 
+T = TypeVar("T")
+
 
 class LengthRequired(Problem):
     status = 411
     code = "length_required"
+
+
+class PathIds(Input):
+    subject = Text(required=False)
+    thread = Text(required=False)
 
 
 def bearer_token(request: HttpRequest | Request) -> str:
@@ -41,9 +51,6 @@ class KeyAuthentication(BaseAuthentication):
         if actor := keys.authenticate(bearer_token(request)):
             return None, actor
         raise AuthenticationFailed(UNKNOWN_KEY)
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
 
 
 class View(APIView):
@@ -78,6 +85,8 @@ class View(APIView):
         if "Transfer-Encoding" in request.headers and not length:
             raise LengthRequired("Send the body with a Content-Length.")
         request.body  # noqa: B018 (kept, for when `in_order` starts again)
+        if ids := {name: kwargs[name] for name in ("subject", "thread") if name in kwargs}:
+            PathIds.read(ids)
 
     def check_throttles(self, request: Request) -> None:
         if self.actor.key:
@@ -101,3 +110,10 @@ class View(APIView):
         # An empty filter is no filter, but an empty subject or scope is more likely a mistake.
         given = parameters.dict().items()
         return shape.read({k: v if v or k in ("subject", "scope") else None for k, v in given})
+
+    def once(self, act: Callable[[], T]) -> T:
+        """Run `act`, unless this request is a repeat. It must return only ids and codes."""
+        return idempotency.once(self.request, self.actor, act)
+
+    def show(self, shape: type[Serializer[Any]], instance: Any, status: int = 200) -> Response:
+        return Response(shape(instance, context={"request": self.request}).data, status=status)

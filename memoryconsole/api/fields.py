@@ -51,12 +51,9 @@ class Input(serializers.Serializer[Any]):
 
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:
-        return shared(cls).check(data)
-
-    def check(self, data: Any) -> dict[str, Any]:
         if not isinstance(data, Mapping):
             raise ValidationError({"body": ["Expected a JSON object."]})
-        return dict(self.run_validation(data))
+        return dict(shared(cls).run_validation(data))
 
 
 class Output(serializers.Serializer[Any]):
@@ -220,3 +217,7 @@ def subject_field(**options: Any) -> Text:
     return Text(
         required=False, help_text="Your own id for the person, compared exactly.", **options
     )
+
+
+class SubjectQuery(Input):
+    subject = subject_field(default="")

@@ -1,19 +1,20 @@
 """Keyset paging: each row comes exactly once, whatever is added or deleted between pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.core import signing
 from django.db.models import Model, Q, QuerySet
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
-from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from memoryconsole.api.base import absolute
+from memoryconsole.api.base import View, absolute
 from memoryconsole.api.fields import Input, Text
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
+from memoryconsole.tenants.actors import Actor
 
 M = TypeVar("M", bound=Model)
 
@@ -27,23 +28,22 @@ class PageQuery(Input):
     )
 
 
-def page_of(name: str, item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+def page_of(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+    name = item.__name__.replace("Serializer", "Page")
     next_page = serializers.URLField(allow_null=True, help_text="The next page, if there is one.")
     return inline_serializer(name, {"results": item(many=True), "next": next_page})
 
 
-def serialized(item: type[serializers.Serializer[Any]]) -> Callable[[list[Any]], Any]:
-    return lambda page: item(page, many=True).data
-
-
 def paginate(
-    request: Request,
+    view: View,
     rows: QuerySet[M],
     query: dict[str, Any],
-    render: Callable[[list[M]], Sequence[Any]],
-    *,
+    item: type[serializers.Serializer[Any]],
+    record: Callable[[Actor, list[M]], None] | None = None,
     order: str = "-created_at",
-) -> dict[str, Any]:
+) -> Response:
+    """Answer with one page of `rows`. `record` audits the reading of that page."""
+    request = view.request
     field = order.removeprefix("-")
     beyond, tiebreak = ("lt", "-id") if order.startswith("-") else ("gt", "id")
     if "cursor" in query:
@@ -58,4 +58,7 @@ def paginate(
     if len(found) > len(page):
         cursor = signing.dumps([str(getattr(page[-1], field)), str(page[-1].pk)], salt=order)
         next_url = replace_query_param(absolute(request, request.get_full_path()), "cursor", cursor)
-    return {"results": render(page), "next": next_url}
+    if record:
+        record(view.actor, page)
+    results = item(page, many=True, context={"request": request}).data
+    return Response({"results": results, "next": next_url})

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import IO, Any
 
 from rest_framework import negotiation, parsers, renderers
@@ -9,15 +9,10 @@ from memoryconsole.lib import limits
 
 
 class JSONParser(parsers.JSONParser):
-    def parse(
-        self,
-        stream: IO[Any],
-        media_type: str | None = None,
-        parser_context: Mapping[str, Any] | None = None,
-    ) -> Any:
+    def parse(self, stream: IO[Any], *args: Any, **kwargs: Any) -> Any:
         try:
             # JSON is UTF-8 whatever the request claims; "-sig" allows a byte-order mark.
-            return super().parse(stream, media_type, {"encoding": "utf-8-sig"})
+            return super().parse(stream, parser_context={"encoding": "utf-8-sig"})
         except RecursionError:
             raise ParseError(
                 f"The body is nested too deeply. Metadata may have {limits.METADATA_DEPTH} levels."

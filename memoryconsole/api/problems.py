@@ -33,12 +33,16 @@ class ProblemSerializer(serializers.Serializer[Any]):
     errors = FieldErrorSerializer(many=True, required=False)  # type: ignore[assignment]
 
 
-def response(status: int, code: str, detail: str, **extra: Any) -> JsonResponse:
+def response(
+    status: int, code: str, detail: str, *, retry_after: int | None = None, **extra: Any
+) -> JsonResponse:
     title = HTTPStatus(status).phrase
     body = {"type": "about:blank", "title": title, "status": status, "code": code, "detail": detail}
     answer = JsonResponse(body | extra, status=status, content_type=MEDIA_TYPE)
     if status == HTTPStatus.UNAUTHORIZED:
         answer["WWW-Authenticate"] = "Bearer"
+    if retry_after is not None:
+        answer["Retry-After"] = retry_after
     return answer
 
 
@@ -46,6 +50,10 @@ def field_errors(error: exceptions.ValidationError | Problem) -> list[dict[str, 
     if isinstance(error, Problem):
         return [{"field": error.field, "detail": error.detail}] if error.field else []
     return list(_flatten(error.detail, ""))[:MOST_ERRORS]
+
+
+def describe(error: exceptions.ValidationError) -> str:
+    return " ".join(f"{each['field']}: {each['detail']}" for each in field_errors(error))
 
 
 def _flatten(detail: Any, path: str) -> Iterator[dict[str, str]]:
@@ -63,14 +71,10 @@ def _flatten(detail: Any, path: str) -> Iterator[dict[str, str]]:
 def handle(error: Exception, context: Any = None) -> JsonResponse | None:
     if isinstance(error, Problem):
         errors = {"errors": field_errors(error)} if error.field else {}
-        answer = response(error.status, error.code, str(error), **errors)
-        if isinstance(error, RateLimited):
-            answer["Retry-After"] = str(error.retry_after)
-        return answer
+        wait = error.retry_after if isinstance(error, RateLimited) else None
+        return response(error.status, error.code, str(error), retry_after=wait, **errors)
     if isinstance(error, exceptions.ValidationError):
-        found = field_errors(error)
-        detail = " ".join(f"{each['field']}: {each['detail']}" for each in found)
-        return response(400, "invalid", detail, errors=found)
+        return response(400, "invalid", describe(error), errors=field_errors(error))
     if isinstance(error, exceptions.APIException):
         return response(error.status_code, error.default_code, str(error.detail))
     if isinstance(error, SuspiciousOperation):
@@ -86,15 +90,12 @@ def failure(error: BaseException | None) -> JsonResponse:
     if isinstance(error, Problem):  # from the ledger, at the commit
         return response(error.status, error.code, "The ledger could not be written. Try again.")
     if timed_out(error):
-        answer = response(503, "timeout", str(TOO_SLOW))
-        answer["Retry-After"] = "5"
-        return answer
+        return response(503, "timeout", str(TOO_SLOW), retry_after=5)
     # The serving role has no privileges while a restore is under way.
     restoring = isinstance(error and error.__cause__, InsufficientPrivilege)
     if restoring or isinstance(error, OperationalError | InterfaceError):
-        answer = response(503, "unavailable", "The database did not answer. Try again.")
-        answer["Retry-After"] = "1"
-        return answer
+        detail = "The database did not answer. Try again."
+        return response(503, "unavailable", detail, retry_after=1)
     return response(500, "server_error", "Something went wrong on the server.")
 
 

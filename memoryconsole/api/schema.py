@@ -1,20 +1,50 @@
-"""What drf-spectacular cannot work out alone."""
+"""Describes the views to drf-spectacular, which makes the OpenAPI document."""
 
-from typing import Any
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from drf_spectacular import openapi
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.plumbing import force_instance
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 
-from memoryconsole.api import fields
+from memoryconsole.api import fields, idempotency
 from memoryconsole.api.problems import MEDIA_TYPE, ProblemSerializer
 
+SENTENCE_END = re.compile(r"\.(?:\s+|$)")
 RETRY_AFTER = {
     "description": "Seconds until the key may call again.",
     "required": True,
     "schema": {"type": "integer", "minimum": 1},
 }
+
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+def operation(
+    name: str,
+    takes: type[fields.Input] | None,
+    returns: Any,
+    *parameters: OpenApiParameter,
+    idempotent: bool = False,
+    tag: str = "",
+) -> Callable[[Handler], Handler]:
+    """Document a handler. `takes` is the query of a GET or a DELETE, and otherwise the body."""
+
+    def decorate(handler: Handler) -> Handler:
+        query = [takes] if takes and handler.__name__ in ("get", "delete") else []
+        return extend_schema(
+            operation_id=name,
+            tags=[tag] if tag else None,
+            parameters=[*query, *parameters, *([idempotency.PARAMETER] if idempotent else [])],
+            request=None if query else takes,
+            responses=returns,
+        )(handler)
+
+    return decorate
 
 
 class KeyScheme(OpenApiAuthenticationExtension):
@@ -26,20 +56,28 @@ class KeyScheme(OpenApiAuthenticationExtension):
 
 
 class AutoSchema(openapi.AutoSchema):
+    """A handler's docstring gives its summary in the first sentence, and then its description."""
+
+    def get_summary(self) -> str:
+        return SENTENCE_END.split(super().get_description())[0]
+
+    def get_description(self) -> str:  # type: ignore[override]
+        return SENTENCE_END.split(super().get_description(), maxsplit=1)[1]
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
-        operation = super().get_operation(*args, **kwargs)
-        if operation:
+        described = super().get_operation(*args, **kwargs)
+        if described:
             problem = self.resolve_serializer(ProblemSerializer, "response").ref
-            operation["responses"]["429"] = {
+            described["responses"]["429"] = {
                 "description": "The key is over its rate limit, and nothing was done.",
                 "headers": {"Retry-After": RETRY_AFTER},
                 "content": {MEDIA_TYPE: {"schema": problem}},
             }
-            operation["responses"]["default"] = {
+            described["responses"]["default"] = {
                 "description": "An error, as an RFC 9457 problem document.",
                 "content": {MEDIA_TYPE: {"schema": problem}},
             }
-        return operation
+        return described
 
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
         schema = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]

@@ -13,10 +13,6 @@ from memoryconsole.threads.models import Role
 ITEM_FIELDS = {"type", "tool_calls", "tool_call_id"}
 
 
-class ThreadPath(fields.Input):
-    thread = fields.Text()
-
-
 class MessageInput(fields.Input):
     role = fields.Choice(
         [each for each in Role.values if each != Role.OTHER],

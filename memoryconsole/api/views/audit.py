@@ -2,16 +2,18 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memoryconsole.api import fields, paging
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.audit import export, trail
 from memoryconsole.audit.models import Action
 from memoryconsole.tenants.actors import ActorType
+
+FILES = {(200, "application/jsonl"): OpenApiTypes.BINARY, (200, "text/csv"): OpenApiTypes.BINARY}
 
 
 class AuditSearch(fields.Input):
@@ -56,32 +58,23 @@ def _search(query: dict[str, Any]) -> trail.Search:
 
 
 class Events(View):
-    @extend_schema(
-        operation_id="list_events",
-        summary="Search the audit trail",
-        tags=["tenant"],
-        parameters=[AuditQuery],
-        responses=paging.page_of("EventPage", EventSerializer),
-    )
+    @operation("list_events", AuditQuery, paging.page_of(EventSerializer), tag="tenant")
     def get(self, request: Request) -> Response:
-        """Needs `privacy`. Every change and read, newest first, as ids only."""
+        """Search the audit trail.
+
+        Needs `privacy`. Every change and read, newest first, as ids only.
+        """
         query = self.query(AuditQuery)
         events = trail.read(self.actor, _search(query))
-        return Response(paging.paginate(request, events, query, paging.serialized(EventSerializer)))
+        return paging.paginate(self, events, query, EventSerializer)
 
 
 class Export(View):
-    @extend_schema(
-        operation_id="export_events",
-        summary="Export the audit trail",
-        tags=["tenant"],
-        parameters=[AuditExportQuery],
-        responses={
-            (200, "application/jsonl"): OpenApiTypes.BINARY,
-            (200, "text/csv"): OpenApiTypes.BINARY,
-        },
-    )
+    @operation("export_events", AuditExportQuery, FILES, tag="tenant")
     def get(self, request: Request) -> StreamingHttpResponse:
-        """Needs `privacy`. All that the search finds, oldest first, in one streamed file."""
+        """Export the audit trail.
+
+        Needs `privacy`. All that the search finds, oldest first, in one streamed file.
+        """
         query = self.query(AuditExportQuery)
         return export.download(self.actor, _search(query), query["format"])

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memoryconsole.api import fields
 from memoryconsole.api.base import View
-from memoryconsole.api.views.threads import SubjectQuery, ThreadView
+from memoryconsole.api.fields import SubjectQuery
+from memoryconsole.api.schema import operation
 from memoryconsole.lib import limits
 from memoryconsole.recall import build, profile
 from memoryconsole.tenants import scopes
@@ -93,46 +93,33 @@ class ModeSerializer(s.Serializer[Any]):
     recalls = s.BooleanField(help_text="If false, give it no tool that reads memory.")
 
 
-class Context(ThreadView):
-    @extend_schema(
-        operation_id="build_context",
-        summary="Build the context for the next model call",
-        request=ContextInput,
-        responses=ContextSerializer,
-    )
+class Context(View):
+    @operation("build_context", ContextInput, ContextSerializer)
     def post(self, request: Request, thread: str) -> Response:
-        """Needs `read`. It fits the budget, or answers 422 `turn_too_large`."""
+        """Build the context for the next model call.
+
+        Needs `read`. It fits the budget, or answers 422 `turn_too_large`.
+        """
         asked = ContextInput.read(request.data)
         subject = asked.pop("subject")
         built = build.build(self.actor, thread, subject=subject, options=build.Options(**asked))
-        return Response(ContextSerializer(built).data)
+        return self.show(ContextSerializer, built)
 
 
 class Profile(View):
-    @extend_schema(
-        operation_id="get_profile",
-        summary="Read a short index of what is known",
-        tags=["recall"],
-        parameters=[ProfileQuery],
-        responses=ProfileSerializer,
-    )
+    @operation("get_profile", ProfileQuery, ProfileSerializer, tag="recall")
     def get(self, request: Request) -> Response:
-        """Needs `read`. Up to three lines on each topic."""
-        return Response(
-            ProfileSerializer(profile.profile(self.actor, **self.query(ProfileQuery))).data
-        )
+        """Read a short index of what is known. Needs `read`. Up to three lines on each topic."""
+        return self.show(ProfileSerializer, profile.profile(self.actor, **self.query(ProfileQuery)))
 
 
 class Mode(View):
-    @extend_schema(
-        operation_id="get_agent",
-        summary="See whether memory is on for this agent",
-        tags=["tenant"],
-        parameters=[SubjectQuery],
-        responses=ModeSerializer,
-    )
+    @operation("get_agent", SubjectQuery, ModeSerializer, tag="tenant")
     def get(self, request: Request) -> Response:
-        """Any live key may ask. Name the subject, since a pilot covers only some."""
+        """See whether memory is on for this agent.
+
+        Any live key may ask. Name the subject, since a pilot covers only some.
+        """
         agent = self.actor.agent
         assert agent
         subject = scopes.subject_for(self.actor, self.query(SubjectQuery)["subject"])

@@ -5,26 +5,20 @@ from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponseBase
-from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
+from drf_spectacular.utils import OpenApiResponse, inline_serializer
 from rest_framework import serializers as s
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, outcomes, paging
+from memoryconsole.api import fields, outcomes, paging
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import DeletedSerializer, TrustField, WrittenSerializer
 from memoryconsole.api.serializers.writes import SourceInput
-from memoryconsole.api.views.memories import (
-    HELD,
-    IF_MATCH,
-    REJECTED,
-    AddressQuery,
-    expected_version,
-)
+from memoryconsole.api.views.memories import IF_MATCH, NOT_STORED, AddressQuery, expected_version
 from memoryconsole.lib import limits
 from memoryconsole.memories import documents
-from memoryconsole.memories.models import Memory
 from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate
 from memoryconsole.recall import log
@@ -71,10 +65,8 @@ class DocumentInput(DocumentQuery):
         if ("content" in attrs) == ("value" in attrs):
             raise ValidationError({"content": ["Give either content or value."]})
         if "value" in attrs:
-            attrs |= {
-                "content": json.dumps(attrs.pop("value"), ensure_ascii=False),
-                "is_json": True,
-            }
+            attrs["content"] = json.dumps(attrs.pop("value"), ensure_ascii=False)
+            attrs["is_json"] = True
         return attrs
 
 
@@ -98,69 +90,57 @@ class DocumentSerializer(fields.Output):
 
 
 class Documents(View):
-    @extend_schema(
-        operation_id="write_document",
-        summary="Write a document",
-        parameters=[IF_MATCH, idempotency.PARAMETER],
-        request=DocumentInput,
-        responses={
+    @operation(
+        "write_document",
+        DocumentInput,
+        {
             201: OpenApiResponse(
                 WrittenSerializer, "`stored`: a new document, or its next version."
             ),
             200: OpenApiResponse(WrittenSerializer, "`duplicate`: it already said that."),
-            202: HELD,
-            **REJECTED,
+            **NOT_STORED,
         },
+        IF_MATCH,
+        idempotent=True,
     )
     def post(self, request: Request) -> HttpResponseBase:
-        """Needs `write`. With `If-Match: "0"`, there must be none at that path yet."""
+        """Write a document.
+
+        Needs `write`. With `If-Match: "0"`, there must be none at that path yet.
+        """
         asked = DocumentInput.read(request.data)
         candidate = Candidate(**asked, expected_version=expected_version(request))
-        result = idempotency.once(
-            request, self.actor, lambda: outcomes.keep(remember.remember(self.actor, candidate))
-        )
+        result = self.once(lambda: outcomes.keep(remember.remember(self.actor, candidate)))
         return outcomes.answer(self.actor, result)
 
-    @extend_schema(
-        operation_id="list_documents",
-        summary="Read documents",
-        parameters=[DocumentsQuery],
-        responses=paging.page_of("DocumentPage", DocumentSerializer),
-    )
+    @operation("list_documents", DocumentsQuery, paging.page_of(DocumentSerializer))
     def get(self, request: Request) -> Response:
-        """Needs `read`. Those in use in exactly that scope, by path."""
+        """Read documents. Needs `read`. Those in use in exactly that scope, by path."""
         query = self.query(DocumentsQuery)
         found = documents.in_use(
             self.actor, subject=query.get("subject", ""), scope=query.get("scope", "")
         ).filter(path__startswith=query.get("prefix", ""))
         found = found.filter(path=query["path"]) if "path" in query else found
+        return paging.paginate(self, found, query, DocumentSerializer, log.record_use, order="path")
 
-        def render(page: list[Memory]) -> Any:
-            log.record_use(self.actor, page)
-            return DocumentSerializer(page, many=True).data
-
-        return Response(paging.paginate(request, found, query, render, order="path"))
-
-    @extend_schema(
-        operation_id="delete_document",
-        summary="Delete a document",
-        parameters=[DocumentQuery, idempotency.PARAMETER],
-        responses={200: DeletedSerializer},
-    )
+    @operation("delete_document", DocumentQuery, {200: DeletedSerializer}, idempotent=True)
     def delete(self, request: Request) -> Response:
-        """Needs `write`. Its versions go too. If there is none at that path, the count is 0."""
+        """Delete a document.
+
+        Needs `write`. Its versions go too. If there is none at that path, the count is 0.
+        """
         address = self.query(DocumentQuery)
         delete = partial(documents.delete, self.actor, Q(path=address.pop("path")), **address)
-        return Response({"deleted": idempotency.once(request, self.actor, delete)})
+        return Response({"deleted": self.once(delete)})
 
 
 class Renewals(View):
-    @extend_schema(
-        operation_id="renew_documents",
-        summary="Start documents' lifetimes again",
-        request=RenewalInput,
-        responses=inline_serializer("Renewed", {"renewed": s.IntegerField()}),
+    @operation(
+        "renew_documents", RenewalInput, inline_serializer("Renewed", {"renewed": s.IntegerField()})
     )
     def post(self, request: Request) -> Response:
-        """Needs `read`. Only those that are in use and were given a `lifetime` change."""
+        """Start documents' lifetimes again.
+
+        Needs `read`. Only those that are in use and were given a `lifetime` change.
+        """
         return Response({"renewed": documents.renew(self.actor, **RenewalInput.read(request.data))})

@@ -1,13 +1,14 @@
 import uuid
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, paging
+from memoryconsole.api import fields, paging
 from memoryconsole.api.base import View, absolute
+from memoryconsole.api.schema import operation
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, NotFound
@@ -15,7 +16,6 @@ from memoryconsole.memories import controls
 from memoryconsole.privacy import addresses, erasure
 from memoryconsole.privacy.models import Erasure
 from memoryconsole.tenants import subjects
-from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent
 from memoryconsole.threads import queries as threads
 from memoryconsole.webhooks import confirmations
@@ -105,9 +105,11 @@ class ClosedScopeSerializer(s.Serializer[Any]):
     expired = s.IntegerField()
 
 
-def _asked_for(actor: Actor, data: Any) -> Erasure:
+def _requested(view: View) -> Erasure:
+    """Return the unsaved erasure that the request's body describes."""
+    actor = view.actor
     actor.require_privacy()
-    asked = ErasureInput.read(data)
+    asked = ErasureInput.read(view.request.data)
     if "memory" in asked:
         return erasure.of_memory(actor, asked["memory"])
     if "source" in asked:
@@ -123,81 +125,50 @@ def _asked_for(actor: Actor, data: Any) -> Erasure:
     return erasure.of_subject(actor, subject, objected=asked["objected"])
 
 
-def _shown(request: Request, found: Any, **options: Any) -> Any:
-    return ErasureSerializer(found, context={"request": request}, **options).data
-
-
 class Erasures(View):
-    @extend_schema(
-        operation_id="start_erasure",
-        summary="Erase a subject, a thread, a memory or a source",
-        request=ErasureInput,
-        parameters=[idempotency.PARAMETER],
-        responses={202: ErasureSerializer},
-    )
+    @operation("start_erasure", ErasureInput, {202: ErasureSerializer}, idempotent=True)
     def post(self, request: Request) -> Response:
-        """Needs `privacy`. Recall loses it as this answers; a job then deletes and verifies.
+        """Erase a subject, a thread, a memory or a source.
+
+        Needs `privacy`. Recall loses it as this answers; a job then deletes and verifies.
 
         A subject who is already erased gives the same erasure again. One never known gives 404.
         Their exports go too, so download one first.
         """
+        id = self.once(lambda: str(erasure.start(self.actor, _requested(self)).id))
+        return self.show(ErasureSerializer, Erasure.objects.get(id=id), status=202)
 
-        def start() -> str:
-            return str(erasure.start(self.actor, _asked_for(self.actor, request.data)).id)
-
-        started = Erasure.objects.get(id=idempotency.once(request, self.actor, start))
-        return Response(_shown(request, started), status=202)
-
-    @extend_schema(
-        operation_id="list_erasures",
-        summary="List erasures",
-        parameters=[paging.PageQuery],
-        responses=paging.page_of("ErasurePage", ErasureSerializer),
-    )
+    @operation("list_erasures", paging.PageQuery, paging.page_of(ErasureSerializer))
     def get(self, request: Request) -> Response:
-        """Needs `privacy`. Newest first."""
+        """List erasures. Needs `privacy`. Newest first."""
         found = erasure.visible_to(self.actor).prefetch_related("confirmations")
-        query = self.query(paging.PageQuery)
-        return Response(
-            paging.paginate(request, found, query, lambda page: _shown(request, page, many=True))
-        )
+        return paging.paginate(self, found, self.query(paging.PageQuery), ErasureSerializer)
 
 
 class OneErasure(View):
-    @extend_schema(
-        operation_id="get_erasure", summary="Follow an erasure", responses=ErasureSerializer
-    )
+    @operation("get_erasure", None, ErasureSerializer)
     def get(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `privacy`. A later scrub, or a decision on a mention, issues the receipt again."""
+        """Follow an erasure.
+
+        Needs `privacy`. A later scrub, or a decision on a mention, issues the receipt again.
+        """
         found = erasure.visible_to(self.actor).filter(id=id).first()
         if found is None:
             raise NotFound
-        return Response(_shown(request, found))
+        return self.show(ErasureSerializer, found)
 
 
 class Previews(View):
-    @extend_schema(
-        operation_id="preview_erasure",
-        summary="Count what an erasure would take",
-        request=ErasureInput,
-        responses=PreviewSerializer,
-    )
+    @operation("preview_erasure", ErasureInput, PreviewSerializer)
     def post(self, request: Request) -> Response:
-        """Needs `privacy`. Nothing is changed."""
-        found = erasure.preview(self.actor, _asked_for(self.actor, request.data))
-        return Response(PreviewSerializer(found).data)
+        """Count what an erasure would take. Needs `privacy`. Nothing is changed."""
+        return self.show(PreviewSerializer, erasure.preview(self.actor, _requested(self)))
 
 
 class Closures(View):
-    @extend_schema(
-        operation_id="close_scope",
-        summary="Expire a scope's memories",
-        tags=["memories"],
-        request=ClosureInput,
-        responses=ClosedScopeSerializer,
-    )
+    @operation("close_scope", ClosureInput, ClosedScopeSerializer, tag="memories")
     def post(self, request: Request) -> Response:
-        """Needs `write`. For an event such as the end of a project.
+        """Expire a scope's memories. Needs `write`. For an event such as the end of a project.
 
         With no subject it covers the shared scope and everyone's scope of that name. Retention
         deletes the memories after the grace period.

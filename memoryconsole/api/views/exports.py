@@ -3,13 +3,13 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, problems
+from memoryconsole.api import fields, problems
 from memoryconsole.api.base import View, absolute
+from memoryconsole.api.schema import operation
 from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import addresses, exports, revocation
 from memoryconsole.privacy.models import Export
@@ -38,31 +38,29 @@ class ShareSerializer(s.Serializer[Any]):
 
 
 class Exports(View):
-    @extend_schema(
-        operation_id="start_export",
-        summary="Export all of a subject's data",
-        request=ExportInput,
-        parameters=[idempotency.PARAMETER],
-        responses={202: ExportSerializer},
-    )
+    @operation("start_export", ExportInput, {202: ExportSerializer}, idempotent=True)
     def post(self, request: Request) -> Response:
-        """Needs `privacy`. A job builds the ZIP, which is then kept for seven days."""
+        """Export all of a subject's data.
+
+        Needs `privacy`. A job builds the ZIP, which is then kept for seven days.
+        """
 
         def start() -> str:
             named = subjects.named_subject(self.actor, ExportInput.read(request.data)["subject"])
             return str(exports.start(self.actor, exports.subject_named(self.actor, named)).id)
 
-        started = uuid.UUID(idempotency.once(request, self.actor, start))
-        return Response(ExportSerializer(exports.get_export(self.actor, started)).data, status=202)
+        started = exports.get_export(self.actor, uuid.UUID(self.once(start)))
+        return self.show(ExportSerializer, started, status=202)
 
 
 class OneExport(View):
-    @extend_schema(
-        operation_id="get_export", summary="Follow an export", responses=ExportSerializer
-    )
+    @operation("get_export", None, ExportSerializer)
     def get(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `privacy`. If something in it is deleted or corrected, it is built again."""
-        return Response(ExportSerializer(exports.get_export(self.actor, id)).data)
+        """Follow an export.
+
+        Needs `privacy`. If something in it is deleted or corrected, it is built again.
+        """
+        return self.show(ExportSerializer, exports.get_export(self.actor, id))
 
 
 class Handover(View):
@@ -74,35 +72,28 @@ class Handover(View):
 
 
 class Download(Handover):
-    @extend_schema(
-        operation_id="download_export",
-        summary="Download an export",
-        responses={(200, "application/zip"): OpenApiTypes.BINARY},
-    )
+    @operation("download_export", None, {(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, id: uuid.UUID) -> StreamingHttpResponse:
-        """Needs `privacy`. 409 while it is being built."""
+        """Download an export. Needs `privacy`. 409 while it is being built."""
         return exports.download(self.actor, id)
 
 
 class Shares(Handover):
-    @extend_schema(
-        operation_id="share_export",
-        summary="Make a link and a code for an export",
-        request=None,
-        responses={201: ShareSerializer},
-    )
+    @operation("share_export", None, {201: ShareSerializer})
     def post(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `privacy`. It replaces any earlier code. Five wrong codes lock the link."""
+        """Make a link and a code for an export.
+
+        Needs `privacy`. It replaces any earlier code. Five wrong codes lock the link.
+        """
         code, export = exports.share(self.actor, id), exports.get_export(self.actor, id)
         made = {"url": absolute(request, addresses.path(export)), "expires_at": export.expires_at}
-        return Response(ShareSerializer(made | {"code": code}).data, status=201)
+        return self.show(ShareSerializer, made | {"code": code}, status=201)
 
-    @extend_schema(
-        operation_id="revoke_export_share",
-        summary="Revoke an export's link and code",
-        responses={204: None},
-    )
+    @operation("revoke_export_share", None, {204: None})
     def delete(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `privacy`. The export stays, and can be shared again at a new address."""
+        """Revoke an export's link and code.
+
+        Needs `privacy`. The export stays, and can be shared again at a new address.
+        """
         revocation.revoke(self.actor, id)
         return Response(status=204)

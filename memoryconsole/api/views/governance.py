@@ -3,13 +3,14 @@
 import uuid
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, outcomes
+from memoryconsole.api import fields, outcomes
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import ReasonSerializer, TrustField
 from memoryconsole.api.serializers.writes import MemoryInput
 from memoryconsole.gate.vocabulary import Kind, Outcome, Topic
@@ -66,10 +67,6 @@ class SystemInput(fields.Input):
     version = fields.Text()
 
 
-class ExpiredSerializer(s.Serializer[Any]):
-    expired = s.IntegerField()
-
-
 class ActionInput(fields.Input):
     recall = fields.Id(help_text="The recall that the agent had.")
     name = fields.Text(help_text="What it did, such as `refund.issue`.")
@@ -95,73 +92,58 @@ class ActionSerializer(s.Serializer[Any]):
 
 
 class DryRun(View):
-    @extend_schema(
-        operation_id="dry_run",
-        summary="Try a write without storing it",
-        request=MemoryInput,
-        responses=DryRunSerializer,
-    )
+    @operation("dry_run", MemoryInput, DryRunSerializer)
     def post(self, request: Request) -> Response:
-        """Needs `write`. Shows each step's decision."""
+        """Try a write without storing it. Needs `write`. Shows each step's decision."""
         candidate = Candidate(**MemoryInput.read(request.data))
         found = dry_run.dry_run(self.actor, candidate, writer=self.actor)
         steps = [
             {"step": step, "reasons": outcomes.explain(reasons)} for step, reasons in found.steps
         ]
-        return Response(DryRunSerializer(vars(found) | {"steps": steps}).data)
+        return self.show(DryRunSerializer, vars(found) | {"steps": steps})
 
 
 class Policy(View):
-    @extend_schema(
-        operation_id="get_policy", summary="Read the policy's guidance", responses=PolicySerializer
-    )
+    @operation("get_policy", None, PolicySerializer)
     def get(self, request: Request) -> Response:
-        """Any live key may ask."""
-        return Response(PolicySerializer(policies.current()).data)
+        """Read the policy's guidance. Any live key may ask."""
+        return self.show(PolicySerializer, policies.current())
 
 
 class Evidence(View):
-    @extend_schema(
-        operation_id="post_evidence",
-        summary="Post test results for a procedure's version",
-        request=EvidenceInput,
-        responses={201: EvidenceSerializer},
-    )
+    @operation("post_evidence", EvidenceInput, {201: EvidenceSerializer})
     def post(self, request: Request, id: uuid.UUID, version: int) -> Response:
-        """Needs `write`, and another agent than the proposer. The latest run counts."""
-        posted = procedures.post_evidence(
-            self.actor, id, version, **EvidenceInput.read(request.data)
-        )
-        return Response(EvidenceSerializer(posted).data, status=201)
+        """Post test results for a procedure's version.
+
+        Needs `write`, and another agent than the proposer. The latest run counts.
+        """
+        asked = EvidenceInput.read(request.data)
+        posted = procedures.post_evidence(self.actor, id, version, **asked)
+        return self.show(EvidenceSerializer, posted, status=201)
 
 
 class Systems(View):
-    @extend_schema(
-        operation_id="set_system_version",
-        summary="Report a system's version",
-        request=SystemInput,
-        responses=ExpiredSerializer,
+    @operation(
+        "set_system_version",
+        SystemInput,
+        inline_serializer("Expired", {"expired": s.IntegerField()}),
     )
     def post(self, request: Request) -> Response:
-        """Needs `write` and the scope `environment:NAME`. Procedures for other versions expire."""
-        return Response(
-            {"expired": procedures.set_system_version(self.actor, **SystemInput.read(request.data))}
-        )
+        """Report a system's version.
+
+        Needs `write` and the scope `environment:NAME`. Procedures for other versions expire.
+        """
+        asked = SystemInput.read(request.data)
+        return Response({"expired": procedures.set_system_version(self.actor, **asked)})
 
 
 class Actions(View):
-    @extend_schema(
-        operation_id="report_action",
-        summary="Report what an agent did with a recall",
-        parameters=[idempotency.PARAMETER],
-        request=ActionInput,
-        responses={201: ActionSerializer},
-    )
+    @operation("report_action", ActionInput, {201: ActionSerializer}, idempotent=True)
     def post(self, request: Request) -> Response:
-        """Needs `read`, and the key that made the recall."""
+        """Report what an agent did with a recall.
+
+        Needs `read`, and the key that made the recall.
+        """
         asked = ActionInput.read(request.data)
-
-        def report() -> dict[str, Any]:
-            return dict(ActionSerializer(actions.report(self.actor, **asked)).data)
-
-        return Response(idempotency.once(request, self.actor, report), status=201)
+        reported = self.once(lambda: ActionSerializer(actions.report(self.actor, **asked)).data)
+        return Response(reported, status=201)

@@ -1,17 +1,17 @@
 import re
 import uuid
 from functools import partial
-from typing import Any
 
 from django.http import HttpResponseBase
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, outcomes, paging
+from memoryconsole.api import fields, outcomes, paging
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import (
     BatchWrittenSerializer,
     DeletedSerializer,
@@ -37,8 +37,8 @@ IF_MATCH = OpenApiParameter(
     location=OpenApiParameter.HEADER,
     description='The version that you last saw, such as `"3"`. If it is stale: 412.',
 )
-HELD = OpenApiResponse(WrittenSerializer, "`proposed` or `quarantined`: held out of recall.")
-REJECTED = {
+NOT_STORED = {
+    202: OpenApiResponse(WrittenSerializer, "`proposed` or `quarantined`: held out of recall."),
     (422, "application/problem+json"): OpenApiResponse(WrittenSerializer, "`rejected`."),
 }
 
@@ -88,34 +88,28 @@ class DeleteQuery(fields.Input):
 
 
 class Memories(View):
-    @extend_schema(
-        operation_id="write_memory",
-        summary="Write a memory",
-        parameters=[idempotency.PARAMETER],
-        request=MemoryInput,
-        responses={
+    @operation(
+        "write_memory",
+        MemoryInput,
+        {
             201: OpenApiResponse(WrittenSerializer, "`stored`, `superseded` or `conflict`."),
             200: OpenApiResponse(WrittenSerializer, "`duplicate`: the new source was added."),
-            202: HELD,
-            **REJECTED,
+            **NOT_STORED,
         },
+        idempotent=True,
     )
     def post(self, request: Request) -> HttpResponseBase:
-        """Needs `write`, and a subject or a scope. The answer says what the gate did, and why."""
+        """Write a memory.
+
+        Needs `write`, and a subject or a scope. The answer says what the gate did, and why.
+        """
         candidate = Candidate(**MemoryInput.read(request.data))
-        result = idempotency.once(
-            request, self.actor, lambda: outcomes.keep(remember.remember(self.actor, candidate))
-        )
+        result = self.once(lambda: outcomes.keep(remember.remember(self.actor, candidate)))
         return outcomes.answer(self.actor, result)
 
-    @extend_schema(
-        operation_id="list_memories",
-        summary="List memories",
-        parameters=[ListQuery],
-        responses=paging.page_of("MemoryPage", MemorySerializer),
-    )
+    @operation("list_memories", ListQuery, paging.page_of(MemorySerializer))
     def get(self, request: Request) -> Response:
-        """Needs `read`, and a subject or a scope. Newest first, in every status.
+        """List memories. Needs `read`, and a subject or a scope. Newest first, in every status.
 
         This is for managing memory. Give a model only what recall returns.
         """
@@ -128,40 +122,35 @@ class Memories(View):
             kind=query.get("kind", ""),
             words=query.get("q", ""),
         )
+        memories = queries.in_full(memories)
+        return paging.paginate(self, memories, query, MemorySerializer, queries.record_read)
 
-        def render(page: list[Memory]) -> Any:
-            queries.record_read(self.actor, page)
-            return MemorySerializer(page, many=True).data
-
-        return Response(paging.paginate(request, queries.in_full(memories), query, render))
-
-    @extend_schema(
-        operation_id="delete_memories",
-        summary="Delete all memories of a subject or scope",
-        parameters=[AddressQuery, idempotency.PARAMETER],
-        responses={200: DeletedSerializer},
-    )
+    @operation("delete_memories", AddressQuery, {200: DeletedSerializer}, idempotent=True)
     def delete(self, request: Request) -> Response:
-        """Needs `write`. With a missing or unknown filter, nothing is deleted."""
+        """Delete all memories of a subject or scope.
+
+        Needs `write`. With a missing or unknown filter, nothing is deleted.
+        """
         if not (address := self.query(AddressQuery)):
             raise Invalid("Name a subject or a scope.", field="subject")
-        delete = partial(forget_memories, self.actor, **address)
-        return Response({"deleted": idempotency.once(request, self.actor, delete)})
+        return Response({"deleted": self.once(lambda: forget_memories(self.actor, **address))})
 
 
 class Batch(View):
-    @extend_schema(
-        operation_id="write_memories",
-        summary="Write many memories",
-        parameters=[idempotency.PARAMETER],
-        request=BatchInput,
-        responses={
+    @operation(
+        "write_memories",
+        BatchInput,
+        {
             200: OpenApiResponse(BatchWrittenSerializer, "An outcome for each item, in order."),
             207: OpenApiResponse(BatchWrittenSerializer, "At least one item was rejected."),
         },
+        idempotent=True,
     )
     def post(self, request: Request) -> Response:
-        """Needs `write`. Items are written in order, and a bad one does not stop the others."""
+        """Write many memories.
+
+        Needs `write`. Items are written in order, and a bad one does not stop the others.
+        """
         self.actor.require(Permission.WRITE)
         candidates, invalid = [], {}
         items = BatchInput.read(request.data)["items"]
@@ -170,11 +159,8 @@ class Batch(View):
                 candidates.append(Candidate(**MemoryInput.read(item)))
             except ValidationError as error:
                 invalid[position] = outcomes.invalid(error)
-
-        def write() -> list[outcomes.Kept]:
-            return [outcomes.keep(each) for each in remember.remember_many(self.actor, candidates)]
-
-        written = iter(idempotency.once(request, self.actor, write))
+        write = partial(remember.remember_many, self.actor, candidates)
+        written = iter(self.once(lambda: [outcomes.keep(each) for each in write()]))
         in_order = [invalid.get(position) or next(written) for position in range(len(items))]
         results = outcomes.render(self.actor, in_order)
         rejected = any(result["outcome"] == Outcome.REJECTED for result in results)
@@ -182,77 +168,67 @@ class Batch(View):
 
 
 class OneMemory(View):
-    @extend_schema(operation_id="get_memory", summary="Read a memory", responses=MemorySerializer)
+    @operation("get_memory", None, MemorySerializer)
     def get(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `read`. The ETag is its version."""
+        """Read a memory. Needs `read`. The ETag is its version."""
         return shown(queries.get_memory(self.actor, id))
 
-    @extend_schema(
-        operation_id="correct_memory",
-        summary="Correct a memory",
-        parameters=[IF_MATCH, idempotency.PARAMETER],
-        request=EditInput,
-        responses={
+    @operation(
+        "correct_memory",
+        EditInput,
+        {
             200: OpenApiResponse(WrittenSerializer, "The new version, or a `conflict` beside it."),
-            202: HELD,
-            **REJECTED,
+            **NOT_STORED,
         },
+        IF_MATCH,
+        idempotent=True,
     )
     def patch(self, request: Request, id: uuid.UUID) -> HttpResponseBase:
-        """Needs `write` and If-Match. An edit passes the gate like any write.
+        """Correct a memory. Needs `write` and If-Match. An edit passes the gate like any write.
 
         If it is held, the live text stays. If its source is less trusted than the memory's, it is
         stored as a separate memory that conflicts with this one.
         """
         edit = correct.Edit(**EditInput.read(request.data))
         version = required_version(request)
+        write = partial(correct.correct, self.actor, id, edit, expected_version=version)
+        return outcomes.answer(self.actor, self.once(lambda: outcomes.keep(write())), is_edit=True)
 
-        def write() -> outcomes.Kept:
-            return outcomes.keep(correct.correct(self.actor, id, edit, expected_version=version))
-
-        return outcomes.answer(
-            self.actor, idempotency.once(request, self.actor, write), is_edit=True
-        )
-
-    @extend_schema(
-        operation_id="delete_memory",
-        summary="Delete a memory",
-        parameters=[DeleteQuery, IF_MATCH, idempotency.PARAMETER],
-        responses={204: OpenApiResponse(description="It is gone.")},
+    @operation(
+        "delete_memory",
+        DeleteQuery,
+        {204: OpenApiResponse(description="It is gone.")},
+        IF_MATCH,
+        idempotent=True,
     )
     def delete(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `write`. Its versions, its sources and all that was derived from it go too."""
+        """Delete a memory.
+
+        Needs `write`. Its versions, its sources and all that was derived from it go too.
+        """
         asked = self.query(DeleteQuery)
         delete = remove.forget_with_messages if asked["messages"] else forget.forget
         options = {"block": asked["block"], "expected_version": expected_version(request)}
-        idempotency.once(request, self.actor, lambda: delete(self.actor, [id], **options))
+        self.once(lambda: delete(self.actor, [id], **options))
         return Response(status=204)
 
 
 class Revisions(View):
-    @extend_schema(
-        operation_id="list_revisions",
-        summary="Read a memory's history",
-        parameters=[paging.PageQuery],
-        responses=paging.page_of("RevisionPage", RevisionSerializer),
-    )
+    @operation("list_revisions", paging.PageQuery, paging.page_of(RevisionSerializer))
     def get(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `read`. Oldest first."""
+        """Read a memory's history. Needs `read`. Oldest first."""
         query = self.query(paging.PageQuery)
         revisions = queries.history(queries.get_memory(self.actor, id))
-        render = paging.serialized(RevisionSerializer)
-        return Response(paging.paginate(request, revisions, query, render, order="number"))
+        return paging.paginate(self, revisions, query, RevisionSerializer, order="number")
 
 
 class Controls(View):
-    @extend_schema(
-        operation_id="control_memory",
-        summary="Pause a memory or change its expiry",
-        request=ControlsInput,
-        responses=MemorySerializer,
-    )
+    @operation("control_memory", ControlsInput, MemorySerializer)
     def patch(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `read`, `write` and `link`, because these are the person's choices."""
+        """Pause a memory or change its expiry.
+
+        Needs `read`, `write` and `link`, because these are the person's choices.
+        """
         if not (changes := ControlsInput.read(request.data)):
             raise Invalid("Give paused, expires_at or both.", field="body")
         self.actor.require(Permission.READ)

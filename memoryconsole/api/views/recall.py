@@ -1,13 +1,14 @@
 import uuid
 from typing import Any
 
-from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from drf_spectacular.utils import PolymorphicProxySerializer
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memoryconsole.api import fields
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import BriefMemorySerializer, TextOrNull, TrustField
 from memoryconsole.gate.vocabulary import Kind, SourceType, Trust
 from memoryconsole.lib import limits
@@ -157,22 +158,15 @@ class LoggedRecallSerializer(s.Serializer[Any]):
 
 
 class Recall(View):
-    @extend_schema(
-        operation_id="recall", summary="Recall", request=RecallInput, responses=RecalledSerializer
-    )
+    @operation("recall", RecallInput, RecalledSerializer)
     def post(self, request: Request) -> Response:
-        """Needs `read`, and a subject or a scope. Only what is in use comes back."""
+        """Recall. Needs `read`, and a subject or a scope. Only what is in use comes back."""
         asked = RecallInput.read(request.data)
         return Response(_answer(recall.recall(self.actor, **asked)))
 
 
 class LoggedRecall(View):
-    @extend_schema(
-        operation_id="get_recall",
-        summary="See what a recall returned",
-        tags=["recall"],
-        responses=LoggedRecallSerializer,
-    )
+    @operation("get_recall", None, LoggedRecallSerializer, tag="recall")
     def get(self, request: Request, id: uuid.UUID) -> Response:
-        """Needs `read`, and the key that made the recall."""
-        return Response(LoggedRecallSerializer(log.get_recall(self.actor, id)).data)
+        """See what a recall returned. Needs `read`, and the key that made the recall."""
+        return self.show(LoggedRecallSerializer, log.get_recall(self.actor, id))

@@ -4,13 +4,13 @@ from functools import cached_property
 from typing import Any
 
 from django.core.validators import validate_email
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request as HttpRequest
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, paging
+from memoryconsole.api import fields, paging
 from memoryconsole.api.base import View, absolute
+from memoryconsole.api.schema import operation
 from memoryconsole.api.views.subjects import LONGEST_EMAIL
 from memoryconsole.lib import limits
 from memoryconsole.privacy import addresses, clock, exports, requests
@@ -54,20 +54,13 @@ class RequestSerializer(s.Serializer[Any]):
         return absolute(self.context["request"], addresses.path(found))
 
 
-def _shown(request: HttpRequest, found: Any, **options: Any) -> Any:
-    return RequestSerializer(found, context={"request": request}, **options).data
-
-
 class Requests(View):
-    @extend_schema(
-        operation_id="take_in_request",
-        summary="Pass a person's request to the privacy desk",
-        request=RequestInput,
-        parameters=[idempotency.PARAMETER],
-        responses={201: RequestSerializer},
-    )
+    @operation("take_in_request", RequestInput, {201: RequestSerializer}, idempotent=True)
     def post(self, request: HttpRequest) -> Response:
-        """Needs `privacy`. It starts the legal clock, and waits for an officer."""
+        """Pass a person's request to the privacy desk.
+
+        Needs `privacy`. It starts the legal clock, and waits for an officer.
+        """
         self.actor.require_privacy()
 
         def take_in() -> str:
@@ -81,27 +74,18 @@ class Requests(View):
             )
             return str(taken.id)
 
-        taken = Request.objects.get(id=idempotency.once(request, self.actor, take_in))
-        return Response(_shown(request, taken), status=201)
+        taken = Request.objects.get(id=self.once(take_in))
+        return self.show(RequestSerializer, taken, status=201)
 
-    @extend_schema(
-        operation_id="list_requests",
-        summary="List requests",
-        parameters=[paging.PageQuery],
-        responses=paging.page_of("RequestPage", RequestSerializer),
-    )
+    @operation("list_requests", paging.PageQuery, paging.page_of(RequestSerializer))
     def get(self, request: HttpRequest) -> Response:
-        """Needs `privacy`. Newest first."""
+        """List requests. Needs `privacy`. Newest first."""
         found, query = requests.visible_to(self.actor), self.query(paging.PageQuery)
-        return Response(
-            paging.paginate(request, found, query, lambda page: _shown(request, page, many=True))
-        )
+        return paging.paginate(self, found, query, RequestSerializer)
 
 
 class OneRequest(View):
-    @extend_schema(
-        operation_id="get_request", summary="Follow a request", responses=RequestSerializer
-    )
+    @operation("get_request", None, RequestSerializer)
     def get(self, request: HttpRequest, id: uuid.UUID) -> Response:
-        """Needs `privacy`."""
-        return Response(_shown(request, requests.get_request(self.actor, id)))
+        """Follow a request. Needs `privacy`."""
+        return self.show(RequestSerializer, requests.get_request(self.actor, id))

@@ -1,13 +1,14 @@
 from typing import Any
 
 from django.core.validators import validate_email
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memoryconsole.api import fields
 from memoryconsole.api.base import View, absolute
+from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import TextOrNull
 from memoryconsole.gate.minimise import check_name
 from memoryconsole.lib import limits
@@ -17,10 +18,6 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Subject
 
 LONGEST_EMAIL = 254
-
-
-class SubjectPath(fields.Input):
-    subject = fields.Text()
 
 
 class SubjectInput(fields.Input):
@@ -37,16 +34,14 @@ class SubjectInput(fields.Input):
         return attrs
 
 
-class SwitchesInput(fields.Input):
-    subject = fields.subject_field(default="")
+class SwitchesInput(fields.SubjectQuery):
     agent = fields.Text(default="", help_text="Omit it to switch for all agents.")
     may_learn = fields.Flag(required=False, help_text="Learn new things.")
     may_use = fields.Flag(required=False, help_text="Use what you know.")
     may_search = fields.Flag(required=False, help_text="Search past conversations. All agents.")
 
 
-class LinkInput(fields.Input):
-    subject = fields.subject_field(default="")
+class LinkInput(fields.SubjectQuery):
     return_url = fields.Text(
         limits.REFERENCE_CHARS, required=False, help_text="Default: the tenant's own."
     )
@@ -96,37 +91,28 @@ def _shown_after_change(actor: Actor, subject: Subject) -> Response:
 
 
 class OneSubject(View):
-    @extend_schema(
-        operation_id="get_subject", summary="Read a subject", responses=SubjectSerializer
-    )
+    @operation("get_subject", None, SubjectSerializer)
     def get(self, request: Request, subject: str) -> Response:
-        """Needs `read`."""
-        SubjectPath.read({"subject": subject})
-        return Response(SubjectSerializer(subjects.get_subject(self.actor, subject)).data)
+        """Read a subject. Needs `read`."""
+        return self.show(SubjectSerializer, subjects.get_subject(self.actor, subject))
 
-    @extend_schema(
-        operation_id="save_subject",
-        summary="Set a subject's name, emails and aliases",
-        request=SubjectInput,
-        responses=CHANGED,
-    )
+    @operation("save_subject", SubjectInput, CHANGED)
     def patch(self, request: Request, subject: str) -> Response:
-        """Needs `write`. A new subject is made; fields that are left out stay as they are."""
-        SubjectPath.read({"subject": subject})
+        """Set a subject's name, emails and aliases.
+
+        Needs `write`. A new subject is made; fields that are left out stay as they are.
+        """
         saved = subjects.save_subject(self.actor, subject, **SubjectInput.read(request.data))
         return _shown_after_change(self.actor, saved)
 
 
 class Switches(View):
-    @extend_schema(
-        operation_id="set_switches",
-        summary="Switch learning or use on or off",
-        tags=["subjects"],
-        request=SwitchesInput,
-        responses=CHANGED,
-    )
+    @operation("set_switches", SwitchesInput, CHANGED, tag="subjects")
     def post(self, request: Request) -> Response:
-        """Needs `link`, because these are the person's choices."""
+        """Switch learning or use on or off.
+
+        Needs `link`, because these are the person's choices.
+        """
         asked = SwitchesInput.read(request.data)
         changed = [
             subjects.set_switch(
@@ -141,15 +127,12 @@ class Switches(View):
 
 
 class ConsoleLinks(View):
-    @extend_schema(
-        operation_id="create_console_link",
-        summary="Make a link to a person's page",
-        tags=["subjects"],
-        request=LinkInput,
-        responses={201: LinkSerializer},
-    )
+    @operation("create_console_link", LinkInput, {201: LinkSerializer}, tag="subjects")
     def post(self, request: Request) -> Response:
-        """Needs `link`. It works once, for 15 minutes. Never let a model reach such a key."""
+        """Make a link to a person's page.
+
+        Needs `link`. It works once, for 15 minutes. Never let a model reach such a key.
+        """
         link, path = links.create_console_link(self.actor, **LinkInput.read(request.data))
         made = {"url": absolute(request, path), "expires_at": link.expires_at}
-        return Response(LinkSerializer(made).data, status=201)
+        return self.show(LinkSerializer, made, status=201)

@@ -3,13 +3,13 @@ from typing import Any
 from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memoryconsole.api import problems
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.jobs import queue
 from memoryconsole.reembedding import reembed
 from memoryconsole.tenants import row_security
@@ -30,14 +30,9 @@ class StatusSerializer(s.Serializer[Any]):
 
 
 class Status(View):
-    @extend_schema(
-        operation_id="get_status",
-        summary="Count waiting work",
-        tags=["tenant"],
-        responses=StatusSerializer,
-    )
+    @operation("get_status", None, StatusSerializer, tag="tenant")
     def get(self, request: Request) -> Response:
-        """Any live key may ask."""
+        """Count waiting work. Any live key may ask."""
         status: dict[str, Any] = {"pending_jobs": queue.pending()}
         if progress := reembed.under_way():
             status["reembedding"] = ReembeddingSerializer(progress).data

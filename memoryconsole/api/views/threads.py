@@ -1,14 +1,17 @@
 """A thread's items, state and end."""
 
+from functools import partial
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency, outcomes, paging
+from memoryconsole.api import fields, outcomes, paging
 from memoryconsole.api.base import View
+from memoryconsole.api.fields import SubjectQuery
+from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers import threads as shapes
 from memoryconsole.api.serializers.memories import BatchWrittenSerializer, DeletedSerializer
 from memoryconsole.api.views.memories import required_version
@@ -17,11 +20,8 @@ from memoryconsole.lib import limits
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import append, branch, change, forget, queries, remove
 
+IF_MATCH = OpenApiParameter("If-Match", location=OpenApiParameter.HEADER, required=True)
 LONGEST_LIFETIME = 100 * 365 * 24 * 60 * 60
-
-
-class SubjectQuery(fields.Input):
-    subject = fields.subject_field(default="")
 
 
 class AppendInput(SubjectQuery):
@@ -94,41 +94,21 @@ class HandoffInput(SubjectQuery):
     state = fields.Flag(required=False)
 
 
-class ThreadView(View):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        shapes.ThreadPath.read({"thread": kwargs["thread"]})
-
-
 class Threads(View):
-    @extend_schema(
-        operation_id="list_threads",
-        summary="List a subject's threads",
-        parameters=[ThreadsQuery],
-        responses=paging.page_of("ThreadPage", shapes.ThreadSerializer),
-    )
+    @operation("list_threads", ThreadsQuery, paging.page_of(shapes.ThreadSerializer))
     def get(self, request: Request) -> Response:
-        """Needs `read`. Newest first."""
+        """List a subject's threads. Needs `read`. Newest first."""
         query = self.query(ThreadsQuery)
-
-        def render(page: list[Any]) -> Any:
-            queries.record_read(self.actor, page)
-            return shapes.ThreadSerializer(page, many=True).data
-
         found = queries.readable(self.actor, query["subject"]).select_related("parent")
-        return Response(paging.paginate(request, found, query, render))
+        return paging.paginate(self, found, query, shapes.ThreadSerializer, queries.record_read)
 
 
-class Messages(ThreadView):
-    @extend_schema(
-        operation_id="append_messages",
-        summary="Add messages to a thread",
-        parameters=[idempotency.PARAMETER],
-        request=AppendInput,
-        responses={201: shapes.AppendedSerializer},
-    )
+class Messages(View):
+    @operation("append_messages", AppendInput, {201: shapes.AppendedSerializer}, idempotent=True)
     def post(self, request: Request, thread: str) -> Response:
-        """Needs `write`. The thread's id is your own, and is separate for each subject.
+        """Add messages to a thread.
+
+        Needs `write`. The thread's id is your own, and is separate for each subject.
 
         An entry with `type`, `tool_calls`, `tool_call_id` or a list as `content` is an item of a
         model's API. It is kept as it is, less any secrets.
@@ -140,33 +120,25 @@ class Messages(ThreadView):
             added = {"messages": messages, "reasons": outcomes.explain(reasons)}
             return fields.shared(shapes.AppendedSerializer).to_representation(added)
 
-        return Response(idempotency.once(request, self.actor, write), status=201)
+        return Response(self.once(write), status=201)
 
-    @extend_schema(
-        operation_id="list_messages",
-        summary="Read a thread",
-        parameters=[MessagesQuery],
-        responses=paging.page_of("MessagePage", shapes.MessageSerializer),
-    )
+    @operation("list_messages", MessagesQuery, paging.page_of(shapes.MessageSerializer))
     def get(self, request: Request, thread: str) -> Response:
-        """Needs `read`. Oldest first."""
+        """Read a thread. Needs `read`. Oldest first."""
         self.actor.require(Permission.READ)
         query = self.query(MessagesQuery)
         found = queries.get_thread(self.actor, query["subject"], external_id=thread)
         messages = queries.read_messages(self.actor, found)
         if "last" in query:
             messages = messages.filter(id__in=messages.reverse().values("id")[: query["last"]])
-        render = paging.serialized(shapes.MessageSerializer)
-        return Response(paging.paginate(request, messages, query, render, order="position"))
+        return paging.paginate(self, messages, query, shapes.MessageSerializer, order="position")
 
-    @extend_schema(
-        operation_id="clear_thread",
-        summary="Clear a thread",
-        parameters=[ClearQuery, idempotency.PARAMETER],
-        responses={200: DeletedSerializer},
-    )
+    @operation("clear_thread", ClearQuery, {200: DeletedSerializer}, idempotent=True)
     def delete(self, request: Request, thread: str) -> Response:
-        """Needs `write`. Its state and summary go, and memories with no other source."""
+        """Clear a thread.
+
+        Needs `write`. Its state and summary go, and memories with no other source.
+        """
         self.actor.require(Permission.WRITE)
         query = self.query(ClearQuery)
 
@@ -174,119 +146,80 @@ class Messages(ThreadView):
             found = queries.get_thread(self.actor, query["subject"], external_id=thread)
             return forget.forget_threads(self.actor, thread_ids=[found.id], **query)
 
-        return Response({"deleted": idempotency.once(request, self.actor, clear)})
+        return Response({"deleted": self.once(clear)})
 
 
-class Pop(ThreadView):
-    @extend_schema(
-        operation_id="pop_message",
-        summary="Remove a thread's last item",
-        parameters=[idempotency.PARAMETER],
-        request=SubjectQuery,
-        responses=shapes.PoppedSerializer,
-    )
+class Pop(View):
+    @operation("pop_message", SubjectQuery, shapes.PoppedSerializer, idempotent=True)
     def post(self, request: Request, thread: str) -> Response:
-        """Needs `read` and `write`. What was derived from it goes too.
+        """Remove a thread's last item. Needs `read` and `write`. What was derived from it goes too.
 
         A repeat with the same `Idempotency-Key` removes nothing more, and has only its `id`.
         """
-        popped = []
+        message = None
 
         def pop() -> dict[str, Any]:
+            nonlocal message
             message, deleted = remove.pop(self.actor, thread, **SubjectQuery.read(request.data))
-            popped.append(message)
             return {"id": message and str(message.id), "deleted": deleted}
 
-        answer = idempotency.once(request, self.actor, pop)
-        return Response(
-            shapes.PoppedSerializer({"message": next(iter(popped), None), **answer}).data
-        )
+        answer = self.once(pop)
+        return self.show(shapes.PoppedSerializer, answer | {"message": message})
 
 
-class State(ThreadView):
-    @extend_schema(
-        operation_id="get_state",
-        summary="Read a thread's state and size",
-        parameters=[SubjectQuery],
-        responses=shapes.ThreadSerializer,
-    )
+class State(View):
+    @operation("get_state", SubjectQuery, shapes.ThreadSerializer)
     def get(self, request: Request, thread: str) -> Response:
-        """Needs `read`."""
+        """Read a thread's state and size. Needs `read`."""
         self.actor.require(Permission.READ)
-        found = queries.get_thread(
-            self.actor, self.query(SubjectQuery)["subject"], external_id=thread
-        )
+        subject = self.query(SubjectQuery)["subject"]
+        found = queries.get_thread(self.actor, subject, external_id=thread)
         queries.read_messages(self.actor, found)
         headers = {"ETag": f'"{found.state_version}"'}
         return Response(shapes.ThreadSerializer(found).data, headers=headers)
 
-    @extend_schema(
-        operation_id="set_state",
-        summary="Replace a thread's state",
-        parameters=[
-            OpenApiParameter("If-Match", location="header", required=True),
-            idempotency.PARAMETER,
-        ],
-        request=StateInput,
-        responses=shapes.StateSerializer,
-    )
+    @operation("set_state", StateInput, shapes.StateSerializer, IF_MATCH, idempotent=True)
     def put(self, request: Request, thread: str) -> Response:
-        """Needs `write`, and `If-Match: "VERSION"`. The first version to match is 0."""
+        """Replace a thread's state.
+
+        Needs `write`, and `If-Match: "VERSION"`. The first version to match is 0.
+        """
         asked, version = StateInput.read(request.data), required_version(request)
-
-        def replace() -> int:
-            changed = change.set_state(self.actor, thread, expected_version=version, **asked)
-            return changed.state_version
-
+        replace = partial(change.set_state, self.actor, thread, expected_version=version, **asked)
+        reached = self.once(lambda: replace().state_version)
         # A record holds no content, so the state is shown from the request, as it was stored.
-        reached = idempotency.once(request, self.actor, replace)
         shown = {"state": Minimiser().json(asked["state"]), "version": reached}
         return Response(shown, headers={"ETag": f'"{reached}"'})
 
 
-class Close(ThreadView):
-    @extend_schema(
-        operation_id="close_thread",
-        summary="Close a thread",
-        parameters=[idempotency.PARAMETER],
-        request=CloseInput,
-        responses=BatchWrittenSerializer,
-    )
+class Close(View):
+    @operation("close_thread", CloseInput, BatchWrittenSerializer, idempotent=True)
     def post(self, request: Request, thread: str) -> Response:
-        """Needs `write`. Each note goes through the gate, and has its outcome in order.
+        """Close a thread.
+
+        Needs `write`. Each note goes through the gate, and has its outcome in order.
 
         With no notes, a job takes them from the summary. An incognito thread is deleted.
         """
-        asked = CloseInput.read(request.data)
-
-        def close() -> list[outcomes.Kept]:
-            return [outcomes.keep(each) for each in change.close(self.actor, thread, **asked)]
-
-        written = idempotency.once(request, self.actor, close)
+        close = partial(change.close, self.actor, thread, **CloseInput.read(request.data))
+        written = self.once(lambda: [outcomes.keep(each) for each in close()])
         return Response({"results": outcomes.render(self.actor, written)})
 
 
-class Forks(ThreadView):
-    @extend_schema(
-        operation_id="fork_thread",
-        summary="Fork a thread",
-        request=ForkInput,
-        responses={201: shapes.ThreadSerializer},
-    )
+class Forks(View):
+    @operation("fork_thread", ForkInput, {201: shapes.ThreadSerializer})
     def post(self, request: Request, thread: str) -> Response:
-        """Needs `read` and `write`."""
+        """Fork a thread. Needs `read` and `write`."""
         made = branch.fork(self.actor, thread, **ForkInput.read(request.data))
-        return Response(shapes.ThreadSerializer(made).data, status=201)
+        return self.show(shapes.ThreadSerializer, made, status=201)
 
 
-class Handoffs(ThreadView):
-    @extend_schema(
-        operation_id="hand_off_thread",
-        summary="Start a thread for a sub-agent",
-        request=HandoffInput,
-        responses={201: shapes.ThreadSerializer},
-    )
+class Handoffs(View):
+    @operation("hand_off_thread", HandoffInput, {201: shapes.ThreadSerializer})
     def post(self, request: Request, thread: str) -> Response:
-        """Needs `read` and `write`. The new thread holds only what you choose."""
+        """Start a thread for a sub-agent.
+
+        Needs `read` and `write`. The new thread holds only what you choose.
+        """
         made = branch.hand_off(self.actor, thread, **HandoffInput.read(request.data))
-        return Response(shapes.ThreadSerializer(made).data, status=201)
+        return self.show(shapes.ThreadSerializer, made, status=201)

@@ -1,17 +1,19 @@
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields, idempotency
+from memoryconsole.api import fields
 from memoryconsole.api.base import View
+from memoryconsole.api.schema import operation
 from memoryconsole.integrations.tools import toolbox
 from memoryconsole.integrations.tools.calls import Call
 from memoryconsole.lib.errors import NotFound
+
+NAME = OpenApiParameter("name", location=OpenApiParameter.PATH, enum=list(toolbox.TOOLS))
 
 
 class CallInput(fields.Input):
@@ -41,11 +43,9 @@ class ToolsSerializer(s.Serializer[Any]):
 
 
 class Tools(View):
-    @extend_schema(
-        operation_id="list_tools", summary="Describe the tools", responses=ToolsSerializer
-    )
+    @operation("list_tools", None, ToolsSerializer)
     def get(self, request: Request) -> Response:
-        """For any model that can call functions."""
+        """Describe the tools. For any model that can call functions."""
         tools = [
             {"name": name, "description": tool.description, "input_schema": tool.schema}
             for name, tool in toolbox.DESCRIBED.items()
@@ -54,22 +54,16 @@ class Tools(View):
 
 
 class OneTool(View):
-    @extend_schema(
-        operation_id="call_tool",
-        summary="Pass on a model's call",
-        parameters=[
-            OpenApiParameter("name", location=OpenApiParameter.PATH, enum=list(toolbox.TOOLS)),
-            idempotency.PARAMETER,
-        ],
-        request=CallInput,
-        responses=AnswerSerializer,
-    )
+    @operation("call_tool", CallInput, AnswerSerializer, NAME, idempotent=True)
     def post(self, request: Request, name: str) -> Response:
-        """`memory` is Anthropic's memory tool. A model's mistake is a 200 with `is_error`."""
+        """Pass on a model's call.
+
+        `memory` is Anthropic's memory tool. A model's mistake is a 200 with `is_error`.
+        """
         if name not in toolbox.TOOLS:
             raise NotFound(f"The tools are {', '.join(toolbox.TOOLS)}.")
         asked = CallInput.read(request.data)
         actor = self.actor.as_model(untrusted=asked.pop("untrusted"))
         arguments = asked.pop("arguments")
-        call = Call(actor=actor, once=partial(idempotency.once, request, actor), **asked)
+        call = Call(actor=actor, once=self.once, **asked)
         return Response(asdict(toolbox.use(toolbox.TOOLS[name], call, arguments)))
