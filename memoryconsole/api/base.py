@@ -37,7 +37,7 @@ class PathIds(Input):
 
 
 def bearer_token(request: HttpRequest | Request) -> str:
-    """`Token` is the scheme that Mem0's client sends."""
+    """Return the request's key. `Token` is the scheme that Mem0's client sends."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() in ("bearer", "token") else ""
 

@@ -82,7 +82,7 @@ class Output(serializers.Serializer[Any]):
 
 
 class Text(serializers.CharField):
-    """Kept exactly as it was sent."""
+    """A string, kept exactly as it was sent."""
 
     def __init__(self, max_length: int = limits.NAME_CHARS, **options: Any) -> None:
         super().__init__(max_length=max_length, trim_whitespace=False, **options)

@@ -1,4 +1,4 @@
-"""Turns the door's decisions into answers, by way of a form that is safe to keep for replay."""
+"""Turns the results of writes into answers, by way of a form that is safe to keep for replay."""
 
 import uuid
 from collections.abc import Iterable, Sequence
@@ -42,6 +42,7 @@ def explain(reasons: Iterable[Reason]) -> list[dict[str, str]]:
 
 
 def keep(written: Written) -> Kept:
+    """Reduce a write's result to ids and codes, which an idempotency record may hold."""
     reasons = explain(written.reasons)
     for reason in reasons:
         if reason["code"] in (Reason.TOPIC_REFUSED, Reason.TOPIC_NEEDS_OPT_IN) and written.topics:

@@ -40,7 +40,7 @@ def admit(key_id: uuid.UUID) -> None:
 
 
 def _count(key_id: uuid.UUID, requests: int, seconds: int) -> int:
-    """With the broker down there is no limit: memory matters more than fairness."""
+    """Return the milliseconds to wait, or 0. While the broker is down there is no limit."""
     global _resting_until
     now, was_down = time.monotonic(), bool(_resting_until)
     if now < _resting_until:

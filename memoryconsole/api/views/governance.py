@@ -3,7 +3,6 @@
 import uuid
 from typing import Any
 
-from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -67,6 +66,10 @@ class SystemInput(fields.Input):
     version = fields.Text()
 
 
+class ExpiredSerializer(s.Serializer[Any]):
+    expired = s.IntegerField()
+
+
 class ActionInput(fields.Input):
     recall = fields.Id(help_text="The recall that the agent had.")
     name = fields.Text(help_text="What it did, such as `refund.issue`.")
@@ -126,7 +129,7 @@ class Systems(View):
     @operation(
         "set_system_version",
         SystemInput,
-        inline_serializer("Expired", {"expired": s.IntegerField()}),
+        ExpiredSerializer,
     )
     def post(self, request: Request) -> Response:
         """Report a system's version.

@@ -11,7 +11,7 @@ TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    """It covers every tenant, so it takes the operator's token, and never a tenant's key."""
+    """Show every tenant's metrics. It takes the operator's token, and never a tenant's key."""
     if not settings.METRICS_TOKEN:
         return problems.response(404, "not_found", "Set MEMORYCONSOLE_METRICS_TOKEN to use this.")
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")

@@ -32,7 +32,7 @@ class Message:
 
 
 def header_text(value: str) -> str:
-    """MCP wraps in base64 what a header cannot hold. Raises ValueError if it is not UTF-8."""
+    """Decode a header, which MCP may wrap in base64. Raise ValueError if it is not UTF-8."""
     wrapped = re.fullmatch(r"=\?base64\?(.*)\?=", value)
     raw = base64.b64decode(wrapped[1], validate=True) if wrapped else value.encode("latin-1")
     return raw.decode()
@@ -44,7 +44,7 @@ def id_of(body: Any) -> str | int | None:
 
 
 def read(body: Any, headers: Mapping[str, str]) -> Message | None:
-    """None for a notification, or a client's answer, which get no answer themselves."""
+    """Check and return a message, or None for a notification or a reply, which get no answer."""
     if not isinstance(body, dict) or body.get("jsonrpc") != "2.0":
         raise Fault(INVALID_REQUEST, "Send a JSON-RPC 2.0 message.")
     if "result" in body or "error" in body:
@@ -72,7 +72,7 @@ def read(body: Any, headers: Mapping[str, str]) -> Message | None:
 
 
 def _require_headers(method: str, params: Json, headers: Mapping[str, str]) -> None:
-    """A gateway may have decided by the headers, so they must say what the body does."""
+    """Check that the headers match the body, since a gateway may have decided by them."""
     said = {"MCP-Protocol-Version": params["_meta"][f"{META}protocolVersion"], "Mcp-Method": method}
     if NAMED_BY.get(method) in params:
         said["Mcp-Name"] = params[NAMED_BY[method]]

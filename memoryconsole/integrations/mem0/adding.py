@@ -4,8 +4,7 @@ import hashlib
 import uuid
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from typing import Any
 
 from memoryconsole.api import outcomes
@@ -23,7 +22,6 @@ from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Subject
 from memoryconsole.threads import append, items
-from memoryconsole.threads.append import NewMessage
 from memoryconsole.threads.models import Role
 
 THREAD_PREFIX = "mem0:"
@@ -34,38 +32,26 @@ NOTHING_FOUND = "The rules found nothing to remember. To store a text as it is, 
 Result = tuple[int, Written]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Addition:
-    user: str
-    labels: labels.Labels
-    messages: Sequence[NewMessage]
-    metadata: dict[str, Any]
-    infer: bool
-    at: datetime | None
-    expires_at: datetime | None
-
-
-def add(actor: Actor, asked: Addition) -> list[Result]:
-    labels.check(asked.labels)
-    if not asked.user and "agent_id" in asked.labels:
-        if asked.infer and len(asked.messages) > 1:
+def add(actor: Actor, asked: dict[str, Any]) -> list[Result]:
+    given = labels.among(asked)
+    labels.check(given)
+    if "user_id" not in asked and "agent_id" in given:
+        if asked["infer"] and len(asked["messages"]) > 1:
             cause = "A conversation belongs to a person. Give a user_id, or pass infer=False."
             raise Invalid(cause, field="user_id")
-        return _store(
-            actor, asked, visibility.address(actor, "", f"agent:{asked.labels['agent_id']}")
-        )
-    if not (subject := scopes.subject_for(actor, asked.user)):
+        return _store(actor, asked, visibility.address(actor, "", f"agent:{given['agent_id']}"))
+    if not (subject := scopes.subject_for(actor, asked.get("user_id", ""))):
         raise Invalid(NO_USER, field="user_id")
-    if asked.infer:
+    if asked["infer"]:
         return _learn(actor, asked, subject)
     return _store(actor, asked, visibility.address(actor, subject, ""))
 
 
-def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Result]:
+def _store(actor: Actor, asked: dict[str, Any], address: scopes.Address) -> list[Result]:
     # As in a thread, what comes after untrusted content may only be repeating it.
-    writer = actor
+    writer, given = actor, labels.among(asked)
     candidates: dict[Actor, dict[int, Candidate]] = defaultdict(dict)
-    for index, message in enumerate(asked.messages):
+    for index, message in enumerate(asked["messages"]):
         read = items.read(message.item or {"role": message.role, "content": message.content})
         if read.role == Role.TOOL or read.foreign:
             writer = actor.as_model(untrusted=True)
@@ -78,10 +64,10 @@ def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Resul
             subject=address.subject,
             scope=address.name,
             content=read.text,
-            source=Origin(SOURCES.get(read.role, SourceType.TOOL), labels.reference(asked.labels)),
-            metadata=labels.attach(asked.metadata, asked.labels),
-            observed_at=message.at or asked.at,
-            expires_at=asked.expires_at,
+            source=Origin(SOURCES.get(read.role, SourceType.TOOL), labels.reference(given)),
+            metadata=labels.attach(asked["metadata"], given),
+            observed_at=message.at or asked.get("timestamp"),
+            expires_at=asked.get("expiration_date"),
         )
     if not candidates:
         raise Invalid("There is no text to store. System messages are skipped.", field="messages")
@@ -92,23 +78,22 @@ def _store(actor: Actor, asked: Addition, address: scopes.Address) -> list[Resul
 
 
 def _thread_name(actor: Actor, given: labels.Labels) -> str:
-    """One for each agent and set of labels, so that deleting a run can take its conversation."""
+    """Name a thread by agent and labels, so that deleting a run can take its conversation."""
     whose = f"{actor.agent.name if actor.agent else ''}\n{labels.reference(given)}"
     return THREAD_PREFIX + hashlib.sha256(whose.encode()).hexdigest()[:16]
 
 
-def _learn(actor: Actor, asked: Addition, subject: str) -> list[Result]:
-    metadata = labels.attach(asked.metadata, asked.labels)
-    messages = [replace(m, at=m.at or asked.at, metadata=metadata) for m in asked.messages]
-    rows, removed = append.append(
-        actor, _thread_name(actor, asked.labels), subject=subject, messages=messages
-    )
-    thread = rows[0].thread
+def _learn(actor: Actor, asked: dict[str, Any], subject: str) -> list[Result]:
+    given, at = labels.among(asked), asked.get("timestamp")
+    metadata = labels.attach(asked["metadata"], given)
+    messages = [replace(m, at=m.at or at, metadata=metadata) for m in asked["messages"]]
+    thread = _thread_name(actor, given)
+    rows, removed = append.append(actor, thread, subject=subject, messages=messages)
     if not rows[0].teaches:
-        return [(0, _not_learning(actor, thread.subject))]
+        return [(0, _not_learning(actor, rows[0].thread.subject))]
 
-    ref = labels.reference(asked.labels)
-    results = immediate.learn(actor, rows, ref=ref, expires_at=asked.expires_at)
+    ref = labels.reference(given)
+    results = immediate.learn(actor, rows, ref=ref, expires_at=asked.get("expiration_date"))
     for _index, written in results:
         written.reasons += [each for each in removed if each not in written.reasons]
     return results
@@ -124,7 +109,7 @@ def _not_learning(actor: Actor, person: Subject) -> Written:
 
 
 def answer(actor: Actor, results: Sequence[Result]) -> dict[str, Any]:
-    """`results` has only what was stored, and `status` says whether that was all."""
+    """Build Mem0's answer. `results` has what was stored, and `status` says if that was all."""
     lists: dict[str, list[dict[str, Any]]] = {"results": [], "held": [], "refused": []}
     rendered = outcomes.render(actor, [outcomes.keep(written) for _index, written in results])
     for (index, _written), each in zip(results, rendered, strict=True):

@@ -46,7 +46,7 @@ def _ids(rows: QuerySet[Any]) -> set[uuid.UUID]:
 
 
 def delete(actor: Actor, memory_id: uuid.UUID, *, linked: bool) -> int:
-    """`linked` takes those that it replaced too."""
+    """Delete a memory, and with `linked` those that it replaced."""
     ids = latest = {queries.one(_statements(actor), memory_id).id}
     while linked and (latest := _ids(_statements(actor).filter(superseded_by__in=latest)) - ids):
         ids = ids | latest
@@ -54,7 +54,7 @@ def delete(actor: Actor, memory_id: uuid.UUID, *, linked: bool) -> int:
 
 
 def delete_all(actor: Actor, user: str, given: labels.Labels) -> tuple[int, int]:
-    """Returns how many memories went, and how many stay because a model may not delete them."""
+    """Delete a user's memories. Return how many went, and how many a model may not delete."""
     if not user:
         raise Invalid(
             "Give a user_id. Shared memory is deleted only in the console or the API, and "
@@ -82,7 +82,7 @@ def delete_all(actor: Actor, user: str, given: labels.Labels) -> tuple[int, int]
 def _delete_conversations(
     actor: Actor, subject: str, given: labels.Labels, protected: Collection[uuid.UUID]
 ) -> int:
-    """Or a language model could still learn from them. Not one that protected memory rests on."""
+    """Delete their threads, so nothing is learned again. Keep those behind protected memory."""
     found = thread_queries.within_reach(actor, subject).filter(
         external_id__startswith=THREAD_PREFIX
     )

@@ -105,7 +105,7 @@ class Filter:
         operators: tuple[str, ...],
         compare: Callable[[str, Any], Q],
     ) -> Q:
-        """Reduces `in` and `ne` to `eq`."""
+        """Combine one field's operators, reducing `in` and `ne` to `eq`."""
         if not tests or tests.keys() - set(operators):
             raise _invalid(f"It takes a value, or one of: {', '.join(operators)}.", name)
         found = Q()
@@ -148,7 +148,7 @@ class Filter:
 
 
 def _time(column: str, operator: str, value: Any) -> Q:
-    """A date alone stands for its whole day, in UTC."""
+    """Compare a column with a time. A date alone stands for its whole day, in UTC."""
     if value == ANY:
         return Q((f"{column}__isnull", False))
     lookup = "exact" if operator in ("eq", "ne", "in") else operator

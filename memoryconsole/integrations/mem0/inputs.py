@@ -49,7 +49,7 @@ def as_day(value: Any) -> date | None:
 
 
 class Expiry(fields.Moment):
-    """As in Mem0, a date is the last day of use."""
+    """A time of expiry. As in Mem0, a date is the last day of use."""
 
     def to_internal_value(self, value: Any) -> datetime:
         day = as_day(value)
@@ -101,7 +101,7 @@ class DeleteAll(Entities):
         return super().to_internal_value(data)
 
     def _parsed(self, text: str) -> dict[str, Any]:
-        """The client puts a dictionary's `repr` in the query string."""
+        """Parse the dictionary's `repr` that the client puts in the query string."""
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             if len(text) <= REPR_CHARS and isinstance(found := ast.literal_eval(text), dict):
                 json.dumps(found)  # a set or bytes is no filter
@@ -160,7 +160,7 @@ class Read(fields.Input):
     output_format = fields.Choice(["v1.1"], required=False)
 
     def get_fields(self) -> dict[str, Any]:
-        """`fields` cannot be declared above, since a serializer has an attribute of that name."""
+        """Add `fields`, which cannot be declared above: a serializer has that attribute."""
         found = super().get_fields()
         found["fields"] = fields.Items(child=fields.Text(), required=False)
         return found

@@ -23,7 +23,7 @@ def among(ids: Mapping[str, Any]) -> Labels:
 
 
 def check(labels: Labels) -> None:
-    """One that was stored with a part removed would never match again."""
+    """Refuse a label that holds a secret. Stored without it, it would never match again."""
     for name, value in labels.items():
         given = {name: value, "ref": reference({name: value})}
         if Minimiser().json(given) != given:
@@ -35,7 +35,7 @@ def attach(metadata: dict[str, Any], labels: Mapping[str, Any]) -> dict[str, Any
 
 
 def detach(metadata: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The caller's own metadata, and the labels."""
+    """Split metadata into the caller's own and the labels."""
     if not isinstance(metadata.get(KEY), dict):
         return metadata, {}
     return {name: value for name, value in metadata.items() if name != KEY}, metadata[KEY]
@@ -46,7 +46,7 @@ def _cited(name: str, value: str) -> str:
 
 
 def reference(labels: Labels) -> str:
-    """For a write's source. A text that is known already keeps its metadata, and gains this."""
+    """Return the labels as a source's `ref`, where a duplicate gains them too."""
     return REFERENCE + "".join(_cited(name, value) for name, value in labels.items())
 
 

@@ -39,7 +39,7 @@ def _in_use(actor: Actor, subject: str, names: Sequence[str]) -> QuerySet[Memory
 
 
 def _address(actor: Actor, wanted: Filter) -> tuple[str, list[str]]:
-    """The subject, and the shared scopes."""
+    """Return the subject and the shared scopes that the filter names."""
     actor.require(Permission.READ)
     subject = scopes.subject_for(actor, wanted.user)
     names = [f"agent:{each}" for each in sorted(wanted.agents)]
@@ -52,19 +52,18 @@ def _address(actor: Actor, wanted: Filter) -> tuple[str, list[str]]:
 
 
 def matching(actor: Actor, wanted: Filter) -> QuerySet[Memory]:
-    """Pass what is then shown to `given`."""
+    """Return the memories in use that match. Pass those that are shown to `record_and_show`."""
     found = _in_use(actor, *_address(actor, wanted)).filter(wanted.condition)
     return found.order_by("-valid_from", "-id")
 
 
-def given(actor: Actor, memories: Sequence[Memory]) -> list[Shown]:
+def record_and_show(actor: Actor, memories: Sequence[Memory]) -> list[Shown]:
     log.record_use(actor, memories)
     return [shown(each) for each in memories]
 
 
-def search(
-    actor: Actor, wanted: Filter, query: str, *, limit: int, threshold: float
-) -> list[Shown]:
+def search(actor: Actor, asked: dict[str, Any]) -> list[Shown]:
+    wanted = Filter(asked)
     subject, names = _address(actor, wanted)
     among = []
     if wanted.narrows:
@@ -74,9 +73,9 @@ def search(
         actor,
         subject=subject,
         scope_names=names,
-        query=query,
-        limit=limit,
-        threshold=threshold,
+        query=asked["query"],
+        limit=asked["top_k"],
+        threshold=asked["threshold"],
         token_budget=limits.TOKEN_BUDGET,
         form=Form.STATEMENT,
         among=among,
@@ -99,7 +98,7 @@ def one(actor: Actor, memory_id: uuid.UUID) -> Memory:
 
 
 def shown(memory: Memory, found: FoundMemory | None = None) -> Shown:
-    """Outside a procedure's rollout, what was `found` is an earlier version."""
+    """Return a memory in Mem0's shape. Outside a rollout, `found` is an earlier version."""
     metadata, own = labels.detach(found.metadata if found else memory.revision.metadata)
     subject, scope = memory.scope.subject, memory.scope.name
     agent = scope.removeprefix("agent:") if scope.startswith("agent:") else None
@@ -122,9 +121,9 @@ def shown(memory: Memory, found: FoundMemory | None = None) -> Shown:
 
 
 def history(actor: Actor, memory_id: uuid.UUID) -> list[Shown]:
-    """Accepted versions, oldest first. What the person corrected is theirs alone to see."""
+    """Return accepted versions, oldest first, but none from before the person's last edit."""
     memory = one(actor, memory_id)
-    [now] = given(actor, [memory])
+    [now] = record_and_show(actor, [memory])
     versions = queries.history(memory).filter(review=Review.ACCEPTED, number__lte=memory.version)
     own = versions.filter(source__type=SourceType.CONSOLE).aggregate(last=Max("number", default=0))
     entries: list[Shown] = []
@@ -147,7 +146,7 @@ def history(actor: Actor, memory_id: uuid.UUID) -> list[Shown]:
 
 
 def entities(actor: Actor) -> list[Shown]:
-    """The key's agent, and everyone with a memory in use. Pass what is shown to `listed`."""
+    """List the key's agent and everyone with a memory. Pass a page to `record_listing`."""
     theirs = visibility.visible_to(actor).filter(form=Form.STATEMENT, scope__name="")
     users = (
         theirs.values_list("scope__subject", "scope__subject__external_id")
@@ -162,6 +161,6 @@ def entities(actor: Actor) -> list[Shown]:
     return [dict(zip(names, row, strict=True), owner=actor.tenant.slug) for row in rows]
 
 
-def listed(actor: Actor, page: Sequence[Shown]) -> list[Shown]:
+def record_listing(actor: Actor, page: Sequence[Shown]) -> list[Shown]:
     trail.record(actor, Action.SUBJECT_READ, [row["id"] for row in page if row["type"] == "user"])
     return list(page)

@@ -37,7 +37,7 @@ def unsupported(request: HttpRequest | Request) -> HttpResponseBase:
 
 
 def _plain_json(response: HttpResponseBase) -> HttpResponseBase:
-    """The client reads an error's `detail` only under this type."""
+    """Label a problem as plain JSON, or the client does not read its `detail`."""
     if response.get("Content-Type") == problems.MEDIA_TYPE:
         response["Content-Type"] = "application/json"
     return response
@@ -109,7 +109,7 @@ def _only(asked: dict[str, Any], memories: list[Shown]) -> list[Shown]:
 
 class Ping(View):
     def get(self, request: Request) -> Response:
-        """With no email, since the client would send it on in its telemetry."""
+        """Name the tenant. Give no email, since the client would send it in its telemetry."""
         slug = self.actor.tenant.slug
         return Response({"status": "ok", "org_id": slug, "project_id": slug, "user_email": None})
 
@@ -117,18 +117,9 @@ class Ping(View):
 class Add(View):
     def post(self, request: Request) -> HttpResponseBase:
         asked = inputs.Add.read(request.data)
-        addition = adding.Addition(
-            user=asked.get("user_id", ""),
-            labels=labels.among(asked),
-            messages=asked["messages"],
-            metadata=asked["metadata"],
-            infer=asked["infer"],
-            at=asked.get("timestamp"),
-            expires_at=asked.get("expiration_date"),
-        )
-        body = adding.answer(self.actor, adding.add(self.actor, addition))
+        body = adding.answer(self.actor, adding.add(self.actor, asked))
         # A conversation goes on, whatever was not learned from it. A text was asked for by name.
-        if body["status"] == "FAILED" and not addition.infer:
+        if body["status"] == "FAILED" and not asked["infer"]:
             return problems.response(422, "rejected", body["message"], refused=body["refused"])
         return Response(body, status=202 if body["status"] == "HELD" else 200)
 
@@ -136,14 +127,7 @@ class Add(View):
 class Search(View):
     def post(self, request: Request) -> Response:
         asked = inputs.Search.read(request.data)
-        found = reading.search(
-            self.actor,
-            Filter(asked),
-            asked["query"],
-            limit=asked["top_k"],
-            threshold=asked["threshold"],
-        )
-        return Response({"results": _only(asked, found)})
+        return Response({"results": _only(asked, reading.search(self.actor, asked))})
 
 
 class GetAll(View):
@@ -151,7 +135,7 @@ class GetAll(View):
         asked = inputs.Read.read(request.data)
 
         def render(memories: Sequence[Any]) -> list[Shown]:
-            return _only(asked, reading.given(self.actor, memories))
+            return _only(asked, reading.record_and_show(self.actor, memories))
 
         return Response(self.page(inputs.Page, reading.matching(self.actor, Filter(asked)), render))
 
@@ -163,15 +147,15 @@ class DeleteAll(View):
 
 class OneMemory(View):
     def get(self, request: Request, id: str) -> Response:
-        return Response(reading.given(self.actor, [reading.one(self.actor, _id(id))])[0])
+        return Response(reading.record_and_show(self.actor, [reading.one(self.actor, _id(id))])[0])
 
     def put(self, request: Request, id: str) -> HttpResponseBase:
         written = changing.update(self.actor, _id(id), inputs.Update.read(request.data))
         kept = outcomes.keep(written)
-        told = {"outcome": kept["outcome"], "reasons": kept["reasons"]}
+        told: dict[str, Any] = {"outcome": kept["outcome"], "reasons": kept["reasons"]}
         if written.outcome not in NOT_UPDATED and written.memory_id == _id(id):
             memory = queries.one(visibility.within_reach(self.actor), _id(id))
-            [shown] = reading.given(self.actor, [memory])
+            [shown] = reading.record_and_show(self.actor, [memory])
             return Response(shown | {"text": shown["memory"]} | told)
         # Returned and not raised, so that what waits is kept.
         causes = (
@@ -195,7 +179,7 @@ class History(View):
 
 class Entities(View):
     def get(self, request: Request) -> Response:
-        render = partial(reading.listed, self.actor)
+        render = partial(reading.record_listing, self.actor)
         return Response(self.page(inputs.UsersPage, reading.entities(self.actor), render))
 
 

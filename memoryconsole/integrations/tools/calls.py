@@ -10,7 +10,7 @@ from memoryconsole.memories.write.candidates import Candidate, Origin
 from memoryconsole.recall import reach
 from memoryconsole.tenants.actors import Actor
 
-NOTED = Origin(SourceType.AGENT)
+SOURCE = Origin(SourceType.AGENT)
 REMOVALS = (Reason.SECRET_REMOVED, Reason.IDENTIFIER_REMOVED)
 HELD = (
     "Not saved: it is held ({outcome}) until a person decides, and cannot be recalled meanwhile. "
@@ -21,7 +21,7 @@ REFUSED = "Not saved: it was refused. {why} Do not try again in other words."
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """None of this comes from the model."""
+    """What the host fixes for a call. None of it comes from the model."""
 
     actor: Actor
     subject: str = ""
@@ -41,7 +41,7 @@ class Call:
 
     def candidate(self, **what: Any) -> Candidate:
         return Candidate(
-            subject=self.subject, scope=self.scope, thread=self.thread, source=NOTED, **what
+            subject=self.subject, scope=self.scope, thread=self.thread, source=SOURCE, **what
         )
 
 
@@ -53,11 +53,11 @@ class Answer:
 
 
 class Refusal(Exception):
-    """Its message goes to the model as it is."""
+    """A failed call, whose message goes to the model as it is."""
 
 
 def failure(written: Kept) -> str:
-    """What to tell the model about a write that is not in use. Empty if it is."""
+    """Return what to tell the model about a held or refused write, or else ""."""
     why = " ".join(reason["detail"] for reason in written["reasons"])
     if written["outcome"] == Outcome.REJECTED:
         return REFUSED.format(why=why)

@@ -11,7 +11,7 @@ from rest_framework import serializers
 from memoryconsole.api import fields, outcomes
 from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.integrations.tools import paths
-from memoryconsole.integrations.tools.calls import NOTED, Answer, Call, Refusal, failure, removals
+from memoryconsole.integrations.tools.calls import SOURCE, Answer, Call, Refusal, failure, removals
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import NotFound, StaleVersion
 from memoryconsole.memories import documents, queries
@@ -62,7 +62,7 @@ def _create(call: Call, path: str, file_text: str) -> Answer:
         except StaleVersion:
             raise Refusal(f"Error: File {path} already exists") from None
 
-    return _told(call.once(write), f"File created successfully at: {path}")
+    return _answer(call.once(write), f"File created successfully at: {path}")
 
 
 def _str_replace(call: Call, path: str, old_str: str, new_str: str = "") -> Answer:
@@ -86,7 +86,7 @@ def _str_replace(call: Call, path: str, old_str: str, new_str: str = "") -> Answ
     if not failure(written) and (file := _files(call).filter(path=path).first()):
         last = line + new_str.count("\n") + SNIPPET_LINES
         snippet = f"\n{_numbered(call, file, line - SNIPPET_LINES, last)}"
-    return _told(written, f"The memory file has been edited.{snippet}")
+    return _answer(written, f"The memory file has been edited.{snippet}")
 
 
 def _insert(call: Call, path: str, insert_line: int, insert_text: str) -> Answer:
@@ -101,7 +101,7 @@ def _insert(call: Call, path: str, insert_line: int, insert_text: str) -> Answer
         return "\n".join(lines).removesuffix("\n") + "\n", insert_line + 1
 
     written, _line = call.once(lambda: _edit(call, path, change, MISSING.format(path)))
-    return _told(written, f"The file {path} has been edited.")
+    return _answer(written, f"The file {path} has been edited.")
 
 
 def _delete(call: Call, path: str) -> Answer:
@@ -195,7 +195,7 @@ def _edit(call: Call, path: str, change: Change, absent: str) -> tuple[outcomes.
         text, line = change(file.content)
         # The rest of the file is no more to be trusted for having been edited.
         actor = call.actor.as_model(untrusted=file.trust == Trust.UNTRUSTED)
-        edit = correct.Edit(content=text, source=NOTED, thread=call.thread)
+        edit = correct.Edit(content=text, source=SOURCE, thread=call.thread)
         written = correct.correct(actor, file.id, edit, expected_version=file.version)
         return outcomes.keep(written), line
 
@@ -214,7 +214,7 @@ def _numbered(call: Call, file: Memory, first: int, last: int | None) -> str:
     return "\n".join([*shown, UNTRUSTED] if file.trust == Trust.UNTRUSTED else shown)
 
 
-def _told(written: outcomes.Kept, success: str) -> Answer:
+def _answer(written: outcomes.Kept, success: str) -> Answer:
     if told := failure(written):
         return Answer(f"Error: {told}", is_error=True)
     return Answer("\n".join([success, *removals(written)]))

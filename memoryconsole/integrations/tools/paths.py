@@ -31,7 +31,7 @@ def parents(path: str) -> list[str]:
 
 
 def listing(directory: str, files: Iterable[tuple[str, int]]) -> Iterator[str]:
-    """Lines for the directory and what is in it, from the path and size of each file below."""
+    """Yield a directory's listing, from the path and size of each file below it."""
     sizes = Counter({directory: 0})
     for path, size in files:
         sizes[directory] += size

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from memoryconsole.api import fields, outcomes
 from memoryconsole.gate.vocabulary import Kind, Outcome
-from memoryconsole.integrations.tools.calls import NOTED, Answer, Call, Refusal, failure, removals
+from memoryconsole.integrations.tools.calls import SOURCE, Answer, Call, Refusal, failure, removals
 from memoryconsole.lib import limits
 from memoryconsole.memories import visibility
 from memoryconsole.memories.delete import forget
@@ -16,7 +16,7 @@ from memoryconsole.recall import context, recall
 
 MOST_RESULTS = 50
 TOKEN_BUDGET = 4000
-TOLD = {
+MESSAGES = {
     Outcome.STORED: "Saved.",
     Outcome.SUPERSEDED: "Saved. It replaces an older memory.",
     Outcome.DUPLICATE: "That is already remembered.",
@@ -91,7 +91,7 @@ def manage(call: Call, asked: dict[str, Any]) -> Answer:
     if told := failure(written):
         return Answer(told, is_error=True, data=data)
     named = f"Its id is {data['id']}, version {data['version']}."
-    return Answer(" ".join([TOLD[written["outcome"]], *removals(written), named]), data=data)
+    return Answer(" ".join([MESSAGES[written["outcome"]], *removals(written), named]), data=data)
 
 
 def _create(call: Call, asked: dict[str, Any]) -> outcomes.Kept:
@@ -100,21 +100,21 @@ def _create(call: Call, asked: dict[str, Any]) -> outcomes.Kept:
 
 
 def _update(call: Call, asked: dict[str, Any]) -> outcomes.Kept:
-    memory = _named(call, asked)
+    memory = _get_memory(call, asked)
     if memory.path:
         raise Refusal("That is a document. Only the tool that wrote it can edit it.")
-    edit = correct.Edit(content=asked["content"], source=NOTED, thread=call.thread)
+    edit = correct.Edit(content=asked["content"], source=SOURCE, thread=call.thread)
     version = asked.get("version", memory.version)
     return outcomes.keep(correct.correct(call.actor, memory.id, edit, expected_version=version))
 
 
 def _delete(call: Call, asked: dict[str, Any]) -> int:
-    memory = _named(call, asked)
+    memory = _get_memory(call, asked)
     return forget.forget(call.actor, [memory.id], expected_version=asked.get("version"))
 
 
-def _named(call: Call, asked: dict[str, Any]) -> Memory:
-    """The key may reach everyone. An id from the model reaches only what its search could."""
+def _get_memory(call: Call, asked: dict[str, Any]) -> Memory:
+    """Return the memory with the model's id, if its search could reach it."""
     within = visibility.visible_to(call.actor).filter(scope__in=list(call.reach().addresses))
     if (memory := within.filter(id=asked["id"]).first()) is None:
         raise Refusal("No memory in use has that id. Search for it first.")

@@ -55,7 +55,7 @@ class Tool:
 
 
 def _described(argument: Field[Any, Any, Any, Any]) -> dict[str, Any]:
-    """In only those keywords of JSON Schema that every model provider accepts."""
+    """Describe an argument, in only the JSON Schema keywords that every provider accepts."""
     schema = {
         "type": "integer" if isinstance(argument, IntegerField) else "string",
         "description": argument.help_text,
@@ -90,23 +90,17 @@ DESCRIBED = {
 TOOLS = DESCRIBED | {"memory": Tool(files.run, files.Command, Permission.READ)}
 
 
-def addressed(call: Call) -> Call:
-    """Check what the host fixed. A fault in it is raised, since the model cannot mend it."""
+def use(tool: Tool, call: Call, arguments: Any) -> Answer:
+    call.actor.require(tool.needs)
+    # A fault in what the host fixed is raised, since the model cannot mend it.
     call = replace(call, subject=scopes.subject_for(call.actor, call.subject))
     for name in {call.scope, *call.scopes}:
         visibility.address(call.actor, call.subject, name)
-    return call
-
-
-def use(tool: Tool, call: Call, arguments: Any) -> Answer:
-    call.actor.require(tool.needs)
-    call = addressed(call)
     try:
         with transaction.atomic():
             return tool.run(call, tool.arguments.read(arguments))
     except ValidationError as error:
-        faults = (f"{each['field']}: {each['detail']}" for each in problems.field_errors(error))
-        return Answer(f"Error: {' '.join(faults)}", is_error=True)
+        return Answer(f"Error: {problems.describe(error)}", is_error=True)
     except Problem as problem:
         if problem.status >= 500:
             raise
