@@ -30,7 +30,7 @@ NAMES_A_DELETED_MEMORY = """EXISTS (
 
 @dataclass(frozen=True, kw_only=True)
 class NewCase:
-    """As it is typed. A memory is named by its id, its key or its whole text."""
+    """A case as it is typed. A memory is named by its id, its key or its whole text."""
 
     subject: str = ""
     scopes: Sequence[str] = ()
@@ -45,7 +45,7 @@ class NewCase:
 
 
 def require_staff(actor: Actor) -> None:
-    """Or the operator, by a command."""
+    """Allow only staff, or the operator by a command."""
     if actor.type != ActorType.SYSTEM:
         actor.require_role(*REVIEWERS)
 
@@ -57,7 +57,7 @@ def live() -> QuerySet[Case]:
 
 
 def visible_to(actor: Actor) -> QuerySet[Case]:
-    """Pass what is then shown to `record_read`."""
+    """Return the live cases, newest first. Pass those that are shown to `record_read`."""
     require_staff(actor)
     return live().order_by("-created_at", "id")
 
@@ -80,7 +80,7 @@ def read_memories(actor: Actor, ids: Iterable[uuid.UUID]) -> dict[uuid.UUID, Mem
 
 
 def address_of(actor: Actor, new: NewCase) -> scopes.Address:
-    """Whose lock saving it takes."""
+    """Return the address to lock when saving the case."""
     return scopes.Address(scopes.subject_for(actor, new.subject), min(new.scopes, default=""))
 
 
@@ -234,7 +234,7 @@ def delete_case(actor: Actor, case_id: uuid.UUID) -> None:
 
 
 def drop_deleted_memories(**signal: object) -> None:
-    """An answer goes with any memory that should have led to it, since it may repeat its words."""
+    """Take deleted memories out of cases, with any answer that may repeat their words."""
     touched = Case.objects.filter(RawSQL(NAMES_A_DELETED_MEMORY, [], BooleanField()))
     for case in touched.order_by("id").select_for_update(no_key=True):
         left = Memory.objects.filter(id__in=[*case.wanted, *case.unwanted], hidden_at=None)

@@ -53,10 +53,10 @@ def check(actor: Actor, result: Result, model: Model | None, *, given_up: str = 
 def _recall(actor: Actor, case: Case, result: Result) -> str:
     recalled = _trial(actor, case)
     came = {each.id for each in recalled.found} if recalled else set()
-    standing = _standing_for([*case.wanted, *case.unwanted])
-    wanted = [id for id in case.wanted if id in standing]
-    unwanted = [id for id in case.unwanted if id in standing]
-    result.missed_ids = [id for id in wanted if standing[id] not in came]
+    current = _current_ids([*case.wanted, *case.unwanted])
+    wanted = [id for id in case.wanted if id in current]
+    unwanted = [id for id in case.unwanted if id in current]
+    result.missed_ids = [id for id in wanted if current[id] not in came]
     # A memory that was merged away is rightly gone, whatever becomes of its keeper.
     result.wrong_ids = [id for id in unwanted if id in came]
     result.wanted, result.hits = len(wanted), len(wanted) - len(result.missed_ids)
@@ -67,7 +67,7 @@ def _recall(actor: Actor, case: Case, result: Result) -> str:
 
 
 def _trial(actor: Actor, case: Case) -> Recalled | None:
-    """None if the agent would be refused, and so get nothing."""
+    """Recall without logging it. Return None if the agent would be refused."""
     try:
         with transaction.atomic():
             return recall(
@@ -83,20 +83,20 @@ def _trial(actor: Actor, case: Case) -> Recalled | None:
         return None
 
 
-def _standing_for(ids: list[uuid.UUID]) -> dict[uuid.UUID, uuid.UUID]:
-    """Each that still exists, with itself or the memory that it has been merged into."""
+def _current_ids(ids: list[uuid.UUID]) -> dict[uuid.UUID, uuid.UUID]:
+    """Map each id that still exists to itself, or to the memory that it was merged into."""
     existing = Memory.objects.filter(id__in=ids, hidden_at=None).values_list("id", flat=True)
-    standing = {id: id for id in existing}
+    current = {id: id for id in existing}
     for _hop in range(MERGES_FOLLOWED):
-        merged = Memory.objects.filter(id__in=standing.values(), merged=True)
+        merged = Memory.objects.filter(id__in=current.values(), merged=True)
         if not (keepers := dict(merged.values_list("id", "superseded_by"))):
             break
-        standing = {id: keepers.get(now) or now for id, now in standing.items()}
-    return standing
+        current = {id: keepers.get(now) or now for id, now in current.items()}
+    return current
 
 
 def _ask(model: Model, case: Case, result: Result, context: str) -> str:
-    """Returns why the model failed, if it did. What it had answered by then is kept."""
+    """Run the model's checks. Return why it failed, if it did, and keep what it had answered."""
     record = Record(Pass.Type.EVALUATION, case.subject)
     with record.asking(model):
         if case.answer:
@@ -115,7 +115,7 @@ def _ask(model: Model, case: Case, result: Result, context: str) -> str:
 
 
 def _summary(thread: Thread) -> str:
-    """What a context would hold if the whole thread had to be summarised now."""
+    """Return the summary that a context would hold if the whole thread were summarised now."""
     spoken = thread.messages.filter(visibility.NOT_WITHHELD.q(), role__in=summaries.SPOKEN)
     messages = list(spoken.exclude(content="").order_by("-position")[:SUMMARY_MESSAGES])[::-1]
     sections = {each["key"]: each["guidance"] for each in summaries.template(Learning.current())}

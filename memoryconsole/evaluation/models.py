@@ -41,7 +41,7 @@ def _rate(part: int, whole: int) -> float | None:
 
 
 class Scored(TenantModel):
-    """Each count follows the one that it is a share of."""
+    """The counts of a run or a result. Each follows the one that it is a share of."""
 
     wanted = models.PositiveIntegerField(default=0)
     hits = models.PositiveIntegerField(default=0)
@@ -81,7 +81,7 @@ COUNTS = [
 
 
 class Run(Scored):
-    """Its counts are fixed when it finishes, and outlast its cases."""
+    """One run of all the cases. Its counts are fixed when it finishes, and outlast its cases."""
 
     embedder = models.CharField(max_length=limits.NAME_CHARS)
     model = models.CharField(max_length=limits.NAME_CHARS, blank=True)  # empty: none is asked
@@ -97,7 +97,7 @@ class Run(Scored):
 
 
 class Result(Scored):
-    """Ids and numbers only: a model's reply would be a copy of what it recalled."""
+    """How one case did. Only ids and numbers: a model's reply would copy what it recalled."""
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")

@@ -4,6 +4,7 @@ import uuid
 from datetime import timedelta
 from itertools import takewhile
 
+from django.contrib.postgres.aggregates import BoolOr
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
@@ -54,7 +55,7 @@ def results(run: Run) -> QuerySet[Result]:
 
 @transaction.atomic
 def begin(actor: Actor, *, ask_model: bool = True) -> Run:
-    """A run for the caller to take through `step`."""
+    """Create a run, for the caller to take through `step`."""
     if not (ids := list(cases.visible_to(actor).values_list("id", flat=True))):
         raise WrongState(_("There are no cases to run."))
     model = model_for(None) if ask_model else None
@@ -98,7 +99,7 @@ def work(job: Job) -> bool:
 
 
 def step(run_id: uuid.UUID) -> bool:
-    """Returns whether more remains."""
+    """Run the next few cases, and return whether more remain."""
     run = Run.objects.filter(id=run_id, finished_at=None).first()
     if run is None:
         return False
@@ -130,24 +131,21 @@ def step(run_id: uuid.UUID) -> bool:
 
 def _finish(run: Run) -> None:
     done = run.results.exclude(state=State.WAITING)
-    sums = done.aggregate(*(Sum(name) for name in COUNTS))
-    Run.objects.filter(id=run.id).update(
-        **{name: sums[f"{name}__sum"] or 0 for name in COUNTS},
-        **done.aggregate(
-            cases=Count("id"),
-            failed=Count("id", filter=Q(state=State.FAILED)),
-            skipped=Count("id", filter=Q(state__in=SKIPPED)),
-            model_failures=Count("id", filter=~Q(failure="")),
-        ),
-        keywords_only=done.filter(keywords_only=True).exists(),
-        finished_at=timezone.now(),
+    totals = done.aggregate(
+        **{name: Sum(name, default=0) for name in COUNTS},
+        cases=Count("id"),
+        failed=Count("id", filter=Q(state=State.FAILED)),
+        skipped=Count("id", filter=Q(state__in=SKIPPED)),
+        model_failures=Count("id", filter=~Q(failure="")),
+        keywords_only=BoolOr("keywords_only", default=False),
     )
+    Run.objects.filter(id=run.id).update(**totals, finished_at=timezone.now())
     old = Run.objects.exclude(finished_at=None).order_by("-created_at")[RUNS_IN_DETAIL:]
     Result.objects.filter(run__in=old.values("id")).delete()
 
 
 def resume_abandoned() -> None:
-    """Such as by a command that was interrupted."""
+    """Queue the runs that were left unfinished, such as by an interrupted command."""
     left = Run.objects.filter(finished_at=None, created_at__lt=timezone.now() - ABANDONED_AFTER)
     for run in left.exclude(id__in=Job.objects.filter(kind=kinds.EVALUATE).values("object_id")):
         queue.enqueue(kinds.EVALUATE, run.id)

@@ -19,7 +19,7 @@ class Uploaded:
 
 @transaction.atomic
 def upload(actor: Actor, data: bytes, encoding: str = "") -> Uploaded:
-    """Bad rows are listed by line, and the rest go in. Uploading a file again changes nothing."""
+    """Add a file's cases, and list its bad rows by line. Uploading it again changes nothing."""
     cases.require_staff(actor)
     contents = files.read(data, encoding)
     # All at once and in order, so that it cannot deadlock with a batch of writes.

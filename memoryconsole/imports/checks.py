@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.gate.minimise import check_name
 from memoryconsole.imports import dates, detection
-from memoryconsole.imports.entries import DateOrder, Entry, Format, Options, Reading, check_length
+from memoryconsole.imports.entries import DateOrder, Entry, Format, Options, Reading, check_size
 from memoryconsole.imports.files import File
 from memoryconsole.lib import limits, tabular
 from memoryconsole.lib.errors import Invalid
@@ -22,7 +22,7 @@ AHEAD = timedelta(days=1)
 
 
 def read(uploaded: Sequence[File], options: Options) -> Reading:
-    """Every row is then fit for the gate, or says why it is skipped or what is wrong with it."""
+    """Read the files, and mark each row as fit for the gate, skipped or faulty."""
     if options.scope:
         scopes.check_name(options.scope)
     reading = detection.read(uploaded, options)
@@ -41,7 +41,8 @@ def read(uploaded: Sequence[File], options: Options) -> Reading:
                 entry.fault = str(problem)
         if entry.skipped or entry.fault:  # it is still shown
             length += min(len(entry.text), limits.CONTENT_CHARS)
-        check_length(length := length + len(entry.file))
+        length += len(entry.file)
+        check_size(characters=length)
     return reading
 
 
@@ -100,7 +101,7 @@ def _date(entry: Entry, order: str, now: datetime) -> None:
 
 
 def _check_limits(entry: Entry) -> int:
-    """Returns how many characters it holds."""
+    """Check the row against the limits, and return how many characters it holds."""
     if not entry.subject and not entry.scope:
         raise Invalid(_("It names no subject."))
     if entry.scope:
@@ -131,7 +132,7 @@ def _check_limits(entry: Entry) -> int:
 
 
 def _as_json(value: dict[str, Any], name: str, depth: int) -> str:
-    """With any NUL as it is, and not escaped, so that it is found."""
+    """Return the value as JSON, with a raw NUL added if it holds one, so that it is found."""
     level: list[Any] = [value]
     for _level in range(depth):
         children = (c for each in level for c in (each.values() if type(each) is dict else each))

@@ -1,4 +1,4 @@
-"""An upload's rows are kept no longer than they are needed."""
+"""Deletes an upload's rows once they are no longer needed."""
 
 import uuid
 from collections.abc import Collection
@@ -59,7 +59,7 @@ def clear_old() -> None:
 
 
 def drop_deleted_text(subject_ids: Collection[uuid.UUID], **signal: object) -> None:
-    """Words that a person has just deleted do not stay behind in a preview."""
+    """Clear from previews the words that a person has just deleted."""
     rows = Row.objects.filter(subject__in=subject_ids).exclude(content="")
     staged = list(rows.select_related("subject", "upload"))
     found = tombstones.matching_each([(Scope(subject=r.subject), r.content, "") for r in staged])

@@ -34,7 +34,7 @@ def _spelled(value: object) -> str:
 
 
 def _day_and_month(value: object) -> tuple[int, int]:
-    """In the order written. Zeros unless both are numbers that come before the year."""
+    """Return the two numbers before the year, in the order written, or else zeros."""
     found = NUMERIC.search(_plain(value))
     return (int(found[1]), int(found[3])) if found else (0, 0)
 
@@ -45,7 +45,7 @@ def is_ambiguous(value: object) -> bool:
 
 
 def order_shown_by(values: Iterable[object]) -> str:
-    """The order that dates such as 25/12/2025 give away, if they all agree."""
+    """Return the order that dates such as 25/12/2025 give away, if they all agree."""
     pairs = [pair for pair in map(_day_and_month, values) if min(pair) <= 12 < max(pair)]
     orders = {DateOrder.DAY_FIRST if first > 12 else DateOrder.MONTH_FIRST for first, _ in pairs}
     return orders.pop() if len(orders) == 1 else ""

@@ -7,15 +7,7 @@ from contextlib import suppress
 from django.utils.translation import gettext as _
 
 from memoryconsole.imports import files
-from memoryconsole.imports.entries import (
-    Format,
-    Options,
-    Placed,
-    Reading,
-    check_count,
-    check_lines,
-    line,
-)
+from memoryconsole.imports.entries import Format, Options, Reading, check_size, line
 from memoryconsole.imports.files import File
 from memoryconsole.imports.formats import (
     chatgpt,
@@ -29,7 +21,7 @@ from memoryconsole.imports.formats import (
     mem0,
     table,
 )
-from memoryconsole.imports.formats.records import SAMPLE
+from memoryconsole.imports.formats.records import SAMPLE, Placed
 from memoryconsole.lib import limits, tabular
 from memoryconsole.lib.errors import Invalid, TooLarge
 
@@ -98,7 +90,7 @@ def _is_claude_code(texts: dict[File, str]) -> bool:
 
 
 def _records(texts: dict[File, str], options: Options) -> list[Placed] | None:
-    """None for what is neither JSON nor CSV, and was not meant to be."""
+    """Parse the files as JSON or CSV. Return None if one is neither, and was not meant to be."""
     values: list[Placed] = []
     for file, whole in texts.items():
         text, suffix = tabular.unfenced(whole), file.folded.suffix
@@ -119,7 +111,7 @@ def _records(texts: dict[File, str], options: Options) -> list[Placed] | None:
 
 
 def _table(text: str, meant: bool) -> Iterable[tabular.Record] | None:
-    check_lines(tabular.trimmed(text).count("\n"))
+    check_size(lines=tabular.trimmed(text).count("\n"))
     return tabular.table(text, _is_header if meant else _is_wide_header)
 
 
@@ -128,7 +120,7 @@ def _is_header(names: list[str]) -> bool:
 
 
 def _is_wide_header(names: list[str]) -> bool:
-    """In a pasted list, a line may happen to be "Memory", or to end in ", text"."""
+    """Require two known columns, since a line of a pasted list may be just "Memory"."""
     return _is_header(names) and len(table.COLUMNS.intersection(names)) > 1
 
 
@@ -149,7 +141,7 @@ def _placed(records: Iterable[tabular.Record]) -> list[Placed]:
     found: list[tabular.Record] = []
     for record in records:
         found.append(record)
-        check_count(len(found))
+        check_size(rows=len(found))
     if len({number for number, _value in found}) < len(found):
         return [(_("item %d") % at, value) for at, (_number, value) in enumerate(found, 1)]
     return [(line(number), value) for number, value in found]

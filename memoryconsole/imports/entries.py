@@ -1,6 +1,5 @@
 """What goes into a format's reader, and what comes out."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -10,8 +9,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.lib import limits, tabular
-from memoryconsole.lib.errors import Invalid, TooLarge
+from memoryconsole.lib import limits
+from memoryconsole.lib.errors import TooLarge
 
 
 class Format(models.TextChoices):
@@ -89,7 +88,7 @@ class Reading:
 
     def add(self, *entries: Entry) -> None:
         self.entries += entries
-        check_count(len(self.entries))
+        check_size(rows=len(self.entries))
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -97,80 +96,22 @@ class Reading:
 
 
 def extended(text: str, more: str) -> str:
-    """Once it is too long for a memory it stops growing, since each addition copies it."""
+    """Append to the text until it is too long for a memory, since each addition copies it."""
     return text if len(text) > limits.CONTENT_CHARS else text + more
 
 
-def check_count(rows: int, limit: int = limits.IMPORT_ROWS) -> None:
-    if rows > limit:
-        raise TooLarge(_("An import has at most %s rows. Split it.") % f"{limit:,}")
-
-
-def check_lines(lines: int) -> None:
+def check_size(
+    *, rows: int = 0, characters: int = 0, lines: int = 0, most_rows: int = limits.IMPORT_ROWS
+) -> None:
+    if rows > most_rows:
+        raise TooLarge(_("An import has at most %s rows. Split it.") % f"{most_rows:,}")
+    if characters > limits.IMPORT_CHARS:
+        limit = f"{limits.IMPORT_CHARS:,}"
+        raise TooLarge(_("An import has at most %s characters of text. Split it.") % limit)
     if lines > limits.IMPORT_LINES:
         limit = f"{limits.IMPORT_LINES:,}"
         raise TooLarge(_("An import has at most %s lines. Split it.") % limit)
 
 
-def check_length(characters: int) -> None:
-    if characters > limits.IMPORT_CHARS:
-        limit = f"{limits.IMPORT_CHARS:,}"
-        raise TooLarge(_("An import has at most %s characters of text. Split it.") % limit)
-
-
 def line(number: int) -> str:
     return _("line %d") % number
-
-
-# A value from a file, and where it is.
-Placed = tuple[str, Any]
-
-
-class Fields(dict[str, Any]):
-    """A record's values, by names in any case or spelling. Its readers raise `Invalid`."""
-
-    def __init__(self, record: object) -> None:
-        if isinstance(record, Invalid):
-            raise record
-        if not isinstance(record, dict):
-            raise Invalid(_("This is not a JSON object."))
-        if len(record) > tabular.MOST_COLUMNS:
-            raise Invalid(_("It has more than %d fields.") % tabular.MOST_COLUMNS)
-        super().__init__((tabular.column(name), value) for name, value in record.items())
-
-    @classmethod
-    def of(cls, record: object) -> "Fields":
-        """Empty for what is not a record."""
-        fit = isinstance(record, dict) and len(record) <= tabular.MOST_COLUMNS
-        return cls(record if fit else {})
-
-    def first(self, *names: str) -> Any:
-        found = (self.get(name) for name in names)
-        return next((v for v in found if v is not None and (type(v) is not str or v.strip())), None)
-
-    def text(self, *names: str) -> str:
-        value = self.first(*names)
-        if type(value) not in (str, int, type(None)):
-            name = next(each for each in names if self.get(each) is value)
-            raise Invalid(_("This must be text."), field=name)
-        return "" if value is None else str(value).strip()
-
-    def each(self, name: str) -> list[Any]:
-        if not isinstance(value := self.first(name) or [], list):
-            raise Invalid(_("This must be a list."), field=name)
-        return value
-
-    def json_object(self, name: str) -> dict[str, Any]:
-        """In CSV it is JSON text."""
-        value = self.first(name) or {}
-        if isinstance(value, str):
-            value = tabular.json_or_none(value)
-        if not isinstance(value, dict):
-            raise Invalid(_("This must be a JSON object."), field=name)
-        return value
-
-
-def items(name: str, values: Iterable[Any]) -> Iterator[Placed]:
-    """For an array inside an object, whose lines are not known."""
-    for number, value in enumerate(values, 1):
-        yield _("item %(number)d of %(name)s") % {"number": number, "name": name}, value

@@ -56,7 +56,7 @@ class File:
 
 
 def on_disk(path: Path) -> list[File]:
-    """Links in a folder are not followed: they could lead anywhere."""
+    """List a file, or a folder's files. Links in a folder are skipped: they lead anywhere."""
     paths = _walk(path) if path.is_dir() else iter([path])
     found = list(islice(paths, limits.IMPORT_ARCHIVE_ENTRIES + 1))
     _check_entries(len(found))
@@ -77,7 +77,7 @@ def _read(path: Path) -> IO[bytes]:
 
 
 def unpacked(files: Sequence[File]) -> list[File]:
-    """A ZIP that comes alone stands for its members."""
+    """Replace a lone ZIP with its members, and drop the files that macOS adds."""
     if len(files) == 1 and files[0].size:
         stream = files[0].open()
         zipped = stream.read(4) in (b"PK\3\4", b"PK\5\6")
@@ -123,7 +123,7 @@ def _check_entries(count: int) -> None:
 
 
 def holding_memories(files: Sequence[File]) -> list[File]:
-    """Those of the first kind that is there."""
+    """Choose the files to read: those of the first kind that is there."""
     indexed = {f.folded.parent for f in files if f.folded.name == "memory.md"}
     markdown = [f for f in files if f.folded.suffix == ".md"]
     data = [f for f in files if f.folded.suffix in DATA | {".txt"}]
@@ -147,6 +147,6 @@ def holding_memories(files: Sequence[File]) -> list[File]:
 
 
 def naming_projects(files: Sequence[File]) -> list[File]:
-    """Claude's. They can hold whole documents, and are not worth a refusal."""
+    """Return Claude's project files, or none if they are too large. They only give names."""
     found = [f for f in files if f.folded.match("projects.json") or f.folded.match("projects/*")]
     return found if sum(each.size for each in found) <= limits.IMPORT_BYTES else []

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.imports import checks, clearing, staging, undoing, writing
-from memoryconsole.imports.entries import Options, check_count
+from memoryconsole.imports.entries import Options, check_size
 from memoryconsole.imports.files import File
 from memoryconsole.imports.models import BUSY, CLEARED, PREVIEW, Import, Result, Row
 from memoryconsole.jobs import kinds, queue
@@ -30,7 +30,7 @@ State = Import.State
 
 
 def visible_to(actor: Actor) -> QuerySet[Import]:
-    """What a person brings is their own affair, and no admin's."""
+    """Return a person's own imports, or for an admin those that no person brought."""
     every = Import.objects.filter(person__fenced_at=None).order_by("-created_at")
     if actor.type == ActorType.SYSTEM:
         return every
@@ -47,7 +47,7 @@ def get_import(actor: Actor, import_id: uuid.UUID, *, lock: bool = False) -> Imp
 
 
 def rows_of(upload: Import, result: str = "") -> QuerySet[Row]:
-    """Pass those that are shown to `record_read`."""
+    """Return the rows, or those with one result. Pass those that are shown to `record_read`."""
     rows = upload.rows.filter(subject__fenced_at=None).select_related("subject").order_by("number")
     if result == Result.SKIPPED:
         return rows.filter(Q(result=result) | Q(left_out=True))
@@ -68,7 +68,7 @@ def counts(upload: Import) -> dict[Result, int]:
 
 
 def progress(upload: Import) -> int:
-    """How many of its rows the work in hand has got past."""
+    """Return how many rows the current check, import or undo has finished."""
     left = upload.traces if upload.state == State.UNDOING else writing.waiting(upload)
     return upload.size - left.count()
 
@@ -86,7 +86,7 @@ def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Impor
         )
     reading = checks.read(files, options)
     if actor.person:
-        check_count(len(reading.entries), limits.PERSON_IMPORT_ROWS)
+        check_size(rows=len(reading.entries), most_rows=limits.PERSON_IMPORT_ROWS)
         for unused in earlier.filter(state__in=PREVIEW).select_for_update(of=["self"]):
             clearing.discard(actor, unused)
     upload, rows = staging.stage(actor, reading)
@@ -122,7 +122,7 @@ def discard(actor: Actor, import_id: uuid.UUID) -> None:
 
 @transaction.atomic
 def undo(actor: Actor, import_id: uuid.UUID) -> Import:
-    """One that is still running stops where it is."""
+    """Start undoing an import. One that is still running stops where it is."""
     upload = _in_state(actor, import_id, State.RUNNING, State.DONE, State.UNDOING)
     whose = upload.traces.values_list("memory__scope__subject", flat=True)
     _audit(actor, Action.IMPORT_UNDONE, upload, list(whose) or [upload.person_id])
@@ -175,7 +175,7 @@ def step(import_id: uuid.UUID) -> bool:
 
 
 def resume_abandoned() -> None:
-    """Such as by a command that was interrupted."""
+    """Queue the imports that were left unfinished, such as by an interrupted command."""
     idle = Import.objects.filter(state__in=BUSY, updated_at__lt=timezone.now() - ABANDONED_AFTER)
     for upload in idle:
         hand_over(upload)

@@ -30,7 +30,7 @@ def stage(actor: Actor, reading: Reading) -> tuple[Import, list[Row]]:
         member=actor.member,
         format=reading.format,
         state=Import.State.CHECKING,
-        notes=[_shown(note) for note in reading.notes],
+        notes=[_excerpt(note) for note in reading.notes],
         needs_review=reading.needs_review,
         size=len(reading.entries),
     )
@@ -46,7 +46,7 @@ def stage(actor: Actor, reading: Reading) -> tuple[Import, list[Row]]:
             _strip(row, entry)
             row.result, row.reasons, row.note = Result.REJECTED, [reason], ""
         elif owner:
-            people.give(row, owner)
+            people.assign(row, owner)
         elif not row.details:
             _strip(row, entry)
         if own:  # whatever it holds, it goes with them
@@ -69,17 +69,17 @@ def candidate(row: Row) -> Candidate:
     )
 
 
-def _shown(text: str) -> str:
+def _excerpt(text: str) -> str:
     # With a margin, so that no secret is cut short before it is looked for.
     return Minimiser().text(tabular.storable(text[: limits.CONTENT_CHARS]))[:EXCERPT]
 
 
 def _row(upload: Import, number: int, entry: Entry) -> Row:
-    place = f"{_shown(entry.file)}, {entry.place}" if entry.file else entry.place
+    place = f"{_excerpt(entry.file)}, {entry.place}" if entry.file else entry.place
     row = Row(upload=upload, number=number, place=place)
     if entry.fault or entry.skipped:
         row.result = Result.INVALID if entry.fault else Result.SKIPPED
-        row.content, row.note = _shown(entry.text), _shown(entry.fault or entry.skipped)
+        row.content, row.note = _excerpt(entry.text), _excerpt(entry.fault or entry.skipped)
         return row
     clean = Minimiser()
     if entry.value is None:
@@ -106,13 +106,13 @@ def _row(upload: Import, number: int, entry: Entry) -> Row:
 
 
 def _strip(row: Row, entry: Entry) -> None:
-    """For a row that no erasure would reach."""
+    """Empty a row that no erasure would reach."""
     row.place, row.content, row.details, row.waiting = entry.place, "", {}, False
     row.observed_at = row.expires_at = None
 
 
 def _current_id(actor: Actor, given: str) -> str:
-    """Empty for what cannot be anyone's id. Such a row already has its fault."""
+    """Return the subject's current id, or "" if it is invalid. That row already has a fault."""
     with suppress(Invalid):
         check_name(given, field="subject")
         if len(given) <= limits.NAME_CHARS and not UNSTORABLE.search(given):
@@ -135,7 +135,7 @@ class _People:
             return Reason.OBJECTED
         return admit.barred(past, row.observed_at)
 
-    def give(self, row: Row, id: str) -> None:
+    def assign(self, row: Row, id: str) -> None:
         if id not in self._subjects:
             erased_at = self._fences[id].erased_at if id in self._fences else None
             self._subjects[id] = Subject(external_id=id, erased_at=erased_at)

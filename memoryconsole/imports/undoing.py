@@ -38,7 +38,7 @@ def _has_source_beside(source_ids: QuerySet[Any, Any] | set[uuid.UUID]) -> Exist
 
 
 def undo_batch(actor: Actor, upload: Import) -> bool:
-    """Returns whether more remain. A memory's traces all go in the same batch."""
+    """Undo one batch, with all of each memory's traces, and return whether more remain."""
     ids = set(upload.traces.order_by("-digest").values_list("memory", flat=True)[:BATCH])
     queries.lock_scopes(Memory.objects.filter(id__in=ids))
     traces = upload.traces.filter(memory__in=ids)

@@ -35,7 +35,7 @@ def waiting(upload: Import) -> QuerySet[Row]:
 
 
 def try_batch(actor: Actor, upload: Import) -> bool:
-    """Returns whether more remain."""
+    """Write one batch and roll it back, keeping the outcomes. Return whether more remain."""
     rows = _next_batch(upload)
     with transaction.atomic():
         _write(actor, rows, embed=False)
@@ -75,7 +75,7 @@ def store_batch(actor: Actor, upload: Import) -> bool:
 
 
 def _next_batch(upload: Import) -> list[Row]:
-    """A person's rows go together, so that a trial, which is forgotten, sees how they bear."""
+    """Lock and return the next rows. A person's go together, so a preview sees them clash."""
     ids = waiting(upload).order_by("subject", "number").values_list("id", flat=True)
     batch = waiting(upload).filter(id__in=list(ids[:BATCH])).select_related("subject")
     places = batch.values_list("subject__external_id", "details__scope")
@@ -85,7 +85,7 @@ def _next_batch(upload: Import) -> list[Row]:
 
 
 def _write(actor: Actor, rows: Sequence[Row], *, embed: bool) -> list[Row]:
-    """Fills in each row's outcome. Returns those that had not been imported before."""
+    """Write the rows, fill in their outcomes, and return those not imported before."""
     digests = {row: _digest(row) for row in rows}
     traces = Trace.objects.filter(digest__in=digests.values(), memory__hidden_at=None)
     found = traces.values_list("memory__scope__subject", "digest", "memory")
@@ -101,13 +101,13 @@ def _write(actor: Actor, rows: Sequence[Row], *, embed: bool) -> list[Row]:
     if fresh:
         answers = remember_many(actor, [staging.candidate(row) for row in fresh], embed=embed)
         for row, written in zip(fresh, answers, strict=True):
-            _note(row, written)
+            _set_outcome(row, written)
         _find_rivals(fresh)
     return fresh
 
 
 def _digest(row: Row) -> str:
-    """The same for a row of any file that says the same, of the same moment, in the same place."""
+    """Return a digest of the row's text, time and place, which is the same in any file."""
     text = row.content if row.details["path"] else text_digest(row.content)
     # PostgreSQL's table and Python's items give an object's names in different orders.
     text = json.loads(text) if row.details["is_json"] else text
@@ -116,7 +116,7 @@ def _digest(row: Row) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def _note(row: Row, written: Written) -> None:
+def _set_outcome(row: Row, written: Written) -> None:
     row.result = Result.INVALID if written.problem else Result(written.outcome.value)
     row.note, row.memory_id = str(written.problem or ""), written.memory_id
     row.reasons = [each for each in written.reasons if each not in (*UNREMARKABLE, *row.removed)]
@@ -135,7 +135,7 @@ def _find_rivals(rows: Sequence[Row]) -> None:
 def _by_memory(
     rows: QuerySet[Any], memory_ids: Iterable[uuid.UUID | None], since: datetime
 ) -> dict[uuid.UUID | None, list[Any]]:
-    """What the batch made. Nobody else could, while it held the locks."""
+    """Return the ids that the batch made, by memory. Its locks kept other writers out."""
     made = rows.filter(memory_id__in=memory_ids, created_at__gte=since).order_by("-created_at")
     found = defaultdict(list)
     for memory_id, id in made.values_list("memory_id", "id"):
@@ -146,8 +146,5 @@ def _by_memory(
 def _save(rows: Sequence[Row]) -> None:
     # Several times faster than bulk_update. The locks keep the rows from being deleted meanwhile.
     Row.objects.bulk_create(
-        rows,
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=OUTCOME,
+        rows, update_conflicts=True, unique_fields=["id"], update_fields=OUTCOME
     )

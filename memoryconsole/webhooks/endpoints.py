@@ -35,7 +35,7 @@ def visible_to(actor: Actor) -> QuerySet[Endpoint]:
 def add(
     actor: Actor, *, name: str, url: str, topics: Sequence[str], enabled: bool = True
 ) -> tuple[Endpoint, str]:
-    """Returns it with its secret, which is never shown again."""
+    """Add an endpoint, and return it with its secret, which is never shown again."""
     others = visible_to(actor)
     if enabled:
         _check(url)
@@ -69,7 +69,7 @@ def set_enabled(actor: Actor, id: uuid.UUID, *, on: bool) -> None:
 
 
 def switch(actor: Actor, endpoint: Endpoint, *, on: bool) -> None:
-    """Call under its lock."""
+    """Enable or disable an endpoint. The caller holds its lock."""
     if endpoint.enabled != on:
         endpoint.enabled = on
         endpoint.save(update_fields=["enabled"])
@@ -79,7 +79,7 @@ def switch(actor: Actor, endpoint: Endpoint, *, on: bool) -> None:
 
 @transaction.atomic
 def rotate(actor: Actor, id: uuid.UUID) -> str:
-    """Returns the new secret. The one before goes on signing beside it for a day."""
+    """Make and return a new secret. The old one signs beside it for a day."""
     endpoint = _lock(actor, id)
     endpoint.old_secret, readable = endpoint.secret, signatures.is_readable(endpoint.secret)
     endpoint.old_secret_until = timezone.now() + OLD_SECRET_LASTS if readable else None
@@ -91,7 +91,7 @@ def rotate(actor: Actor, id: uuid.UUID) -> str:
 
 @transaction.atomic
 def remove(actor: Actor, id: uuid.UUID) -> None:
-    """With its log. What it confirmed, or did not, stays on each erasure's record."""
+    """Delete an endpoint and its log. Its confirmations stay on each erasure's record."""
     endpoint = _lock(actor, id)
     _mark(actor.tenant, has_webhooks=True)  # for the lock
     entries.record(Change.ENDPOINT_REMOVED, endpoint=endpoint.id)
@@ -139,7 +139,7 @@ def _lock_enabled(actor: Actor, id: uuid.UUID) -> Endpoint:
 
 
 def _check(url: str) -> None:
-    """To tell the admin now. Every call is checked again, since a name's address can change."""
+    """Refuse an unreachable URL now. Each call checks again, since an address can change."""
     try:
         outbound.check_url(url)
     except outbound.Unreachable as refusal:

@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
@@ -105,6 +106,13 @@ class Delivery(TenantModel):
 class Confirmation(TenantModel):
     """An endpoint's answer to an erasure. It outlasts the log, and the endpoint too."""
 
+    class State(models.TextChoices):
+        CONFIRMED = "confirmed", _("Confirmed")
+        WAITING = "waiting", _("It is being told.")
+        FAILED = "failed", _("Every attempt failed. An admin can send it again.")
+        DISABLED = "disabled", _("The endpoint is disabled. It is told once an admin enables it.")
+        REMOVED = "removed", _("The endpoint was removed first. Tell whoever keeps that copy.")
+
     erasure = models.ForeignKey(
         Erasure, models.CASCADE, related_name="confirmations", db_index=False
     )
@@ -116,3 +124,15 @@ class Confirmation(TenantModel):
         constraints = [
             models.UniqueConstraint(fields=["erasure", "endpoint_id"], name="one_confirmation")
         ]
+
+    @cached_property
+    def state(self) -> State:
+        if self.confirmed_at:
+            return self.State.CONFIRMED
+        endpoint = Endpoint.objects.filter(id=self.endpoint_id).first()
+        if endpoint is None:
+            return self.State.REMOVED
+        if not endpoint.enabled:
+            return self.State.DISABLED
+        failed = endpoint.deliveries.filter(confirms=self.erasure_id, state=Delivery.State.FAILED)
+        return self.State.FAILED if failed.exists() else self.State.WAITING

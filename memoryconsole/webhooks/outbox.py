@@ -45,7 +45,7 @@ def add(news: EventType, lists: Lists, details: dict[str, Any], **signal_argumen
     if not endpoints:
         return
     if "subject" in details:
-        details["subject_ids"] = _known_as(details.pop("subject"))
+        details["subject_ids"] = _all_ids(details.pop("subject"))
     erasure_id = details["erasure"] if news == EventType.ERASURE_STARTED else None
     parts = _parts(lists)
     if erasure_id:
@@ -68,8 +68,8 @@ def wake(endpoint: Endpoint) -> None:
         queue.hurry(kinds.SEND_WEBHOOK, endpoint.id)
 
 
-def _known_as(subject_id: uuid.UUID | None) -> list[uuid.UUID]:
-    """With the ids of those merged into them, which a copy may have stored earlier."""
+def _all_ids(subject_id: uuid.UUID | None) -> list[uuid.UUID]:
+    """Return the subject's id and those merged into it, which a copy may have stored."""
     if subject_id is None:
         return []
     subject = Subject.objects.filter(id=subject_id).first()
@@ -77,7 +77,7 @@ def _known_as(subject_id: uuid.UUID | None) -> list[uuid.UUID]:
 
 
 def _parts(lists: Lists) -> list[dict[str, Any]]:
-    """The ids, a few hundred at a time. Lists that are all empty make no event."""
+    """Split the ids into parts of a few hundred. Lists that are all empty make no event."""
     if not lists:
         return [{}]
     named = [(name, id) for name, ids in lists.items() for id in ids]

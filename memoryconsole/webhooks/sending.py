@@ -48,7 +48,7 @@ _recording = threading.Semaphore(2)
 
 @dataclass
 class Attempt:
-    """What the log keeps. Of all that a receiver sends, only numbers."""
+    """One call, as the log keeps it. Of what a receiver sends, only numbers are kept."""
 
     at: datetime
     milliseconds: int = 0
@@ -134,9 +134,9 @@ def _record(claimed: Endpoint, attempts: dict[Delivery, Attempt]) -> None:
     # Read again: an admin may have sent one anew, or retention dropped it.
     deliveries = list(endpoint.deliveries.filter(id__in=[each.id for each in attempts]))
     for delivery in deliveries:
-        _note(delivery, attempts[delivery])
+        _add_attempt(delivery, attempts[delivery])
     Delivery.objects.bulk_update(deliveries, ["attempts", "state", "failures", "due_at"])
-    confirmations.note(endpoint, {each.confirms for each in deliveries if each.confirms})
+    confirmations.confirm(endpoint, {each.confirms for each in deliveries if each.confirms})
 
     *_, last = attempts.values()
     if endpoint.busy_until == claimed.busy_until:  # or the claim ran out, and is another's now
@@ -147,7 +147,7 @@ def _record(claimed: Endpoint, attempts: dict[Delivery, Attempt]) -> None:
     queue.hurry(kinds.SEND_WEBHOOK, endpoint.id)
 
 
-def _note(delivery: Delivery, attempt: Attempt) -> None:
+def _add_attempt(delivery: Delivery, attempt: Attempt) -> None:
     delivery.attempts = [*delivery.attempts, asdict(attempt)][-ATTEMPTS_KEPT:]
     if attempt.succeeded:
         delivery.state = Delivery.State.DELIVERED

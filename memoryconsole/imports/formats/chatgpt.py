@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import Entry, Fields, Format, Options, Placed, Reading
+from memoryconsole.imports.entries import Entry, Format, Options, Reading
 from memoryconsole.imports.formats import lists
-from memoryconsole.imports.formats.records import row_at
+from memoryconsole.imports.formats.records import Fields, Placed, row_at
 from memoryconsole.lib.errors import Invalid
 
 FORGET = re.compile(r"(?:please )?(?:forget|remove|delete)\b", re.IGNORECASE)

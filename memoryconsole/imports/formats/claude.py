@@ -6,19 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import (
-    Entry,
-    Fields,
-    Format,
-    Placed,
-    Reading,
-    check_length,
-    check_lines,
-    extended,
-    line,
-)
+from memoryconsole.imports.entries import Entry, Format, Reading, check_size, extended, line
 from memoryconsole.imports.formats import markdown
-from memoryconsole.imports.formats.records import row_at
+from memoryconsole.imports.formats.records import Fields, Placed, row_at
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.memories.delete.tombstones import text_digest
@@ -26,7 +16,7 @@ from memoryconsole.text.sentences import QUOTING_SENTENCE
 
 PARTS = {"conversations_memory", "project_memories", "memory_files"}
 # A sentence that starts like this says nothing without the one before.
-LEANS = re.compile(r"(?:It|Its|This|That|These|Those|Both|However|But|So)\b")
+CONTINUES = re.compile(r"(?:It|Its|This|That|These|Those|Both|However|But|So)\b")
 PRONOUN = re.compile(r"^(?:She|He|They|The user|User) ")
 
 
@@ -48,8 +38,7 @@ def read(values: Sequence[Placed], projects: Mapping[str, str]) -> Reading:
     whole = json.dumps(
         [value for _place, value in values if isinstance(value, dict)], ensure_ascii=False
     )
-    check_length(len(whole))
-    check_lines(whole.count("\\n"))
+    check_size(characters=len(whole), lines=whole.count("\\n"))
     # An organisation's export has several. An account's id is nobody's id here.
     several = len({str(Fields.of(value).get("account_uuid")) for _place, value in values}) > 1
     for place, value in values:
@@ -102,7 +91,7 @@ def _sentences(paragraph: str) -> list[str]:
         return [paragraph]
     found: list[str] = []
     for sentence in QUOTING_SENTENCE.findall(" ".join(paragraph.split())):
-        if found and (LEANS.match(sentence) or sentence[0].islower()):
+        if found and (CONTINUES.match(sentence) or sentence[0].islower()):
             found[-1] = extended(found[-1], f" {sentence}")
         else:
             found.append(sentence)

@@ -8,24 +8,17 @@ from urllib.parse import unquote
 from django.utils.translation import gettext as _
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.imports.entries import (
-    Entry,
-    Fields,
-    Format,
-    Reading,
-    check_length,
-    check_lines,
-    line,
-)
+from memoryconsole.imports.entries import Entry, Format, Reading, check_size, line
 from memoryconsole.imports.formats import markdown
+from memoryconsole.imports.formats.records import Fields
 
 INDEX_LINE = re.compile(r"\**\[[^\]]*\]\(<?([^):]+?\.md)>?(?:#[^)]*)?\)", re.IGNORECASE)
 LINK = re.compile(r"\[\[([^\[\]\n]{1,100})\]\]")
 
 
 def read(texts: Mapping[PurePosixPath, str]) -> Reading:
-    check_length(sum(map(len, texts.values())))
-    check_lines(sum(text.count("\n") for text in texts.values()))
+    whole = "".join(texts.values())
+    check_size(characters=len(whole), lines=whole.count("\n"))
     reading = Reading(Format.CLAUDE_CODE)
     parsed = {path: markdown.front_matter(text) for path, text in texts.items()}
     if any(head is None for head, _body in parsed.values()):
@@ -44,7 +37,7 @@ def read(texts: Mapping[PurePosixPath, str]) -> Reading:
 
 
 def _word(head: Fields, name: str) -> str:
-    """It is at the top in one form of the front matter, and under `metadata` in the other."""
+    """Return a value from the front matter, where it is at the top or under `metadata`."""
     value = head.get(name) or Fields.of(head.get("metadata")).get(name)
     return value.strip() if isinstance(value, str) else ""
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import Entry, Fields, Format, Options, Placed, Reading
-from memoryconsole.imports.formats.records import read_each, sample, unwrapped
+from memoryconsole.imports.entries import Entry, Format, Options, Reading
+from memoryconsole.imports.formats.records import Fields, Placed, read_each, sample, unwrapped
 from memoryconsole.lib.errors import Invalid
 
 SEARCH_DEFAULT = 10
@@ -86,7 +86,7 @@ def _entry(options: Options, place: str, row: Fields) -> Entry:
 
 
 def _content(value: dict[str, Any]) -> Any:
-    """LangMem's tool writes `content`, and its manager wraps that with a `kind`."""
+    """Return the item's text if it is in one of LangMem's two shapes, or else its value."""
     fields = Fields(value)
     if fields.keys() == {"kind", "content"} and isinstance(fields["content"], dict):
         fields = Fields(fields["content"])

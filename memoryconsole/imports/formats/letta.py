@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import Entry, Fields, Format, Options, Placed, Reading
-from memoryconsole.imports.formats.records import read_each, sample, unwrapped
+from memoryconsole.imports.entries import Entry, Format, Options, Reading
+from memoryconsole.imports.formats.records import Fields, Placed, read_each, sample, unwrapped
 
 # The second is an older agent file's.
 BLOCKS = ("blocks", "core_memory")

@@ -7,15 +7,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.imports import dates
-from memoryconsole.imports.entries import (
-    Entry,
-    Format,
-    Reading,
-    check_length,
-    check_lines,
-    extended,
-    line,
-)
+from memoryconsole.imports.entries import Entry, Format, Reading, check_size, extended, line
 from memoryconsole.lib import tabular
 from memoryconsole.lib.errors import Invalid
 
@@ -52,8 +44,7 @@ def read(text: str) -> Reading:
 
 
 def entries(text: str) -> list[Entry]:
-    check_length(len(text))
-    check_lines(text.count("\n"))
+    check_size(characters=len(text), lines=text.count("\n"))
     lines, inside = text.split("\n"), tabular.unfenced(text).split("\n")
     found: list[tuple[Entry, bool]] = []
     section, open_entry = "", None
@@ -89,7 +80,7 @@ def _heading(words: str) -> str | None:
 
 
 def _continues(entry: Entry, marked: bool, raw: str) -> bool:
-    """Whether a line is the rest of the one above, which was wrapped."""
+    """Return whether a line is the rest of the one above, which was wrapped."""
     words = raw.strip()
     if MARK.match(words) or BRACKETED.match(words) or BARE_DATE.match(words):
         return False
@@ -99,7 +90,7 @@ def _continues(entry: Entry, marked: bool, raw: str) -> bool:
 
 
 def _entry(place: str, words: str, section: str) -> tuple[Entry, bool]:
-    """And whether it has a number, a bullet or a date."""
+    """Return the line's entry, and whether it has a number, a bullet or a date."""
     mark = MARK.match(words)
     entry = Entry(
         place=place,
@@ -116,7 +107,7 @@ def _entry(place: str, words: str, section: str) -> tuple[Entry, bool]:
 
 
 def _means_a_date(text: str) -> bool:
-    """A date that is wrong is a fault, but a tag such as [work] is part of the text."""
+    """Tell a date, even a wrong one, from a tag such as [work], which is part of the text."""
     with suppress(Invalid):
         dates.parse(text)
         return True
@@ -124,7 +115,7 @@ def _means_a_date(text: str) -> bool:
 
 
 def _skip_remarks(found: list[tuple[Entry, bool]]) -> None:
-    """What an assistant says before its list, and after it."""
+    """Skip what an assistant says before and after its list."""
     marked = [at for at, (_entry, mark) in enumerate(found) if mark]
     listed = len(marked) > len(found) / 2
     for at, (entry, mark) in enumerate(found):

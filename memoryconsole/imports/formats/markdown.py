@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import yaml
 from markdown_it import MarkdownIt
 
-from memoryconsole.imports.entries import Fields, extended
+from memoryconsole.imports.entries import extended
+from memoryconsole.imports.formats.records import Fields
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,10000}?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 BOLD_HEADING = re.compile(r"(?:\*\*|__|\*)([^*\n]{1,80}?):?(?:\*\*|__|\*):?[ \t]*(?:\n|\Z)")
@@ -27,7 +28,7 @@ class Block:
 
 
 def front_matter(text: str) -> tuple[Fields | None, str]:
-    """None if it is broken. The lines of the rest keep their numbers."""
+    """Return the front matter (None if broken), and the rest with its line numbers kept."""
     if not (found := FRONT_MATTER.match(text)):
         return Fields({}), text
     body = "\n" * found[0].count("\n") + text[found.end() :]

@@ -4,17 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import (
-    Entry,
-    Fields,
-    Format,
-    Options,
-    Placed,
-    Reading,
-    check_count,
-    check_length,
-)
-from memoryconsole.imports.formats.records import row_at, sample, unwrapped
+from memoryconsole.imports.entries import Entry, Format, Options, Reading, check_size
+from memoryconsole.imports.formats.records import Fields, Placed, row_at, sample, unwrapped
 from memoryconsole.lib.errors import Invalid
 
 PARTS = ("entities", "relations")
@@ -43,12 +34,11 @@ def _entries(place: str, row: Fields) -> Iterator[Entry]:
         return
     if not (name := row.text("name")):
         raise Invalid(_("This is neither an entity nor a relation."))
-    if not row.each("observations"):
+    if not (observations := row.each("observations")):
         yield Entry(place=place, text=_words(name), skipped=_("It has no observations."))
-    check_count(len(row.each("observations")))
-    check_length(len(name) * len(row.each("observations")))
+    check_size(rows=len(observations), characters=len(name) * len(observations))
     about = {"entity": name, "entity_type": row.text("entity_type", "entitytype")}
-    for each in row.each("observations"):
+    for each in observations:
         if isinstance(each, str) and each.strip():
             yield Entry(place=place, text=f"{_words(name)}: {each.strip()}", metadata=about)
         else:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import Entry, Fields, Format, Options, Placed, Reading
+from memoryconsole.imports.entries import Entry, Format, Options, Reading
 from memoryconsole.imports.formats import table
-from memoryconsole.imports.formats.records import read_each, sample, unwrapped
+from memoryconsole.imports.formats.records import Fields, Placed, read_each, sample, unwrapped
 
 # Any of these beside `memory` tells it from a plain file.
 MARKS = {"hash", "categories", "agent_id", "app_id", "run_id", "session_id", "replaced_by"}

@@ -6,8 +6,8 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.imports.entries import Entry, Fields, Format, Options, Placed, Reading
-from memoryconsole.imports.formats.records import read_each, unwrapped
+from memoryconsole.imports.entries import Entry, Format, Options, Reading
+from memoryconsole.imports.formats.records import Fields, Placed, read_each, unwrapped
 from memoryconsole.lib import tabular
 from memoryconsole.lib.errors import Invalid
 
@@ -20,8 +20,8 @@ DATE = ("observed_at", "date", "updated_at", "created_at", "updated", "created",
 EXPIRY = ("expires_at", "expiration_date", "expires", "expiry")
 ID = ("id", "memory_id", "ref")
 # A row says with these that it is not current, as in a person's own copy of their data.
-STANDING = ("status", "current", "enabled", "deleted_at")
-COLUMNS = {*TEXT, *SUBJECT, *DATE, *EXPIRY, *ID, *STANDING}
+STATUS = ("status", "current", "enabled", "deleted_at")
+COLUMNS = {*TEXT, *SUBJECT, *DATE, *EXPIRY, *ID, *STATUS}
 COLUMNS |= {"scope", "kind", "key", "path", "metadata", "format"}
 PAST = {"superseded", "replaced", "expired", "rejected", "deleted", "archived", "inactive"}
 WITHHELD = {"paused", "proposed", "quarantined"}
@@ -77,6 +77,6 @@ def _entry(whose: Sequence[str], place: str, row: Fields) -> Entry:
 
 
 def _in_use(row: Fields) -> bool:
-    said = {name: str(row.get(name)).strip().casefold() for name in STANDING}
+    said = {name: str(row.get(name)).strip().casefold() for name in STATUS}
     off = said["status"] in PAST | WITHHELD or NO & {said["current"], said["enabled"]}
     return not off and not row.first("deleted_at")

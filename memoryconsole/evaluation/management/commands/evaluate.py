@@ -59,7 +59,7 @@ class Command(TenantCommand):
 
 
 def _report(run: Run) -> Iterator[str]:
-    """Ids and numbers only, since it ends up in the logs of a build."""
+    """Yield the report's lines: only ids and numbers, since it ends up in a build's logs."""
     yield f"Cases: {run.cases}, of which {run.failed} failed and {run.skipped} were skipped."
     for label, part, whole in [
         (THRESHOLDS["min_hit_rate"], run.hits, run.wanted),

@@ -85,7 +85,7 @@ class Command(TenantCommand):
         return ""
 
     def report(self, *, preview: bool) -> list[str]:
-        """Returns the faults."""
+        """Print what became of the rows, and return the faults."""
         upload, say = imports.get_import(self.actor, self.upload.id), self.stdout.write
         rows = list(imports.rows_of(upload))
         say(f"Read as: {upload.get_format_display()}.")
@@ -122,5 +122,5 @@ def _describe(row: Row) -> str:
 
 
 def _printable(text: str) -> str:
-    """A file's text must not steer the terminal."""
+    """Escape control characters, so that a file's text cannot steer the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
