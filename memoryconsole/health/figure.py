@@ -15,8 +15,8 @@ from django.utils import timezone
 from django_stubs_ext import StrOrPromise
 
 from memoryconsole.health.models import State
-from memoryconsole.memories.models import Memory, Status
-from memoryconsole.memories.visibility import UNEXPIRED
+from memoryconsole.memories import visibility
+from memoryconsole.memories.models import Memory
 from memoryconsole.tenants.models import Scope
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -131,6 +131,4 @@ def within(column: str, age: timedelta) -> Q:
 
 
 def active_memories() -> QuerySet[Memory]:
-    being_erased = Scope.objects.filter(subject__fenced_at__isnull=False)
-    active = Memory.objects.filter(UNEXPIRED.q(), state=Status.ACTIVE, paused_at=None)
-    return active.exclude(scope__in=being_erased)
+    return visibility.usable(Scope.objects.filter(subject__fenced_at=None))

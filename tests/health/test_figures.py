@@ -108,6 +108,15 @@ def test_facts_go_stale(agent, admin):
     assert links(admin, "stale", part="stale") == [trace(fact)]
 
 
+def test_a_memory_that_is_paused_with_its_input_is_not_counted_as_active(agent, mira, admin):
+    fact = agent.remember("Keeps bees")
+    summary = agent.remember("Is an insect keeper", "summary", derived_from=[fact["id"]])
+    assert look(admin, "stale").counts == {"all": 2}
+    mira.act("pause", fact)
+    assert agent.read(summary)["status"] == "paused"
+    assert look(admin, "stale").counts == {}
+
+
 @pytest.fixture
 def corrected(agent, mira):
     """A memory that came from a message and fed a summary. Call it to make the correction."""

@@ -44,7 +44,7 @@ STALE = Q(review_at__lte=Now())
 
 def _conflicts() -> Rows:
     """Each pair once, while both sides are current."""
-    current = visibility.unexpired().filter(scope__subject__fenced_at=None).values("id")
+    current = visibility.shown().filter(visibility.UNEXPIRED.q()).values("id")
     return Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
 
 
