@@ -1,16 +1,17 @@
-"""The chain grows at one end by signing, and is cut at the other by retention."""
+"""Signs new events in batches, and drops old batches for retention."""
 
 import hashlib
 import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from memoryconsole.audit import chain, earlier_keys, signing, verification
 from memoryconsole.audit.models import Batch, Cut, Event
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import sql
 from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.row_security import AUDIT_KEPT_AT_LEAST
 
@@ -32,18 +33,14 @@ OPEN_WRITERS = """
 
 
 def _now() -> datetime:
-    """By the clock that dates events."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT statement_timestamp()")
-        now: datetime = cursor.fetchone()[0]
+    """Return the time by the database's clock, which dates events."""
+    now: datetime = sql.run("SELECT statement_timestamp()")[0][0]
     return now
 
 
 def _committed_until(now: datetime) -> datetime | None:
-    """A moment before which no event can still be waiting for its commit, if one is known."""
-    with connection.cursor() as cursor:
-        cursor.execute(OPEN_WRITERS)
-        starts = [start for (start,) in cursor.fetchall()]
+    """Return a time before which every event has committed, if one is known."""
+    starts = [start for (start,) in sql.run(OPEN_WRITERS)]
     return None if None in starts else min([now, *starts]) - CLOCK_SLACK
 
 
@@ -56,10 +53,10 @@ def sign_next() -> Batch | None:
     # Asked before the events are read, or a commit in between would escape both.
     committed_until = _committed_until(now)
     digest, ids, times = hashlib.sha256(), [], []
-    for entry in chain.entries(chain.unsigned()[:SIZE]):
-        digest.update(entry.line)
-        ids.append(entry.id)
-        times.append(entry.created_at)
+    for event, line in chain.entries(chain.unsigned()[:SIZE]):
+        digest.update(line)
+        ids.append(event["id"])
+        times.append(event["created_at"])
     if not ids:
         return None
     if committed_until and len(ids) == SIZE:
@@ -139,7 +136,7 @@ class Progress:
 
 
 def progress() -> Progress:
-    """How far the trail is signed. It verifies nothing."""
+    """Return how far the trail is signed, without verifying it."""
     newest = chain.newest()
     unsigned = chain.unsigned()[: COUNTED_UP_TO + 1].count()
     return Progress(

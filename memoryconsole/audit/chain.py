@@ -8,13 +8,13 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from memoryconsole.audit import signing
 from memoryconsole.audit.models import Batch, Cut, Event
+from memoryconsole.lib import sql
 from memoryconsole.tenants import ids
 from memoryconsole.tenants.isolation import current_tenant_id
 
@@ -30,7 +30,7 @@ LOCK = "hashtextextended('audit ' || %s, 0)"
 
 @dataclass(frozen=True)
 class Head:
-    """Names a batch, and through it every batch before."""
+    """A batch's number and hash, which identify the whole chain up to it."""
 
     number: int
     hash: str
@@ -45,14 +45,8 @@ class Head:
         return f"{self.number}:{self.hash}"
 
 
-class Entry(NamedTuple):
-    id: uuid.UUID
-    created_at: datetime
-    line: bytes
-
-
 def _plain(value: Any, shift: int) -> Any:
-    """As it was when it was signed."""
+    """Return the value as JSON, with ids shifted back to what was signed."""
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat(timespec="microseconds")
     if isinstance(value, list):
@@ -79,10 +73,10 @@ def events_in(batch: Batch) -> QuerySet[Event]:
     return Event.objects.filter(batch=batch.number).order_by("created_at", "id")
 
 
-def entries(events: QuerySet[Event], shift: int = 0) -> Iterator[Entry]:
-    """Each event with the line that stands for it in its batch's digest."""
+def entries(events: QuerySet[Event], shift: int = 0) -> Iterator[tuple[dict[str, Any], bytes]]:
+    """Yield each event's values, and the line that stands for it in its batch's digest."""
     for row in events.values(*EVENT_FIELDS.split()).iterator(chunk_size=500):
-        yield Entry(row["id"], row["created_at"], signing.canonical(as_json(row, shift)) + b"\n")
+        yield row, signing.canonical(as_json(row, shift)) + b"\n"
 
 
 def newest() -> Batch | Cut | None:
@@ -91,12 +85,10 @@ def newest() -> Batch | Cut | None:
 
 def try_lock() -> bool:
     """Take the sole right to change the chain, until the commit. Writers of events ignore it."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_try_advisory_xact_lock({LOCK})", [str(current_tenant_id())])
-        return bool(cursor.fetchone()[0])
+    [(taken,)] = sql.run(f"SELECT pg_try_advisory_xact_lock({LOCK})", [str(current_tenant_id())])
+    return bool(taken)
 
 
-def hold_still() -> None:
-    """Keep signing and retention off the chain until the commit."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_advisory_xact_lock_shared({LOCK})", [str(current_tenant_id())])
+def lock_shared() -> None:
+    """Keep signing and retention from changing the chain until the commit."""
+    sql.run(f"SELECT pg_advisory_xact_lock_shared({LOCK})", [str(current_tenant_id())])

@@ -19,7 +19,7 @@ def vouch_for(keys: Iterable[str]) -> None:
 
 
 def trusted(keys: Sequence[str] = ()) -> list[str]:
-    """These keys, or else the installation's, and those that they vouch for in this tenant."""
+    """Return these keys, or else the installation's, with those that they vouch for."""
     keys = keys or [signing.public_key()]
     vouched = (
         earlier.key

@@ -3,8 +3,7 @@
 import io
 import json
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -46,35 +45,25 @@ def _rows(event: dict[str, Any]) -> Iterator[list[Any]]:
         yield [FORMAT, *(" ".join(cell) if isinstance(cell, list) else cell for cell in cells)]
 
 
-@dataclass(frozen=True)
-class FileType:
-    content_type: str
-    write: Callable[[Iterable[Chunk]], Iterator[str]]
-
-
-TYPES = {
-    "jsonl": FileType("application/jsonl", _as_jsonl),
-    "csv": FileType("text/csv; charset=utf-8", _as_csv),
-}
+# By file extension: the content type, and the function that writes it.
+TYPES = {"jsonl": ("application/jsonl", _as_jsonl), "csv": ("text/csv; charset=utf-8", _as_csv)}
 
 
 def download(actor: Actor, search: trail.Search, type: str) -> StreamingHttpResponse:
-    """The events are read as they are sent, after the caller's transaction has ended."""
+    """Stream the matching events. They are read after the caller's transaction has ended."""
     events = trail.find(actor, search)
     exported = trail.event(actor, Action.AUDIT_EXPORTED, outcome=type)
     exported.save(force_insert=True)
     # Or the export of a busy trail might never end.
     chunks = _chunks(actor.tenant.id, events.filter(created_at__lt=exported.created_at))
     name = f"audit-{actor.tenant.slug}-{exported.created_at:%Y-%m-%d}.{type}"
-    return StreamingHttpResponse(
-        TYPES[type].write(chunks),
-        content_type=TYPES[type].content_type,
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
-    )
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    content_type, write = TYPES[type]
+    return StreamingHttpResponse(write(chunks), content_type=content_type, headers=headers)
 
 
 def _chunks(tenant_id: uuid.UUID, events: QuerySet[Event]) -> Iterator[Chunk]:
-    """A transaction for each, so that a slow reader holds no snapshot open against the scrub."""
+    """Yield the events, with a transaction for each chunk so that no reader blocks a scrub."""
     rest = events
     while True:
         with tenant_scope(tenant_id):

@@ -188,7 +188,7 @@ class Batch(Signed):
 
 
 class Cut(Signed):
-    """Retention's word that it dropped every batch up to `number`. It stands in for that one."""
+    """A signed record that retention dropped every batch up to `number`. It replaces that one."""
 
     batch_hash = models.CharField(max_length=64)
     before = models.DateTimeField()  # all that it last dropped was older than this

@@ -15,17 +15,17 @@ def _private_key(secret: str = "") -> Ed25519PrivateKey:
 
 
 def public_key(secret: str = "") -> str:
-    """The installation's, or that of another signing key."""
+    """Return the public key of this secret, or by default the installation's."""
     return _private_key(secret).public_key().public_bytes_raw().hex()
 
 
 def canonical(document: dict[str, Any]) -> bytes:
-    """RFC 8785's form, for documents that hold no fractions and have ASCII keys."""
+    """Encode by RFC 8785. The document must have ASCII keys and no fractions."""
     return json.dumps(document, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
 
 
 def sign(document: dict[str, Any]) -> str:
-    """Give each kind of document its own `type`, so that one cannot pass for another."""
+    """Sign a document. Give each kind its own `type`, so that one cannot pass for another."""
     return _private_key().sign(canonical(document)).hex()
 
 

@@ -22,7 +22,7 @@ def event(
     outcome: str = "",
     reasons: Iterable[str] = (),
 ) -> Event:
-    """What `record` would add, for a caller that inserts it together with rows of its own."""
+    """Return an unsaved event, for a caller that inserts it together with its own rows."""
     # Whatever shows or changes a person's data passes here, so no page can forget to ask.
     if subject_id and actor.owes_reason:
         raise ReasonNeeded
@@ -46,7 +46,7 @@ def record(
     outcome: str = "",
     reasons: Iterable[str] = (),
 ) -> None:
-    """Add to the trail, in the transaction of the change. `outcome` is a code, never user text."""
+    """Add an event, in the transaction of the change. `outcome` is a code, never user text."""
     insert([event(actor, action, objects, subject_id=subject_id, outcome=outcome, reasons=reasons)])
 
 
@@ -62,7 +62,7 @@ def record_each(
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """Each part that is given narrows it."""
+    """Filters for the trail. An event must match all that are given."""
 
     # An action, or all those about one thing, such as "memory".
     action: str = ""
@@ -78,7 +78,7 @@ class Search:
 
 
 def families() -> dict[str, list[Action]]:
-    """The actions, by the part of their code before the dot."""
+    """Group the actions by the part of their code before the dot."""
     found: dict[str, list[Action]] = {}
     for action in sorted(Action):
         found.setdefault(action.partition(".")[0], []).append(action)
@@ -86,7 +86,7 @@ def families() -> dict[str, list[Action]]:
 
 
 def find(actor: Actor, search: Search) -> models.QuerySet[Event]:
-    """Newest first. The caller records that it looked."""
+    """Return the matching events, newest first. The caller must record the read."""
     if not actor.has_role(Role.ADMIN, Role.PRIVACY_OFFICER):
         actor.require(Permission.PRIVACY)
     conditions: dict[str, object] = {
@@ -109,7 +109,7 @@ def find(actor: Actor, search: Search) -> models.QuerySet[Event]:
 
 
 def read(actor: Actor, search: Search = Search()) -> models.QuerySet[Event]:
-    """The trail, or a part of it. Reading it is itself recorded."""
+    """Return the matching events, newest first, and record that they were read."""
     events = find(actor, search)
     record(actor, Action.AUDIT_READ)
     return events

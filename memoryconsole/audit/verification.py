@@ -75,8 +75,8 @@ def _faults(batch: Batch, previous: Batch | Cut | None, keys: Sequence[str]) -> 
         if not linked and is_signed(previous, keys):
             yield Fault.BROKEN_LINK
     digest, count = hashlib.sha256(), 0
-    for entry in chain.entries(chain.events_in(batch), batch.shift):
-        digest.update(entry.line)
+    for _event, line in chain.entries(chain.events_in(batch), batch.shift):
+        digest.update(line)
         count += 1
     if count != batch.count:
         yield Fault.EVENT_REMOVED if count < batch.count else Fault.EVENT_INSERTED
@@ -87,14 +87,14 @@ def _faults(batch: Batch, previous: Batch | Cut | None, keys: Sequence[str]) -> 
 
 
 def check(batch: Batch, previous: Batch | Cut | None, keys: Sequence[str]) -> list[Finding]:
-    """What is wrong with a batch, with its events, or between it and the one found before it."""
+    """Return the faults in a batch, in its events, and in its link to the one before it."""
     expected = previous.number + 1 if previous else 1
     gap = [_removed(expected, batch.number - 1)] if batch.number > expected else []
     return [*gap, *(Finding(fault, batch.number) for fault in _faults(batch, previous, keys))]
 
 
 def _outside(cut: Cut | None, newest: Batch | Cut | None) -> Iterator[Finding]:
-    """Events that the walk along the chain does not come by."""
+    """Yield the faults of events that are in no batch of the chain."""
     start, end = cut.number if cut else 0, newest.number if newest else 0
     strays = Event.objects.filter(Q(batch__lte=start) | Q(batch__gt=end))
     for number in strays.order_by("batch").values_list("batch", flat=True).distinct():
@@ -123,7 +123,7 @@ def verify(*, earlier_head: chain.Head | None = None, keys: Sequence[str] = ()) 
 
     `keys` are the public keys to trust, in place of the installation's.
     """
-    chain.hold_still()
+    chain.lock_shared()
     keys = earlier_keys.trusted(keys)
     report = Report()
     cut = Cut.objects.first()

@@ -1,7 +1,6 @@
-"""Deleting along the catalogue, with one eraser for each table.
+"""Deletes rows along the catalogue, one table at a time.
 
-Nothing cascades here. A row that its own eraser missed stays, and PostgreSQL then refuses to let
-its parent go.
+Nothing cascades here. If a row is missed, PostgreSQL refuses to delete its parent.
 """
 
 import uuid
@@ -21,7 +20,7 @@ def erase(table: Table, rows: models.QuerySet[Any]) -> None:
         for key in _keys(other, models.SET_NULL):
             if key.related_model is table.model:
                 other.rows(**{f"{key.name}__in": rows.values("pk")}).update(**{key.name: None})
-    # delete() would load every row, and cascade.
+    # Django has no public way to delete without loading every row and cascading.
     rows._raw_delete(rows.db)
 
 
@@ -37,7 +36,7 @@ def erase_memories(ids: Collection[uuid.UUID]) -> None:
 
 
 def _depth(table: Table) -> int:
-    """A table goes before those that its lookup passes through."""
+    """Return the length of the table's lookup to a memory. Longer ones are erased first."""
     return 0 if table.memory == "pk" else len(str(table.memory).split("__"))
 
 
@@ -48,7 +47,7 @@ def _keys(table: Table, *behaviours: Any) -> Iterator["models.ForeignKey[Any]"]:
 
 
 def children_first(chosen: Collection[Table]) -> list[Table]:
-    """In an order in which each can be emptied by a transaction of its own."""
+    """Sort the tables so that each can be emptied in a transaction of its own."""
     order = TopologicalSorter[Table]()
     by_model = {table.model: table for table in chosen}
     for table in chosen:

@@ -15,23 +15,23 @@ from django.db import models
 @dataclass(frozen=True)
 class Table:
     model: type[models.Model]
-    # The lookup from a row to the subject that it is about, if it can be about one.
-    subject: str | None
-    # A second lookup, for rows that are not theirs to export but cannot outlast them.
-    also: str | None
-    # The lookup from a row to the memory, or the thread, that it is part of.
-    memory: str | None
-    thread: str | None
     # Text that people or agents supplied, and whatever is computed from it.
     content: frozenset[str]
     # Digests of credentials, and sessions. Never exported.
     secret: frozenset[str]
     # Internal ids, times, numbers, fixed codes and the tenant's own configuration.
     plain: frozenset[str]
+    # The lookup from a row to the subject that it is about, if it can be about one.
+    subject: str | None = None
+    # A second lookup, for rows that are not theirs to export but cannot outlast them.
+    also: str | None = None
+    # The lookup from a row to the memory, or the thread, that it is part of.
+    memory: str | None = None
+    thread: str | None = None
     # Why the table is outside row-level security. Empty for a tenant table.
-    exempt: str
+    exempt: str = ""
     # Why an erasure leaves its rows: a code that the receipt explains. Empty if it does not.
-    kept: str
+    kept: str = ""
 
     @property
     def name(self) -> str:
@@ -45,7 +45,7 @@ class Table:
         return self.model._default_manager.filter(**lookups).order_by()
 
     def about(self, subject_ids: Sequence[uuid.UUID]) -> models.QuerySet[Any]:
-        """A subject's own rows, given `Subject.all_ids`. Call inside their tenant."""
+        """Return a subject's own rows, given `Subject.all_ids`. Call inside their tenant."""
         rows = self.rows(**{f"{self.subject}__in": subject_ids}) if self.subject else None
         return self.rows().none() if rows is None else rows
 
@@ -66,29 +66,14 @@ FILES = {
 
 
 def table(
-    model: type[models.Model],
-    *,
-    subject: str | None = None,
-    also: str | None = None,
-    memory: str | None = None,
-    thread: str | None = None,
-    content: str = "",
-    secret: str = "",
-    plain: str = "",
-    exempt: str = "",
-    kept: str = "",
+    model: type[models.Model], *, content: str = "", secret: str = "", plain: str = "", **more: str
 ) -> None:
-    """Classify a table. Columns are separated by spaces; `id` and `tenant_id` go without saying."""
+    """Classify a table. Columns are separated by spaces, and `id` and `tenant_id` are implied."""
     implied = {"id", "tenant_id"} & {field.column for field in model._meta.concrete_fields}
     tables[model._meta.db_table] = Table(
         model,
-        subject,
-        also,
-        memory,
-        thread,
         content=frozenset(content.split()),
         secret=frozenset(secret.split()),
         plain=frozenset({*plain.split(), *filter(None, implied)}),
-        exempt=exempt,
-        kept=kept,
+        **more,
     )

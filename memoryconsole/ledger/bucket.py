@@ -1,11 +1,11 @@
-"""The ledger in S3. Apart from `storage`, because it needs the `s3` extra."""
+"""The ledger in S3. It is a separate module because it needs the `s3` extra."""
 
 from typing import Any
 
 from django.core.files.base import ContentFile, File
 
 from memoryconsole.ledger.recovery import LedgerFault
-from memoryconsole.ledger.storage import reaching
+from memoryconsole.ledger.storage import as_ledger_fault
 
 try:
     from boto3.exceptions import Boto3Error
@@ -27,20 +27,20 @@ class Bucket(S3Storage):  # type: ignore[misc]
         )
         super().__init__(client_config=config, **options)
 
-    @reaching(*ERRORS)
+    @as_ledger_fault(*ERRORS)
     def _save(self, name: str, content: "File[Any]") -> str:
         return str(super()._save(name, content))
 
-    @reaching(*ERRORS)
+    @as_ledger_fault(*ERRORS)
     def _open(self, name: str, mode: str = "rb") -> "File[Any]":
         with super()._open(name, mode) as file:
             return ContentFile(file.read())
 
-    @reaching(*ERRORS)
+    @as_ledger_fault(*ERRORS)
     def exists(self, name: str) -> bool:
         return bool(super().exists(name))
 
-    @reaching(*ERRORS)
+    @as_ledger_fault(*ERRORS)
     def listdir(self, name: str) -> tuple[list[str], list[str]]:
         folders, files = super().listdir(name)
         return folders, files

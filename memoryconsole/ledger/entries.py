@@ -7,8 +7,6 @@ check and before its commit. docs/formats.md has the format.
 import json
 import re
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -26,7 +24,8 @@ from memoryconsole.tenants.isolation import current_tenant_id
 FORMAT = 1
 NAME = re.compile(r"\d{8}T\d{12}Z-[0-9a-f]{32}\.json")
 
-_replaying: ContextVar[bool] = ContextVar("replaying", default=False)
+# Set while verbs run again from the ledger, so that they are not recorded twice.
+replaying: ContextVar[bool] = ContextVar("replaying", default=False)
 
 
 class Change(models.TextChoices):
@@ -74,7 +73,7 @@ DELETIONS = {
 
 @dataclass(frozen=True)
 class _Recorded:
-    """Waits among the on-commit callbacks, since Django drops those with a failed savepoint."""
+    """A change, kept as an on-commit callback so that a failed savepoint discards it."""
 
     change: dict[str, Any]
 
@@ -83,19 +82,9 @@ class _Recorded:
 
 
 def record(change: Change, **details: Any) -> None:
-    """`details` become the arguments of the change's replay: ids, flags and times, never text."""
-    if not _replaying.get():
+    """Queue a change for the ledger. `details` go to its replay: ids, flags and times, no text."""
+    if not replaying.get():
         transaction.on_commit(_Recorded({"change": change, **details}))
-
-
-@contextmanager
-def replaying() -> Iterator[None]:
-    """Let verbs run again without being recorded again."""
-    token = _replaying.set(True)
-    try:
-        yield
-    finally:
-        _replaying.reset(token)
 
 
 def flush(**signal_arguments: Any) -> None:
@@ -107,7 +96,7 @@ def flush(**signal_arguments: Any) -> None:
 
 
 def write(tenant_id: uuid.UUID | None, changes: list[dict[str, Any]]) -> None:
-    """Call inside the transaction that made the changes."""
+    """Write one entry. Call inside the transaction that made the changes."""
     name = f"{stamp(timezone.now())}-{uuid.uuid4().hex}.json"
     # The row first: a replay that sees the file then waits on it, until we commit or fail.
     Applied.objects.create(id=name, deleted=deletes(changes))
@@ -116,7 +105,7 @@ def write(tenant_id: uuid.UUID | None, changes: list[dict[str, Any]]) -> None:
 
 
 def stamp(moment: datetime) -> str:
-    """How the name of an entry from that moment begins."""
+    """Return the prefix of the names of entries from that moment."""
     return f"{moment.astimezone(UTC):%Y%m%dT%H%M%S%f}Z"
 
 

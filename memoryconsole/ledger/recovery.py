@@ -45,7 +45,7 @@ def replay(change: Change) -> Callable[[F], F]:
 
 
 def missing() -> set[str]:
-    """The entries that this database has applied and the ledger lacks."""
+    """Return the entries that this database has applied and the ledger lacks."""
     # In this order, because a file is written before its row commits.
     return set(Applied.objects.values_list("id", flat=True)) - entries.names()
 
@@ -89,19 +89,26 @@ def _apply(name: str, *, late: bool) -> bool:
             return False
         for tenant in Tenant.objects.filter(id=tenant_id):
             # If it is late, its transaction failed and later ones did not. It must not undo them.
-            make_again(tenant, changes, liftings=not late)
+            replay_changes(tenant, changes, liftings=not late)
     return True
 
 
-def make_again(tenant: Tenant, changes: list[dict[str, Any]], *, liftings: bool) -> None:
-    with entries.replaying():
+def replay_changes(tenant: Tenant, changes: list[dict[str, Any]], *, liftings: bool) -> None:
+    """Make the changes again. Those that lift a withdrawal are skipped unless `liftings`."""
+    token = entries.replaying.set(True)
+    try:
         for details in changes:
             if not details.pop("lifts", False) or liftings:
                 replays[details.pop("change")](Actor(tenant), **details)
+    finally:
+        entries.replaying.reset(token)
 
 
-def _identify() -> object:
-    """This is a request's first query, so it stands in for Django's check of the connection."""
+def _database_identity() -> object:
+    """Return a value that changes when the database is restored.
+
+    This is a request's first query, so it replaces Django's check of the connection.
+    """
     reused = connection.connection is not None and not connection.in_atomic_block
     connection.health_check_done = True
     try:
@@ -111,13 +118,13 @@ def _identify() -> object:
         if not reused:
             raise
         connection.close()
-        return _identify()
+        return _database_identity()
 
 
 def ensure() -> None:
-    """Call before serving. It catches up once in each process, and again after any restore."""
+    """Catch up with the ledger, once in each process and after a restore. Call before serving."""
     global _checked
-    database = _identify()
+    database = _database_identity()
     if database != _checked:
         with _checking:
             if database != _checked:
@@ -126,7 +133,7 @@ def ensure() -> None:
 
 
 def probe() -> None:
-    """A quick look for a ledger that has gone, or fallen behind, while this process ran."""
+    """Check that the ledger has not gone missing or fallen behind while this process ran."""
     global _checked
     newest = Applied.objects.order_by("id").last()
     if newest and not storages["ledger"].exists(newest.id):

@@ -13,7 +13,7 @@ from memoryconsole.ledger.recovery import LedgerFault
 
 
 @contextmanager
-def reaching(*errors: type[Exception]) -> Iterator[None]:
+def as_ledger_fault(*errors: type[Exception]) -> Iterator[None]:
     """Turn a storage's own errors into one that says what to do."""
     try:
         yield
@@ -25,7 +25,7 @@ def reaching(*errors: type[Exception]) -> Iterator[None]:
 
 
 def sync_folder(folder: Path) -> None:
-    """A file's name survives a power cut only once its folder is flushed too."""
+    """Flush a folder, so that the names of its files survive a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -34,9 +34,9 @@ def sync_folder(folder: Path) -> None:
 
 
 class Folder(FileSystemStorage):
-    """A saved file is whole and on disk, and never replaces another."""
+    """A storage that writes each file whole, flushes it, and never replaces one."""
 
-    @reaching(OSError)
+    @as_ledger_fault(OSError)
     def _save(self, name: str, content: "File[Any]") -> str:
         folder = Path(self.location)
         if not folder.is_dir():
@@ -50,7 +50,7 @@ class Folder(FileSystemStorage):
         sync_folder(folder)
         return name
 
-    @reaching(OSError)
+    @as_ledger_fault(OSError)
     def listdir(self, path: Any) -> tuple[list[str], list[str]]:
         # As in a bucket, a folder that is not there is an empty one.
         return super().listdir(path) if self.exists(path) else ([], [])
