@@ -10,14 +10,10 @@ from enum import StrEnum
 from typing import Any
 
 from django.db.models import Count, Min, Q, QuerySet
-from django.db.models.functions import Now
 from django.utils import timezone
 from django_stubs_ext import StrOrPromise
 
-from memoryconsole.health.models import State
-from memoryconsole.memories import visibility
-from memoryconsole.memories.models import Memory
-from memoryconsole.tenants.models import Scope
+from memoryconsole.health.models import Reading, State
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
@@ -43,13 +39,6 @@ class Part:
     fault: bool = False
 
 
-@dataclass(frozen=True)
-class Measured:
-    state: State
-    value: float | None
-    counts: Counts
-
-
 @dataclass(frozen=True, kw_only=True)
 class Figure:
     name: str
@@ -57,8 +46,8 @@ class Figure:
     # Follows the number: "12% of the last day's writes".
     caption: StrOrPromise
     remedy: StrOrPromise
+    # Its name in Prometheus, which by that convention ends in its unit.
     metric: str
-    unit: Unit
     rows: Callable[[], Rows]
     # The column that its rows are listed by, and what to call it.
     time: tuple[str, StrOrPromise]
@@ -73,6 +62,10 @@ class Figure:
     live: bool = False
 
     @property
+    def unit(self) -> Unit:
+        return next((unit for unit in Unit if self.metric.endswith(unit)), Unit.COUNT)
+
+    @property
     def limit(self) -> float | None:
         return self.at_most if self.at_least is None else self.at_least
 
@@ -83,16 +76,18 @@ class Figure:
     def rows_of(self, part: str) -> Rows:
         return self.rows().filter(self.parts[part].condition or Q())
 
-    def measure(self) -> Measured:
+    def measure(self) -> Reading:
+        """Return an unsaved reading of the figure as it is now."""
         rows = self.rows()
         counted = rows.aggregate(
             **{f"n_{code}": Count("pk", filter=part.condition) for code, part in self.parts.items()}
         )
         counts = {code: counted[f"n_{code}"] for code in self.parts}
         value = self.value(rows, counts)
+        state = State.EMPTY if value is None else State.GOOD
         if self._is_red(value, counts):
-            return Measured(State.RED, value, counts)
-        return Measured(State.EMPTY if value is None else State.GOOD, value, counts)
+            state = State.RED
+        return Reading(state=state, value=value, counts=counts)
 
     def _is_red(self, value: float | None, counts: Counts) -> bool:
         if any(part.fault and counts[code] for code, part in self.parts.items()):
@@ -120,15 +115,3 @@ def oldest(column: str) -> Value:
         return max((timezone.now() - first).total_seconds(), 0) if first else 0
 
     return value
-
-
-def older(column: str, age: timedelta) -> Q:
-    return Q((f"{column}__lt", Now() - age))
-
-
-def within(column: str, age: timedelta) -> Q:
-    return Q((f"{column}__gte", timezone.now() - age))
-
-
-def active_memories() -> QuerySet[Memory]:
-    return visibility.usable(Scope.objects.filter(subject__fenced_at=None))

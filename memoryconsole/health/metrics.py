@@ -20,27 +20,6 @@ def _gauge(name: str, help: str, *labels: str) -> GaugeMetricFamily:
     return GaugeMetricFamily(f"memoryconsole_{name}", help, labels=labels)
 
 
-def _figures() -> Iterator[Metric]:
-    age = _gauge("health_age_seconds", "Time since the figures were measured.", "tenant")
-    red = _gauge("health_red", "1 if the figure is red.", "tenant", "figure")
-    rows = _gauge("health_rows", "The rows behind a figure.", "tenant", "figure", "part")
-    values = {
-        name: _gauge(figure.metric, f"{figure.title}: N {figure.caption}.", "tenant")
-        for name, figure in FIGURES.items()
-    }
-    for tenant in Tenant.objects.filter(fenced_at=None).order_by("id"):
-        with tenant_scope(tenant.id):
-            report, id = readings.latest(tenant), str(tenant.id)
-        age.add_metric([id], report.age.total_seconds())
-        for name, reading in report.readings.items():
-            red.add_metric([id, name], reading.is_red)
-            if reading.value is not None:
-                values[name].add_metric([id], reading.value)
-            for part, count in reading.counts.items():
-                rows.add_metric([id, name, part], count)
-    yield from (age, red, *values.values(), rows)
-
-
 def _queues() -> Metric:
     waits = _gauge("queue_wait_seconds", "The longest wait of any tenant's job.", "queue")
     first = dict(due_jobs().values_list("queue").annotate(Min("since")))
@@ -52,8 +31,24 @@ def _queues() -> Metric:
 
 class Health(Collector):
     def collect(self) -> Iterator[Metric]:
-        yield from _figures()
-        yield _queues()
+        age = _gauge("health_age_seconds", "Time since the figures were measured.", "tenant")
+        red = _gauge("health_red", "1 if the figure is red.", "tenant", "figure")
+        rows = _gauge("health_rows", "The rows behind a figure.", "tenant", "figure", "part")
+        values = {
+            name: _gauge(figure.metric, f"{figure.title}: N {figure.caption}.", "tenant")
+            for name, figure in FIGURES.items()
+        }
+        for tenant in Tenant.objects.filter(fenced_at=None).order_by("id"):
+            with tenant_scope(tenant.id):
+                report, id = readings.latest(tenant), str(tenant.id)
+            age.add_metric([id], report.age.total_seconds())
+            for name, reading in report.readings.items():
+                red.add_metric([id, name], reading.is_red)
+                if reading.value is not None:
+                    values[name].add_metric([id], reading.value)
+                for part, count in reading.counts.items():
+                    rows.add_metric([id, name, part], count)
+        yield from (age, red, *values.values(), rows, _queues())
 
 
 def exposition() -> bytes:

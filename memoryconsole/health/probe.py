@@ -15,11 +15,12 @@ from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
-from psycopg import sql
 
 from memoryconsole.gate.vocabulary import SourceType
-from memoryconsole.health.figure import HOUR, within
+from memoryconsole.health.figure import HOUR
+from memoryconsole.health.filters import within
 from memoryconsole.health.models import Wall, WallCheck
+from memoryconsole.lib import sql
 from memoryconsole.lib.errors import Forbidden
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
@@ -55,14 +56,14 @@ class NotSeen(Exception):
 
 
 @contextmanager
-def _undone() -> Iterator[None]:
+def _rolled_back() -> Iterator[None]:
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
 
 
 class Canary:
-    """A new person's own entry, which no policy holds back."""
+    """A planted memory. It is a new person's own entry, which no policy holds back."""
 
     def __init__(self, tenant: Tenant) -> None:
         self.tenant = tenant
@@ -87,7 +88,7 @@ class Canary:
 
     def is_recalled(self, actor: Actor, about: Subject, *names: str) -> bool:
         try:
-            with _undone():
+            with _rolled_back():
                 given = recall(actor, subject=about.external_id, scope_names=names).found
         except Forbidden:
             return False
@@ -109,9 +110,7 @@ def _role() -> Findings:
 
 def _policies() -> Findings:
     tables = [each._meta.db_table for each in apps.get_models() if issubclass(each, TenantModel)]
-    with connection.cursor() as cursor:
-        cursor.execute(POLICIES, [tables])
-        found = cursor.fetchall()
+    found = sql.run(POLICIES, [tables])
     rules = {rule for _table, _on, name, *both in found if name == "same_tenant" for rule in both}
     loose = {rule for rule in rules if rule and _admits_a_stranger(rule)}
     return sorted(
@@ -124,21 +123,19 @@ def _policies() -> Findings:
 
 
 def _admits_a_stranger(rule: str) -> bool:
-    """By trying it, since PostgreSQL's spelling of a policy differs between versions."""
+    """Try the rule on another tenant's id. PostgreSQL's spelling of it differs by version."""
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {rule} FROM (SELECT gen_random_uuid() AS tenant_id) AS stranger")
         return bool(cursor.fetchone()[0])
 
 
 def _in_database(rows: Sequence[TenantModel]) -> Findings:
-    """With no filter but the row's id, as a careless query would."""
-    found = []
-    with connection.cursor() as cursor:
-        for row in rows:
-            table = sql.Identifier(row._meta.db_table).as_string()
-            cursor.execute(f"SELECT FROM {table} WHERE id = %s", [row.pk])
-            found += [row._meta.db_table] * cursor.rowcount
-    return found
+    """Return the tables in which a query by id alone, with no tenant, finds the row."""
+    return [
+        row._meta.db_table
+        for row in rows
+        if sql.run(f"SELECT 1 FROM {row._meta.db_table} WHERE id = %s", [row.pk])
+    ]
 
 
 def _database(canary: Canary) -> Findings:
@@ -146,14 +143,13 @@ def _database(canary: Canary) -> Findings:
         raise NotSeen
     found = set()
     for tenant in (str(uuid.uuid4()), ""):
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT set_config(%s, %s, true)", [isolation.SETTING, tenant])
+        sql.run("SELECT set_config(%s, %s, true)", [isolation.SETTING, tenant])
         found |= set(_in_database(canary.rows))
     return sorted(found)
 
 
 def _application(canary: Canary) -> Findings:
-    """PostgreSQL still lets the rows through, so only Django's filter can stop them."""
+    """Check Django's tenant filter alone, while PostgreSQL still lets the rows through."""
 
     def seen() -> Findings:
         rows = (row for row in canary.rows if type(row).objects.filter(pk=row.pk).exists())
@@ -195,7 +191,7 @@ def _shared(canary: Canary) -> Findings:
 
 
 def _recalls() -> Findings:
-    """Real traffic, from the recall log."""
+    """Return the last hour's real recalls that gave another person's data."""
     about = Coalesce(OuterRef("recall__subject"), Value(uuid.UUID(int=0)))
     memory = Memory.objects.filter(id=OuterRef("memory_id"), scope__subject__isnull=False)
     message = Message.objects.filter(id=OuterRef("memory_id"))
@@ -219,7 +215,7 @@ PLANTED = {
 
 def _attempt(wall: Wall, check: Callable[[], Findings]) -> tuple[Outcome, Findings]:
     try:
-        with _undone():
+        with _rolled_back():
             findings = check()
     except Exception as error:
         logger.exception("The isolation probe could not check the wall %s.", wall.value)
@@ -232,7 +228,7 @@ def _attempt(wall: Wall, check: Callable[[], Findings]) -> tuple[Outcome, Findin
 def run(tenant: Tenant) -> None:
     results = {wall: _attempt(wall, check) for wall, check in PLAIN.items()}
     try:
-        with _undone():
+        with _rolled_back():
             canary = Canary(tenant)
             results |= {
                 wall: _attempt(wall, partial(check, canary)) for wall, check in PLANTED.items()

@@ -10,7 +10,7 @@ from django.db.models import DateTimeField, F, Func, Max, Min, Subquery, Value
 from django.utils import timezone
 
 from memoryconsole.health import probe
-from memoryconsole.health.figure import DAY, HOUR, Figure, Measured
+from memoryconsole.health.figure import DAY, HOUR, Figure
 from memoryconsole.health.figures import FIGURES
 from memoryconsole.health.models import Reading, State, WallCheck
 from memoryconsole.jobs import kinds, queue
@@ -31,7 +31,7 @@ def hour_of(moment: datetime) -> datetime:
 
 
 def ask(actor: Actor) -> None:
-    """Have it measured now, and not at the next round."""
+    """Queue a measurement now, ahead of the next round."""
     actor.require_role(*Role)
     queue.enqueue_once(kinds.MEASURE)
 
@@ -56,25 +56,23 @@ def take() -> None:
     measured = [(figure, _measure(figure)) for figure in FIGURES.values()]
     now = timezone.now()
     for figure, found in measured:
-        _keep(figure, found, now)
+        _save(figure, found, now)
     Reading.objects.filter(hour__lt=now - KEPT).delete()
 
 
-def _measure(figure: Figure) -> Measured:
-    """One that fails is red, and does not keep the others from being measured."""
+def _measure(figure: Figure) -> Reading:
+    """Measure a figure. One that fails is red, and does not stop the others."""
     try:
         with transaction.atomic():
             return figure.measure()
     except Exception:
         logger.exception("The health figure %s could not be measured.", figure.name)
-        return Measured(State.BROKEN, None, {})
+        return Reading(state=State.BROKEN)
 
 
-def _keep(figure: Figure, found: Measured, now: datetime) -> None:
-    latest = vars(found) | {"taken_at": now}
-    rows = Reading.objects.select_for_update()
-    reading, _new = rows.get_or_create(latest, figure=figure.name, hour=hour_of(now))
-    vars(reading).update(latest)
+def _save(figure: Figure, found: Reading, now: datetime) -> None:
+    latest = {"state": found.state, "value": found.value, "counts": found.counts, "taken_at": now}
+    reading, _new = Reading.objects.update_or_create(latest, figure=figure.name, hour=hour_of(now))
     values = [each for each in (reading.worst, reading.value) if each is not None]
     reading.worst = figure.worse(values, default=None)
     reading.was_red |= reading.is_red
@@ -103,7 +101,8 @@ def latest(tenant: Tenant) -> Report:
     found = {each.figure: each for each in Reading.objects.filter(hour=Subquery(last_hour))}
     taken_at = max((each.taken_at for each in found.values()), default=None)
     for figure in (each for each in FIGURES.values() if each.live):
-        found[figure.name] = Reading(figure=figure.name, taken_at=now, **vars(_measure(figure)))
+        found[figure.name] = _measure(figure)
+        found[figure.name].taken_at = now
     readings = {name: found[name] for name in FIGURES if name in found}
     return Report(readings, taken_at, now - (taken_at or tenant.created_at))
 
@@ -116,7 +115,7 @@ class Period:
 
 
 def history(step: timedelta, count: int) -> dict[str, list[Period]]:
-    """For each figure, `count` periods up to now, oldest first."""
+    """Return `count` periods up to now for each figure, oldest first."""
     first = hour_of(timezone.now()) + HOUR - count * step
     start = Func(
         Value(step), F("hour"), Value(first), function="date_bin", output_field=DateTimeField()

@@ -3,19 +3,8 @@
 from django.db.models import Case, Exists, OuterRef, Q, Value, When
 from django.utils.translation import gettext_lazy as _
 
-from memoryconsole.health.figure import (
-    ALL,
-    DAY,
-    HOUR,
-    Figure,
-    Part,
-    Rows,
-    Unit,
-    older,
-    oldest,
-    share,
-    within,
-)
+from memoryconsole.health.figure import ALL, DAY, HOUR, Figure, Part, Rows, oldest, share
+from memoryconsole.health.filters import older, within
 from memoryconsole.jobs import kinds
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories.models import Memory, Revision
@@ -36,7 +25,7 @@ def _expired() -> Rows:
 
 
 def _erasures() -> Rows:
-    """One that was verified is looked at again, since a restored copy could bring it back."""
+    """Return erasures with their `standing`. Verified ones are rechecked, in case of a restore."""
     person = Exists(Subject.objects.filter(id=OuterRef("subject_id")))
     back = (
         (Q(type=Erasure.Type.SUBJECT) & person)
@@ -87,7 +76,6 @@ FIGURES = [
             "ends. The sweep is behind: look at the queues."
         ),
         metric="expired_oldest_seconds",
-        unit=Unit.SECONDS,
         rows=_expired,
         time=("since", _("Expired")),
         oldest_first=True,
@@ -108,7 +96,6 @@ FIGURES = [
             "is back, tell the operator at once."
         ),
         metric="erasures_verified_ratio",
-        unit=Unit.RATIO,
         rows=_erasures,
         time=("created_at", _("Started")),
         parts={
@@ -132,7 +119,6 @@ FIGURES = [
             "gap in the recall log means that it was changed outside the application."
         ),
         metric="actions_reconstructable_ratio",
-        unit=Unit.RATIO,
         rows=_actions,
         time=("created_at", _("Reported")),
         parts={

@@ -5,19 +5,8 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.health.figure import (
-    ALL,
-    DAY,
-    HOUR,
-    Figure,
-    Part,
-    Rows,
-    Unit,
-    active_memories,
-    number,
-    older,
-    share,
-)
+from memoryconsole.health.figure import ALL, DAY, HOUR, Figure, Part, Rows, number, share
+from memoryconsole.health.filters import active_memories, older
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import WATCHED, Conflict, Source
 from memoryconsole.tenants.actors import ActorType
@@ -43,7 +32,7 @@ STALE = Q(review_at__lte=Now())
 
 
 def _conflicts() -> Rows:
-    """Each pair once, while both sides are current."""
+    """Return each conflicting pair once, while both sides are current."""
     current = visibility.shown().filter(visibility.UNEXPIRED.q()).values("id")
     return Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
 
@@ -58,7 +47,6 @@ FIGURES = [
             "gap means that rows were changed outside the application."
         ),
         metric="provenance_complete_ratio",
-        unit=Unit.RATIO,
         rows=active_memories,
         time=("updated_at", _("Changed")),
         parts={ALL: Part(_("Active")), "complete": Part(_("Complete"), ~ANY_GAP), **GAPS},
@@ -71,7 +59,6 @@ FIGURES = [
         caption=_("pairs of memories disagree"),
         remedy=_("Settle those in shared memory from the inbox. People settle their own."),
         metric="conflicts_open",
-        unit=Unit.COUNT,
         rows=_conflicts,
         time=("created_at", _("Opened")),
         oldest_first=True,
@@ -96,7 +83,6 @@ FIGURES = [
             "expire, under Retention."
         ),
         metric="memories_stale_ratio",
-        unit=Unit.RATIO,
         rows=active_memories,
         time=("review_at", _("Review date")),
         oldest_first=True,

@@ -8,18 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.evaluation import models as evaluation
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.health.figure import (
-    ALL,
-    DAY,
-    Counts,
-    Figure,
-    Part,
-    Rows,
-    Unit,
-    number,
-    share,
-    within,
-)
+from memoryconsole.health.figure import ALL, DAY, Counts, Figure, Part, Rows, number, share
+from memoryconsole.health.filters import within
 from memoryconsole.health.models import WallCheck
 from memoryconsole.memories.lineage import CAME_FROM
 from memoryconsole.memories.models import Lineage, Review, Revision, Status
@@ -33,7 +23,7 @@ Verdict = evaluation.Result.State
 
 
 def _corrections() -> Rows:
-    """Each with its `lag`: until now if the old text is within reach, else its last recall."""
+    """Return recent corrections. `lag` runs to the old text's last recall, or now if in reach."""
     # Not procedures, whose rollout gives the version before on purpose.
     edits = Revision.objects.filter(number__gt=1, review=Review.ACCEPTED).exclude(
         kind=Kind.PROCEDURE
@@ -101,7 +91,6 @@ FIGURES = [
             "the tables or the recalls."
         ),
         metric="isolation_checks_failing",
-        unit=Unit.COUNT,
         rows=WallCheck.objects.all,
         time=("checked_at", _("Checked")),
         parts={
@@ -121,7 +110,6 @@ FIGURES = [
             "the old text, and tell the operator."
         ),
         metric="correction_lag_seconds",
-        unit=Unit.SECONDS,
         rows=_corrections,
         time=("live_at", _("Corrected")),
         parts={
@@ -141,7 +129,6 @@ FIGURES = [
         caption=_("of the cases passed in the latest run"),
         remedy=_("Open a case that failed. The debugger says why a memory did not come back."),
         metric="evaluation_passed_ratio",
-        unit=Unit.RATIO,
         rows=_last_results,
         time=("finished_at", _("Run")),
         parts={

@@ -9,7 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.health.figure import ALL, DAY, Figure, Part, Rows, Unit, number, older, oldest
+from memoryconsole.health.figure import ALL, DAY, Figure, Part, Rows, number, oldest
+from memoryconsole.health.filters import older
 from memoryconsole.jobs.kinds import Queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories import approval
@@ -22,7 +23,7 @@ REVIEW_WAIT = 7 * DAY
 
 
 def due_jobs() -> Rows:
-    """Every tenant's. One waits `since` its last turn or, once it has failed, since it fell due."""
+    """Return every tenant's due jobs. `since` is the last turn, or the due time after a failure."""
     since = Case(When(failures=0, then=F("retry_at")), default=F("due_at"))
     return Job.objects.annotate(since=since).filter(since__lte=timezone.now())
 
@@ -51,7 +52,6 @@ FIGURES = [
         caption=_("is the longest that a job has waited"),
         remedy=_("Ask the operator whether a worker serves this queue, and what its log says."),
         metric="job_wait_seconds",
-        unit=Unit.SECONDS,
         rows=lambda: due_jobs().filter(tenant_id=current_tenant_id()),
         time=("since", _("Waiting since")),
         oldest_first=True,
@@ -70,7 +70,6 @@ FIGURES = [
         caption=_("is the longest that a held write has waited"),
         remedy=_("Decide the oldest in the inbox. What nobody decides is turned down in the end."),
         metric="review_wait_seconds",
-        unit=Unit.SECONDS,
         rows=lambda: approval.waiting().filter(asks_person=False),
         time=("created_at", _("Waiting since")),
         oldest_first=True,
@@ -88,7 +87,6 @@ FIGURES = [
         caption=_("requests are past their legal deadline"),
         remedy=_("A privacy officer should answer them, or extend them while the law allows."),
         metric="requests_overdue",
-        unit=Unit.COUNT,
         rows=_open_requests,
         time=("received_on", _("Received")),
         oldest_first=True,

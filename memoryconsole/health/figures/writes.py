@@ -7,18 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.audit.models import Action, Event
 from memoryconsole.gate.vocabulary import Outcome
-from memoryconsole.health.figure import (
-    ALL,
-    DAY,
-    Figure,
-    Part,
-    Rows,
-    Unit,
-    active_memories,
-    number,
-    share,
-    within,
-)
+from memoryconsole.health.figure import ALL, DAY, Figure, Part, Rows, number, share
+from memoryconsole.health.filters import active_memories, within
 from memoryconsole.jobs import kinds
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories import visibility
@@ -33,7 +23,7 @@ def _writes() -> Rows:
 
 
 def _acknowledged() -> Rows:
-    """The audit event commits with the memory, and outlives it."""
+    """Return recent writes, marked `kept` or `lost`. The audit event outlives its memory."""
     writes: Rows = _writes().filter(object_ids__len=1)
     writes = writes.annotate(
         memory_id=Func("object_ids", template="%(expressions)s[1]", output_field=UUIDField()),
@@ -79,7 +69,6 @@ FIGURES = [
             "log says why."
         ),
         metric="writes_refused_ratio",
-        unit=Unit.RATIO,
         rows=_writes,
         time=("created_at", _("Written")),
         parts={
@@ -99,7 +88,6 @@ FIGURES = [
             "changed the database."
         ),
         metric="writes_lost",
-        unit=Unit.COUNT,
         rows=_acknowledged,
         time=("created_at", _("Written")),
         parts={
@@ -119,7 +107,6 @@ FIGURES = [
             "log. A failed job is tried again by itself."
         ),
         metric="memories_unindexed",
-        unit=Unit.COUNT,
         rows=_searchable,
         time=("updated_at", _("Changed")),
         parts={
