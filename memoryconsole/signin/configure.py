@@ -33,7 +33,7 @@ def require_second_factor(actor: Actor, *, on: bool) -> None:
 
 @transaction.atomic
 def save_provider(actor: Actor, client_secret: str, **provider: Unpack[Provider]) -> None:
-    """An empty secret keeps the stored one, which is never sent to a new issuer."""
+    """Save the provider. An empty secret keeps the stored one, unless the issuer is new."""
     actor.require_role(Role.ADMIN)
     own = SignInSettings.current()
     is_new = own.issuer != provider["issuer"] or not own.client_secret

@@ -1,4 +1,4 @@
-"""Who a provider's claims are, in the one tenant that trusts that provider."""
+"""Maps a provider's claims to a member or a person of the tenant that trusts the provider."""
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -43,7 +43,7 @@ def satisfies(own: SignInSettings, *, second_factor: bool) -> bool:
 
 
 def sign_in_person(tenant: Tenant, own: SignInSettings, claims: Claims) -> Subject:
-    """Makes nobody: looking must not be what gets a person stored."""
+    """Return the person that the claims name. Signing in never creates a subject."""
     claim = own.subject_claim
     external_id = _verified_email(claims) if claim == "email" else _text(claims, claim)
     external_id = scopes.subject_for(Actor(tenant), external_id)

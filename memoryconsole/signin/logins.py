@@ -28,7 +28,7 @@ def has_second_factor(user: User) -> bool:
 
 
 def remove_second_factor(user: User) -> None:
-    """The operator's way, for a login that is no one tenant's to reset."""
+    """Remove the second factor and end the sessions of a login that no one tenant may reset."""
     for member in members.of_login(user):
         with tenant_scope(member.tenant_id):
             trail.record(Actor(member.tenant), Action.SIGN_IN_RESET, [member])

@@ -11,11 +11,13 @@ import secrets
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import httpx2
 import jwt
+from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
 from memoryconsole.lib import outbound
@@ -39,22 +41,18 @@ class ProviderFault(Problem):
     code = "provider_fault"
 
 
-def _random() -> str:
-    return secrets.token_urlsafe(32)
-
-
 @dataclass(frozen=True)
 class Attempt:
     """What ties the provider's answer to the browser that asked for it."""
 
     redirect_uri: str
-    state: str = field(default_factory=_random)
-    nonce: str = field(default_factory=_random)
-    verifier: str = field(default_factory=_random)
+    state: str = field(default_factory=partial(secrets.token_urlsafe, 32))
+    nonce: str = field(default_factory=partial(secrets.token_urlsafe, 32))
+    verifier: str = field(default_factory=partial(secrets.token_urlsafe, 32))
 
 
 def discover(issuer: str) -> dict[str, Any]:
-    found = _ask(_("configuration"), issuer.rstrip("/") + "/.well-known/openid-configuration")
+    found = _fetch(_("configuration"), issuer.rstrip("/") + "/.well-known/openid-configuration")
     if found.get("issuer") != issuer:
         raise ProviderFault(
             _("The provider’s configuration names another issuer. It must match to the letter.")
@@ -66,7 +64,7 @@ def discover(issuer: str) -> dict[str, Any]:
 
 
 def authorization_url(own: SignInSettings, attempt: Attempt, *, again: bool) -> str:
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(attempt.verifier.encode()).digest())
+    challenge = urlsafe_base64_encode(hashlib.sha256(attempt.verifier.encode()).digest())
     query = {
         "response_type": "code",
         "client_id": own.client_id,
@@ -74,7 +72,7 @@ def authorization_url(own: SignInSettings, attempt: Attempt, *, again: bool) -> 
         "scope": own.scopes,
         "state": attempt.state,
         "nonce": attempt.nonce,
-        "code_challenge": challenge.rstrip(b"=").decode(),
+        "code_challenge": challenge,
         "code_challenge_method": "S256",
         **({"prompt": "login", "max_age": "0"} if again else {}),
     }
@@ -86,16 +84,16 @@ def authorization_url(own: SignInSettings, attempt: Attempt, *, again: bool) -> 
 
 
 def redeem(own: SignInSettings, attempt: Attempt, code: str, wanted: Collection[str]) -> Claims:
-    """The checked claims of whoever the code is for."""
+    """Exchange the code for a token, and return its verified claims."""
     provider = discover(own.issuer)
     tokens = _exchange(own, provider, attempt, code)
-    claims = _verify(own, str(tokens.get("id_token")), _ask(_("keys"), provider["jwks_uri"]))
+    claims = _verify(own, str(tokens.get("id_token")), _fetch(_("keys"), provider["jwks_uri"]))
     if claims.get("nonce") != attempt.nonce:
         raise ProviderFault(_("The provider’s token is for another sign-in."))
     if claims.keys() >= set(wanted) or not provider.get("userinfo_endpoint"):
         return claims
     bearer = {"Authorization": f"Bearer {quote(str(tokens.get('access_token')), safe='+/=!|:*')}"}
-    more = _ask(_("user info"), str(provider["userinfo_endpoint"]), bearer)
+    more = _fetch(_("user info"), str(provider["userinfo_endpoint"]), bearer)
     if more.get("sub") != claims["sub"]:
         raise ProviderFault(_("The provider’s user info is about someone else."))
     if "email" in claims and more.get("email") != claims["email"]:
@@ -104,7 +102,7 @@ def redeem(own: SignInSettings, attempt: Attempt, code: str, wanted: Collection[
 
 
 def authenticated_at(claims: Claims) -> float:
-    """When the person last proved who they are, or 0 if the provider gives no believable time.
+    """Return when the person last proved who they are, or 0 if no believable time is given.
 
     It may be days ago, since a provider lets through someone who is still signed in there.
     """
@@ -136,7 +134,7 @@ def _exchange(
     else:
         pair = f"{quote(own.client_id, safe='')}:{quote(secret, safe='')}"
         headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
-    return _ask(_("token"), provider["token_endpoint"], headers, urlencode(form).encode())
+    return _fetch(_("token"), provider["token_endpoint"], headers, urlencode(form).encode())
 
 
 def _verify(own: SignInSettings, token: str, key_set: dict[str, Any]) -> Claims:
@@ -166,7 +164,7 @@ def _verify(own: SignInSettings, token: str, key_set: dict[str, Any]) -> Claims:
     return claims
 
 
-def _ask(
+def _fetch(
     what: str, url: str, headers: dict[str, str] | None = None, form: bytes | None = None
 ) -> dict[str, Any]:
     headers = {"Accept": "application/json", **(headers or {})}

@@ -12,10 +12,11 @@ from django.dispatch import Signal, receiver
 from django.http import HttpRequest
 
 from memoryconsole.audit.models import Action
-from memoryconsole.signin import logins, resets
+from memoryconsole.signin import logins
 from memoryconsole.signin.models import Identity
 from memoryconsole.tenants import members
-from memoryconsole.tenants.models import Member, User
+from memoryconsole.tenants.isolation import tenant_scope
+from memoryconsole.tenants.models import Link, Member, User
 
 Receiver = Callable[..., None]
 
@@ -52,7 +53,12 @@ def password_changed(request: HttpRequest, user: User, **_: Any) -> None:
 
 @after_commit(account.password_reset)
 def password_reset(user: User, **_: Any) -> None:
-    resets.finish(user)
+    """End the login's sessions and unused sign-in links, in case someone else had got in."""
+    logins.end_sessions(user)
+    for member in members.of_login(user):
+        with tenant_scope(member.tenant_id):
+            Link.objects.filter(member=member).delete()
+    logins.record(user, Action.PASSWORD_CHANGED, "reset")
 
 
 @after_commit(mfa.authenticator_added)

@@ -12,15 +12,14 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.lib import mail
 from memoryconsole.privacy.addresses import absolute
-from memoryconsole.signin import logins
 from memoryconsole.tenants import members
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Link, Member, User
+from memoryconsole.tenants.models import Member, User
 
 
 def request(user: User) -> None:
-    """By a job: a page that waited for the mail server would tell who has a login."""
+    """Queue the email. A page that waited for the mail server would reveal who has a login."""
     if member := members.of_login(user).first():
         with tenant_scope(member.tenant_id):
             queue.enqueue_once(kinds.SEND_RESET, member.id)
@@ -37,12 +36,3 @@ def send(job: Job) -> bool:
         outcome = "sent" if sent else "failed"
         trail.record(Actor(member.tenant), Action.PASSWORD_RESET_ASKED, [member], outcome=outcome)
     return False
-
-
-def finish(user: User) -> None:
-    """Whoever had got in is put out, and their unspent sign-in links go too."""
-    logins.end_sessions(user)
-    for member in members.of_login(user):
-        with tenant_scope(member.tenant_id):
-            Link.objects.filter(member=member).delete()
-    logins.record(user, Action.PASSWORD_CHANGED, "reset")

@@ -34,7 +34,7 @@ class TooOften(Problem):
 
 
 def address(request: HttpRequest) -> str:
-    """The client's address or, for IPv6, the /64 network that one client usually holds."""
+    """Return the client's address or, for IPv6, the /64 network that one client usually holds."""
     client = ip_address(get_adapter().get_client_ip(request))
     if isinstance(client, IPv6Address):
         return str(client.ipv4_mapped or ip_network((int(client), 64), strict=False))
@@ -66,7 +66,7 @@ def clear(**keys: str) -> None:
 
 
 def _counters(keys: dict[str, str]) -> Iterator[tuple[str, int, timedelta]]:
-    """Under a keyed digest, because no erasure would find an address or an email here."""
+    """Yield each limit with its key's digest. No erasure would find a plain address here."""
     for name, key in keys.items():
         for allowed, period in LIMITS[name]:
             yield keyed_digest("throttle", f"{name} {period} {key}"), allowed, period
