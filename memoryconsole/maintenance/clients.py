@@ -16,7 +16,7 @@ NAMES = ("pg_dump", "pg_restore", "psql")
 
 
 def folder() -> Path:
-    """For an external server, those on the PATH if they are new enough. Otherwise our own."""
+    """Return the programs' folder: from the PATH if they suit an external server, else our own."""
     if not settings.EMBEDDED_DATABASE and (found := shutil.which("pg_dump")):
         output = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
         major, beside = re.search(r"\d+", output), Path(found).parent
@@ -27,7 +27,7 @@ def folder() -> Path:
 
 
 def login() -> tuple[list[str], dict[str, str]]:
-    """Arguments and an environment. The password is in the latter, which `ps` does not show."""
+    """Return arguments and an environment. The password is in the latter, which `ps` hides."""
     owner = connections["owner"]
     owner.ensure_connection()
     info = owner.connection.info

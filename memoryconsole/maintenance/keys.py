@@ -1,4 +1,4 @@
-"""The keys live outside the database, which is of little use with any others."""
+"""Checks that the digest and signing keys are those that the database was made with."""
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -12,6 +12,7 @@ CONSEQUENCE = (
     "identity providers' secrets must be set again, and second factors removed with "
     "`memoryconsole remove_second_factor`."
 )
+REMEDY = "run `memoryconsole accept_new_keys`"
 
 
 def _fingerprint(secret: str) -> str:
@@ -22,36 +23,32 @@ def fingerprints() -> dict[str, str]:
     return {name: _fingerprint(getattr(settings, name)) for name in ("DIGEST_KEY", "SIGNING_KEY")}
 
 
-def require(recorded: dict[str, str], *, holder: str, way_on: str) -> None:
+def require(
+    recorded: dict[str, str], *, holder: str = "This database", remedy: str = REMEDY
+) -> None:
+    """Raise unless the recorded fingerprints are those of the current keys."""
     ours = fingerprints()
     if names := [f"MEMORYCONSOLE_{name}" for name in ours if recorded.get(name) != ours[name]]:
         raise CommandError(
             f"{holder} was made with other keys. {CONSEQUENCE} Copy the original secret.key to "
             f"{settings.HOME.path}, or give the old value in {' and '.join(names)}. If it is lost "
-            f"for good, {way_on}. To change a key, see docs/production.md."
+            f"for good, {remedy}. To change a key, see docs/production.md."
         )
 
 
 def check() -> None:
     """Record the keys on the first start, and refuse any others after it."""
     Fingerprint.objects.bulk_create(_current(), ignore_conflicts=True)
-    _require_ours(_recorded())
+    require(dict(Fingerprint.objects.values_list("setting", "value")))
 
 
 def require_rotation_from(old_signing_key: str) -> None:
-    """As `check`, but the database may still expect the old signing key."""
-    recorded, ours = _recorded(), fingerprints()["SIGNING_KEY"]
+    """Refuse other keys as `check` does, but let the database expect the old signing key."""
+    recorded = dict(Fingerprint.objects.values_list("setting", "value"))
+    ours = fingerprints()["SIGNING_KEY"]
     if recorded.get("SIGNING_KEY") not in (_fingerprint(old_signing_key), ours):
         raise CommandError("MEMORYCONSOLE_OLD_SIGNING_KEY is not this database's signing key.")
-    _require_ours(recorded | {"SIGNING_KEY": ours})
-
-
-def _require_ours(recorded: dict[str, str]) -> None:
-    require(recorded, holder="This database", way_on="run `memoryconsole accept_new_keys`")
-
-
-def _recorded() -> dict[str, str]:
-    return dict(Fingerprint.objects.values_list("setting", "value"))
+    require(recorded | {"SIGNING_KEY": ours})
 
 
 def accept() -> None:

@@ -1,4 +1,4 @@
-"""Carrying on without part of the ledger."""
+"""Accepts the loss of part of the ledger."""
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action

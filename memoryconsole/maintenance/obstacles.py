@@ -1,5 +1,7 @@
 from enum import StrEnum
 
+from django.core.management import CommandError
+
 
 class Obstacle(StrEnum):
     """Why the database's files may still hold deleted data. `Scrub.obstacle` keeps these words."""
@@ -25,8 +27,8 @@ class Obstacle(StrEnum):
     LEDGER_LOST = "Ledger entries were lost, and no scrub has run since."
 
 
-class NotScrubbed(Exception):
+class NotScrubbed(CommandError):
     def __init__(self, obstacle: Obstacle, advice: str = "") -> None:
-        """`advice` is for the operator's terminal, and is not stored."""
+        """Add `advice` to the message. It is for the operator's terminal, and is not stored."""
         self.obstacle = obstacle
         super().__init__(f"Not scrubbed. {obstacle} {advice}".strip())

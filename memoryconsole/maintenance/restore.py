@@ -14,7 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from memoryconsole.ledger import entries, recovery
 from memoryconsole.ledger.models import Applied
-from memoryconsole.maintenance import archive, clients, keys, loss, sql
+from memoryconsole.maintenance import backup, clients, keys, loss, sql
 from memoryconsole.maintenance.models import Fingerprint
 from memoryconsole.maintenance.obstacles import Obstacle
 from memoryconsole.privacy.models import Scrub
@@ -57,8 +57,8 @@ END $$;
 
 
 def restore(path: Path, *, accept_ledger_loss: bool = False, accept_new_keys: bool = False) -> int:
-    """Returns how many of the ledger's entries were replayed."""
-    archive.verify(path)
+    """Restore a backup, and return how many of the ledger's entries were replayed."""
+    backup.verify(path)
     try:
         # Other commands wait here, or they would let the serving role in too early.
         sql.rows("SELECT pg_advisory_lock(%s)", database.MIGRATION_LOCK)
@@ -67,7 +67,7 @@ def restore(path: Path, *, accept_ledger_loss: bool = False, accept_new_keys: bo
         _check_version(path)
         if not accept_new_keys:
             recorded = {row[0]: row[1] for row in _rows(path, Fingerprint._meta.db_table)}
-            keys.require(recorded, holder=str(path), way_on="add --accept-new-keys")
+            keys.require(recorded, holder=str(path), remedy="add --accept-new-keys")
         applied = {row[0] for row in _rows(path, Applied._meta.db_table)}
         lost = _check_ledger(applied, accept_loss=accept_ledger_loss)
 
@@ -90,14 +90,14 @@ def restore(path: Path, *, accept_ledger_loss: bool = False, accept_new_keys: bo
 
 
 def _script(path: Path, *options: str) -> list[str]:
-    """The command that prints the archive as SQL."""
+    """Return the command that prints the archive as SQL."""
     schema = sql.value("SELECT current_schema")
     program = clients.folder() / "pg_restore"
     return [str(program), "--file=-", f"--schema={schema}", *options, str(path.resolve())]
 
 
 def _rows(path: Path, table: str) -> list[list[str]]:
-    """A table of plain words, read from the archive."""
+    """Read a table's rows from the archive. Its values must need no escaping."""
     command = _script(path, "--data-only", f"--table={table}")
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
@@ -143,7 +143,7 @@ def _check_ledger(applied: set[str], *, accept_loss: bool) -> set[str]:
 
 
 def _load(path: Path) -> None:
-    """One transaction, whose COMMIT is sent only once pg_restore has succeeded."""
+    """Load the archive in one transaction, which commits only if pg_restore succeeds."""
     login, env = clients.login()
     options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
     env |= {"PGOPTIONS": f"{env.get('PGOPTIONS', '')} -c client_min_messages=error"}
@@ -178,7 +178,7 @@ def _load(path: Path) -> None:
 
 
 def _end_requests() -> None:
-    """One that checked the ledger against the old database must not go on to read the new."""
+    """End the serving role's sessions, which checked the ledger against the old database."""
     owner_pid = sql.value("SELECT pg_backend_pid()")
     connection.close()
     # A role may end its own sessions. After SET ROLE, the login is the owner's.

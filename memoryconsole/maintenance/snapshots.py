@@ -11,8 +11,8 @@ from memoryconsole.maintenance import sql
 
 
 @contextmanager
-def taken_into(path: Path) -> Iterator[Path]:
-    """Yields a private draft to fill from the database. `path` appears whole or not at all."""
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a private draft to fill from the database, and then move it to `path`."""
     if path.exists() and not path.is_file():
         raise CommandError(f"{path} is not an ordinary file. Name a file to write.")
     path = path.resolve()

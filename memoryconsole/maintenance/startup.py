@@ -4,7 +4,7 @@ from memoryconsole.server.embedded.processes import say
 
 
 def catch_up() -> None:
-    """Call after migrating, and before the database is put to any use."""
+    """Check the keys and replay the ledger. Call after migrating, before any other use."""
     # The keys first, since a replay makes digests.
     keys.check()
     if replayed := recovery.catch_up():

@@ -8,7 +8,8 @@ from django.core.management import call_command
 from django.db import ProgrammingError, connection
 
 from memoryconsole.audit.models import Action
-from memoryconsole.maintenance import archive, clients, startup
+from memoryconsole.maintenance import clients, startup
+from memoryconsole.maintenance.backup import seal
 from memoryconsole.maintenance.obstacles import Obstacle
 from memoryconsole.privacy.models import Scrub
 from memoryconsole.server.embedded import database
@@ -39,7 +40,7 @@ def identity():
 def resealed(file, content):
     with file.open("w+b") as opened:
         opened.write(content)
-        archive.seal(opened)
+        seal(opened)
     return file
 
 

@@ -38,7 +38,10 @@ def test_every_file_in_this_format_still_fits_the_schema():
     for name, columns in RECORDED.items():
         oldest = {column: type for column, type in columns.items() if not type.endswith("?")}
         newest = {column: type.rstrip("?") for column, type in columns.items()}
-        misfits |= {contents.misfit(name, oldest), contents.misfit(name, newest)} - {""}
+        misfits |= {
+            contents.incompatibility(name, oldest),
+            contents.incompatibility(name, newest),
+        } - {""}
     assert not misfits, (
         f"An earlier export {'; '.join(misfits)}. Give a new column a default. For any other "
         "change, raise FORMAT in moving/file.py and translate the older rows as they are read."

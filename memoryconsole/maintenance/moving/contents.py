@@ -50,7 +50,7 @@ TYPE_NAMES = {
 
 
 def carried() -> list[Table]:
-    """The tenant and its logins come first, since an import settles those before the rest."""
+    """Return the file's tables. The tenant and its logins come first, as an import needs."""
     owned = (
         table
         for _name, table in sorted(tables.items())
@@ -60,7 +60,7 @@ def carried() -> list[Table]:
 
 
 def stored(table: Table) -> "dict[str, models.Field[Any, Any]]":
-    """By column, the fields that the database does not fill in."""
+    """Return, by column, the fields that the database does not fill in."""
     meta = table.model._meta
     return {
         str(field.column): field
@@ -75,7 +75,7 @@ def fields(table: Table) -> "dict[str, models.Field[Any, Any]]":
 
 
 def columns(table: Table) -> dict[str, str]:
-    """With their types, named so that a longer text or a wider integer is no change of format."""
+    """Return the columns' types, without sizes, so that widening one is no change of format."""
     return {name: _type_of(field) for name, field in fields(table).items()}
 
 
@@ -84,8 +84,8 @@ def _type_of(field: "models.Field[Any, Any]") -> str:
     return TYPE_NAMES.get(base, base) + ("[]" if bracket else "")
 
 
-def misfit(name: str, given: dict[str, str]) -> str:
-    """Why rows with these columns cannot be loaded into the table of this name, if they cannot."""
+def incompatibility(name: str, given: dict[str, str]) -> str:
+    """Return why rows with these columns cannot be loaded into the table, or nothing."""
     table = next((each for each in carried() if each.name == name), None)
     if table is None:
         return f"has the table {name}, which this version does not know"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.core.management import CommandError
 from django.db import connection
+from django.db.models import Model
 from django.utils import timezone
 from psycopg import IsolationLevel
 
@@ -26,7 +27,7 @@ from memoryconsole.tenants.models import Tenant, User
 
 # An entry is named before its transaction commits, and perhaps by another host's clock.
 LEDGER_OVERLAP = timedelta(hours=1)
-WHOSE = {
+WHOSE: dict[type[Model], str] = {
     Tenant: "id = %s",
     User: "id IN (SELECT user_id FROM tenants_member WHERE tenant_id = %s)",
 }
@@ -36,7 +37,7 @@ def export_tenant(slug: str, path: Path) -> file.Manifest:
     tenant = Tenant.objects.filter(slug=slug, fenced_at=None).first()
     if tenant is None:
         raise CommandError(f"There is no tenant {slug!r}.")
-    with snapshots.taken_into(path) as draft:
+    with snapshots.atomic_file(path) as draft:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             manifest = _write(archive, tenant)
         # Before the file appears, so that none is ever there unrecorded.
@@ -89,14 +90,14 @@ def _write(archive: zipfile.ZipFile, tenant: Tenant) -> file.Manifest:
 
 
 def _rows(table: Table) -> Iterator[str]:
-    """PostgreSQL writes the JSON, and sends it a row at a time."""
+    """Yield the tenant's rows in this table, as JSON that PostgreSQL writes."""
     columns = ", ".join(
         f"{sql.quoted(name)}::text::json AS {sql.quoted(name)}"
         if type == "vector"
         else sql.quoted(name)
         for name, type in contents.columns(table).items()
     )
-    whose = next((each for model, each in WHOSE.items() if model is table.model), "tenant_id = %s")
+    whose = WHOSE.get(table.model, "tenant_id = %s")
     rows = f"SELECT {columns} FROM {sql.quoted(table.name)} WHERE {whose}"
     query = f"COPY (SELECT row_to_json(each_row) FROM ({rows}) each_row) TO STDOUT"
     with connection.cursor() as cursor, cursor.copy(query, [current_tenant_id()]) as copy:

@@ -19,7 +19,7 @@ from memoryconsole.api import problems
 from memoryconsole.maintenance.moving import contents
 
 TYPE = "memoryconsole.tenant"
-# Raise it for a change that `contents.misfit` would refuse, and go on reading the older ones.
+# Raise it for a change that `contents.incompatibility` would refuse. Keep the older readers.
 FORMAT = 1
 MANIFEST = "manifest.json"
 # Of the manifest, and of any row.
@@ -114,13 +114,16 @@ class TenantFile:
                 yield line
 
     def chunks(self, table: str) -> Iterator[list[Row]]:
-        """The table's rows, about a megabyte at a time."""
+        """Yield the table's rows, about a megabyte at a time."""
         listed = self.manifest["tables"].get(table)
         if listed is None:
             return
         chunk, size = [], 0
         for number, line in enumerate(self.lines(table), 1):
-            row = _parsed(line)
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError):
+                row = None
             if not isinstance(row, dict) or row.keys() != listed["columns"].keys():
                 raise self.damaged(f"line {number} of {_member(table)} is not a row of that table")
             chunk.append(row)
@@ -132,7 +135,7 @@ class TenantFile:
 
     def check(self) -> None:
         for name, listed in self.manifest["tables"].items():
-            if listed["rows"] and (reason := contents.misfit(name, listed["columns"])):
+            if listed["rows"] and (reason := contents.incompatibility(name, listed["columns"])):
                 raise CommandError(
                     f"{self.path} {reason}. It is from Memory Console {self.manifest['version']}. "
                     "If that is newer, upgrade."
@@ -144,13 +147,6 @@ class TenantFile:
                 count += 1
             if (count, digest.hexdigest()) != (listed["rows"], listed["sha256"]):
                 raise self.damaged(f"{_member(name)} does not match its checksum and count")
-
-
-def _parsed(text: bytes) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
@@ -181,7 +177,7 @@ def _manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
 
 @contextmanager
 def opened(path: Path) -> Iterator[TenantFile]:
-    """Yields the file once all of it has been read and checked."""
+    """Open the file, and yield it once all of it has been checked."""
     if not path.is_file():
         raise CommandError(f"There is no file {path}.")
     with path.open("rb") as raw:

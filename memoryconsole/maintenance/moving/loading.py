@@ -4,11 +4,10 @@ import json
 import re
 import secrets
 import uuid
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.hashers import make_password
-from django.db import DataError, IntegrityError, connection, models
+from django.db import DataError, IntegrityError, connection
 
 from memoryconsole.audit.models import Event, Signed
 from memoryconsole.catalogue.registry import Table
@@ -21,10 +20,11 @@ from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.models import Key, Tenant, User
 
 ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+MARK_SIGNED = "UPDATE {table} SET batch = given.batch FROM {given} WHERE {table}.id = given.id"
 
 
 def shifted(value: Any, shift: int) -> Any:
-    """With every id in it shifted, at any depth."""
+    """Return the value with every id in it shifted, at any depth."""
     if isinstance(value, str):
         return str(ids.shifted(uuid.UUID(value), shift)) if ID.fullmatch(value) else value
     if isinstance(value, list):
@@ -34,8 +34,8 @@ def shifted(value: Any, shift: int) -> Any:
     return value
 
 
-def _holding_ids(table: Table) -> set[str]:
-    """What people and agents wrote stays as it is, and so does a signed receipt."""
+def _id_columns(table: Table) -> set[str]:
+    """Return the columns whose ids are shifted. Content and signed receipts stay as they are."""
     own_json = table.plain - ({"receipt"} if table.model is Erasure else set())
     return {
         name
@@ -64,7 +64,7 @@ def _insert(table: Table, rows: list[Row]) -> None:
 
 
 class Loader:
-    """It runs as the serving role, so both walls keep a file's rows inside their new tenant."""
+    """Loads a file as the serving role, so that row-level security confines it to the tenant."""
 
     def __init__(self, file: TenantFile, slug: str) -> None:
         self.file, self.slug = file, slug
@@ -78,7 +78,7 @@ class Loader:
             for table in contents.carried():
                 where = f"a row of {table.name} is refused"
                 for rows in self.file.chunks(table.name):
-                    self._store(table.model)(table, self._translated(table, rows))
+                    self._store(table, self._translated(table, rows))
             where = "its rows do not fit together"
             connection.check_constraints()
         except (DataError, IntegrityError) as error:
@@ -86,7 +86,7 @@ class Loader:
 
     def _translated(self, table: Table, rows: list[Row]) -> list[Row]:
         fields = contents.stored(table)
-        with_ids = _holding_ids(table) & rows[0].keys()
+        with_ids = _id_columns(table) & rows[0].keys()
         to_logins = [name for name in with_ids if fields[name].related_model is User]
         # Columns that are newer than the file, or that no file holds.
         absent = {
@@ -104,23 +104,30 @@ class Loader:
                 row[name] = tenant_id if name == "tenant_id" else field.get_default()
         return rows
 
-    def _store(self, model: type[models.Model]) -> Callable[[Table, list[Row]], None]:
-        special = {
-            Tenant: self._tenant,
-            User: self._logins,
-            Key: self._keys,
-            Event: self._events,
-            Signed: self._signed,
-        }
-        return next((store for each, store in special.items() if issubclass(model, each)), _insert)
+    def _store(self, table: Table, rows: list[Row]) -> None:
+        if table.model is Tenant:
+            offset = tokens.offset(self.tenant_id, self.file.manifest["digest_key"])
+            own = {"id": self.tenant_id, "slug": self.slug, "key_offset": offset}
+            _insert(table, [row | own for row in rows])
+        elif table.model is User:
+            _insert(table, self._new_logins(rows))
+        elif table.model is Key:
+            # A token names its tenant. The key stays, with a digest that no token has.
+            _insert(table, [row | {"digest": secrets.token_hex(32)} for row in rows])
+        elif table.model is Event:
+            # This role may only add an event unsigned, and then mark it once.
+            _insert(table, [row | {"batch": None} for row in rows])
+            marks = [{"id": row["id"], "batch": row["batch"]} for row in rows if row["batch"]]
+            _run(MARK_SIGNED, table, marks)
+        elif issubclass(table.model, Signed):
+            if not all(isinstance(row["shift"], int) for row in rows):
+                raise self.file.damaged(f"a row of {table.name} has no shift")
+            _insert(table, [row | {"shift": row["shift"] ^ self.shift} for row in rows])
+        else:
+            _insert(table, rows)
 
-    def _tenant(self, table: Table, rows: list[Row]) -> None:
-        offset = tokens.offset(self.tenant_id, self.file.manifest["digest_key"])
-        own = {"id": self.tenant_id, "slug": self.slug, "key_offset": offset}
-        _insert(table, [row | own for row in rows])
-
-    def _logins(self, table: Table, rows: list[Row]) -> None:
-        """One that this installation already has is used as it is."""
+    def _new_logins(self, rows: list[Row]) -> list[Row]:
+        """Return the logins that this installation lacks. The others are used as they are."""
         known = User.objects.filter(email__in=[str(row["email"]) for row in rows])
         here = dict(known.values_list("email", "id"))
         new = []
@@ -129,23 +136,4 @@ class Loader:
                 self.logins[str(row["id"])] = str(found)
             else:
                 new.append(row | {"password": make_password(None)})
-        _insert(table, new)
-
-    def _keys(self, table: Table, rows: list[Row]) -> None:
-        """A token names its tenant. The key stays, with a digest that no token has."""
-        _insert(table, [row | {"digest": secrets.token_hex(32)} for row in rows])
-
-    def _events(self, table: Table, rows: list[Row]) -> None:
-        """This role may only add an event unsigned, and then mark it once."""
-        _insert(table, [row | {"batch": None} for row in rows])
-        marks = [{"id": row["id"], "batch": row["batch"]} for row in rows if row["batch"]]
-        _run(
-            "UPDATE {table} SET batch = given.batch FROM {given} WHERE {table}.id = given.id",
-            table,
-            marks,
-        )
-
-    def _signed(self, table: Table, rows: list[Row]) -> None:
-        if not all(isinstance(row["shift"], int) for row in rows):
-            raise self.file.damaged(f"a row of {table.name} has no shift")
-        _insert(table, [row | {"shift": row["shift"] ^ self.shift} for row in rows])
+        return new

@@ -17,7 +17,7 @@ Details = dict[str, Any]
 
 
 def _since(manifest: Manifest) -> Iterator[tuple[uuid.UUID, list[Details]]]:
-    """The entries of the exported tenant, and of any other copy of it that lives here."""
+    """Yield the later entries of the exported tenant, and of any other copy of it here."""
     exported = manifest["tenant_id"]
     since, began = entries.stamp(manifest["ledger_since"]), entries.stamp(manifest["exported_at"])
     for name in sorted(entries.names() - set(manifest["ledger_applied"])):
@@ -34,7 +34,7 @@ def _erases_tenant(details: Details) -> bool:
 
 
 def tenant_was_erased(manifest: Manifest) -> bool:
-    """Erasing some other copy only disposes of that copy."""
+    """Return whether the exported tenant itself, and not a copy, has since been erased."""
     return any(
         tenant_id == manifest["tenant_id"] and any(map(_erases_tenant, changes))
         for tenant_id, changes in _since(manifest)
@@ -42,12 +42,12 @@ def tenant_was_erased(manifest: Manifest) -> bool:
 
 
 def replay(manifest: Manifest, tenant: Tenant) -> int:
-    """Withdraw it from the new tenant too, and return how many entries that was."""
+    """Apply the later withdrawals to the new tenant, and return how many entries there were."""
     count, deleted = 0, False
     for tenant_id, changes in _since(manifest):
         wanted = [each for each in changes if not _erases_tenant(each)]
         count, deleted = count + bool(wanted), deleted or entries.deletes(wanted)
-        recovery.make_again(
+        recovery.replay_changes(
             tenant,
             shifted(wanted, ids.shift_between(tenant_id, tenant.id)),
             # What was allowed again in another copy may still be ruled out in this one.

@@ -1,4 +1,4 @@
-"""The write-ahead log, and files that outlived what they were made for."""
+"""Removes the old write-ahead log, and finds stray and temporary files."""
 
 import os
 from contextlib import suppress
@@ -36,7 +36,7 @@ def remove_segments(old: set[str]) -> None:
 
 
 def relation_files() -> set[str]:
-    """The files that hold anything in this database's folders, as paths in the data directory."""
+    """Return this database's files that are not empty, as paths in the data directory."""
     return set(
         sql.column(
             r"""SELECT path
@@ -49,7 +49,7 @@ def relation_files() -> set[str]:
 
 
 def clear_strays(earlier: set[str]) -> None:
-    """A crash during a rewrite or a restore leaves a copy that PostgreSQL never removes.
+    """Empty the files that a crash left behind, which PostgreSQL never removes.
 
     The transactions that made the `earlier` files must have ended, or a new table would look stray.
     """

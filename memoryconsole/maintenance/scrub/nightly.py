@@ -1,4 +1,4 @@
-"""When `serve` scrubs. The supervisor does it, since nothing that serves may act as the owner."""
+"""Schedules the scrub in `serve`'s supervisor, since nothing that serves may act as the owner."""
 
 import sys
 import time as clock
@@ -17,7 +17,7 @@ from memoryconsole.server.embedded.home import Home
 from memoryconsole.server.embedded.processes import Child, say
 from memoryconsole.server.embedded.services import owner_environment
 
-LOOK_SECONDS = 60
+CHECK_SECONDS = 60
 RETRY_SECONDS = 20 * 60
 
 
@@ -52,7 +52,7 @@ def _latest(time_of_day: time, now: datetime) -> datetime:
 
 
 def is_due(window: Window, now: datetime) -> bool:
-    """Once in each window, if anything was deleted or went wrong since the last good scrub."""
+    """Return whether to scrub: once a window, after any deletion or failure since the last."""
     if (opened := window.open_since(now)) is None:
         return False
     last = Scrub.objects.filter(obstacle="").aggregate(at=Max("started_at"))["at"]
@@ -72,20 +72,20 @@ class Nightly:
         self.window = window
         command = [sys.executable, "-m", "memoryconsole", "scrub"]
         self.child = Child(home, "scrub", command, env=owner_environment(home))
-        self.next_look = 0.0
+        self.next_check = 0.0
 
     def tick(self) -> None:
-        if not self.window or self.child.running or clock.monotonic() < self.next_look:
+        if not self.window or self.child.running or clock.monotonic() < self.next_check:
             return
         self.child.stop()
-        self.next_look = clock.monotonic() + LOOK_SECONDS
-        if self.window.open_since(timezone.now()) and _look(self.window):
+        self.next_check = clock.monotonic() + CHECK_SECONDS
+        if self.window.open_since(timezone.now()) and _check_due(self.window):
             say("Starting the nightly scrub.")
-            self.next_look = clock.monotonic() + RETRY_SECONDS
+            self.next_check = clock.monotonic() + RETRY_SECONDS
             self.child.start()
 
 
-def _look(window: Window) -> bool:
+def _check_due(window: Window) -> bool:
     try:
         with connection.cursor() as cursor:
             cursor.execute("SET statement_timeout = '2s'")

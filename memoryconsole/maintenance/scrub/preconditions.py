@@ -1,4 +1,4 @@
-"""What can be known to stand in the way before any table is locked."""
+"""Checks for obstacles to a scrub before any table is locked."""
 
 import shutil
 
@@ -70,7 +70,7 @@ def _check_extended_statistics(tables: list[str]) -> None:
 
 
 def _check_disk(tables: list[str]) -> None:
-    """Room for a copy of the largest table, and for the log that the copying writes."""
+    """Require room for a copy of the largest table, and for the log that copying writes."""
     needed = sql.value(
         """SELECT max(size) + least(
                       sum(size), max(size) + pg_size_bytes(current_setting('max_wal_size')))

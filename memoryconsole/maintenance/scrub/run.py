@@ -10,7 +10,7 @@ from memoryconsole.catalogue import registry
 from memoryconsole.maintenance import sql
 from memoryconsole.maintenance.obstacles import NotScrubbed, Obstacle
 from memoryconsole.maintenance.scrub import files, preconditions, tables
-from memoryconsole.maintenance.scrub.waiting import outlast_transactions, patiently
+from memoryconsole.maintenance.scrub.waiting import retry, wait_for_transactions
 from memoryconsole.privacy import receipts
 from memoryconsole.privacy.models import Scrub
 from memoryconsole.tenants.isolation import tenant_scope
@@ -67,19 +67,19 @@ def _clear(lock_timeout: float, wait: float) -> Report:
 
 def _steps(names: list[str], wait: float) -> Report:
     preconditions.check(names)
-    outlast_transactions(wait)
+    wait_for_transactions(wait)
     relation_files, temporary_files = files.relation_files(), files.temporary_files()
 
     # Requests queue behind a lock that is waited for, so let them through between tries.
     locks = {}
     for name in names:
-        locks[name] = patiently(partial(tables.rewrite, name), wait, pause=1)
-        patiently(partial(tables.resample, name), wait, pause=1)
+        locks[name] = retry(partial(tables.rewrite, name), wait, pause=1)
+        retry(partial(tables.resample, name), wait, pause=1)
     # The old samples have only now become deleted rows.
-    outlast_transactions(wait)
-    locks["pg_statistic"] = patiently(partial(tables.rewrite, "pg_statistic"), wait, pause=1)
+    wait_for_transactions(wait)
+    locks["pg_statistic"] = retry(partial(tables.rewrite, "pg_statistic"), wait, pause=1)
 
-    patiently(partial(files.remove_segments, files.close_segments()), wait, pause=2)
+    retry(partial(files.remove_segments, files.close_segments()), wait, pause=2)
     files.clear_strays(relation_files)
-    patiently(partial(files.check_temporary_files, temporary_files), wait)
+    retry(partial(files.check_temporary_files, temporary_files), wait)
     return Report(locks, files.has_copies())

@@ -1,4 +1,4 @@
-"""Tables, with their indexes and TOAST, and the samples that the planner keeps of them."""
+"""Rewrites tables, with their indexes and TOAST, and replaces the planner's samples of them."""
 
 import time
 from collections.abc import Iterator

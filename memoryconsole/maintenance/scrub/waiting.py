@@ -1,4 +1,4 @@
-"""PostgreSQL copies a deleted row into the new file, silently, while anyone could still see it."""
+"""Waits for old transactions, since a rewrite keeps any deleted row that one could still see."""
 
 import time
 from collections.abc import Callable
@@ -19,8 +19,8 @@ TRANSACTIONS = f"""
     WHERE virtualxid = virtualtransaction"""
 
 
-def patiently(attempt: Callable[[], T], seconds: float, *, pause: float = 0.05) -> T:
-    """Try until nothing is in the way, or the time is up."""
+def retry(attempt: Callable[[], T], seconds: float, *, pause: float = 0.05) -> T:
+    """Repeat the attempt until it raises no `NotScrubbed`, or the time is up."""
     deadline = time.monotonic() + seconds
     while True:
         try:
@@ -31,12 +31,12 @@ def patiently(attempt: Callable[[], T], seconds: float, *, pause: float = 0.05) 
         time.sleep(pause)
 
 
-def outlast_transactions(seconds: float) -> None:
+def wait_for_transactions(seconds: float) -> None:
     """Return once the open transactions have ended, and nobody can see what they deleted."""
     running = set(sql.rows(TRANSACTIONS))
-    patiently(lambda: _refuse([pid for pid, _ in running & set(sql.rows(TRANSACTIONS))]), seconds)
+    retry(lambda: _refuse([pid for pid, _ in running & set(sql.rows(TRANSACTIONS))]), seconds)
     barrier = sql.value("SELECT pg_current_xact_id()::xid::text")
-    patiently(lambda: _check_horizon(barrier), seconds)
+    retry(lambda: _check_horizon(barrier), seconds)
 
 
 def _check_horizon(barrier: str) -> None:

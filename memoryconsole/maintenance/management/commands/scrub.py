@@ -4,9 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import BaseCommand, CommandParser
 
-from memoryconsole.maintenance.obstacles import NotScrubbed
 from memoryconsole.maintenance.scrub.run import scrub
 
 DAY = 86_400
@@ -45,10 +44,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, lock_timeout: float, wait: float, **options: Any) -> str:
         began = time.monotonic()
-        try:
-            report = scrub(lock_timeout=lock_timeout, wait=wait)
-        except NotScrubbed as failure:
-            raise CommandError(failure) from failure
+        report = scrub(lock_timeout=lock_timeout, wait=wait)
         table, longest = max(report.locks.items(), key=lambda lock: lock[1])
         return (
             f"Scrubbed {len(report.locks)} tables and the write-ahead log in "
