@@ -22,7 +22,7 @@ def _token(model: type[Linked], tenant_id: uuid.UUID, object_id: uuid.UUID, numb
 
 
 def token(linked: Linked) -> str:
-    """An export's ends in a number, once an earlier link to it has been revoked."""
+    """Return the link's token. An export's ends in a number once an earlier link is revoked."""
     number = linked.link_number if isinstance(linked, Export) else 0
     return _token(type(linked), linked.tenant_id, linked.id, str(number or ""))
 
@@ -32,12 +32,12 @@ def path(linked: Linked) -> str:
 
 
 def absolute(to: str) -> str:
-    """For an email, which has no request to take the host from."""
+    """Return the path as a full URL, for an email, which has no request to take the host from."""
     return f"{settings.PUBLIC_URL or settings.HOME.url}{to}"
 
 
 def read(model: type[Linked], token: str) -> tuple[uuid.UUID, uuid.UUID] | None:
-    """The tenant and the object that a token names, if it is genuine."""
+    """Return the ids of the tenant and the object that a token names, if it is genuine."""
     try:
         ids = uuid.UUID(token[:32]), uuid.UUID(token[32:64])
     except ValueError:

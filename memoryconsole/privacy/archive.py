@@ -10,17 +10,7 @@ from typing import Any, TextIO
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection
-from django.db.models import (
-    BigIntegerField,
-    BooleanField,
-    ExpressionWrapper,
-    F,
-    Func,
-    OuterRef,
-    Q,
-    QuerySet,
-    Subquery,
-)
+from django.db.models import BigIntegerField, F, Func, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from django.template.loader import get_template, render_to_string
 from django.utils import timezone
@@ -106,7 +96,7 @@ def write(export: Export) -> int:
 
 
 def is_current(export: Export) -> bool:
-    """Whether all the text in the ZIP may still be exported. What was added since is no matter."""
+    """Return whether all the text in the ZIP may still be exported. Newer text is ignored."""
     shown, first = Disclosure(export), export.parts.filter(number=0).exclude(marks=None)
     held = first.values(row_mark=Func("marks", function="unnest", output_field=BigIntegerField()))
     return first.exists() and not shown.awaits_purge() and not held.difference(shown.marks())[:1]
@@ -140,7 +130,7 @@ def _read_together(*queries: Query) -> Generator[Iterator[str]]:
 
 
 def _as_json(rows: QuerySet[Any, Any], columns: str = "*") -> Query:
-    """PostgreSQL writes the JSON, several times faster than Python would."""
+    """Return SQL for the rows as JSON, which PostgreSQL writes several times faster than Python."""
     query, parameters = rows.query.sql_with_params()
     chosen = f"SELECT {columns} FROM ({query}) _all"
     return f"SELECT row_to_json(_row)::text FROM ({chosen}) _row", parameters
@@ -157,11 +147,10 @@ def _records(shown: Disclosure, table: Table) -> Query:
 
 
 def _memories(shown: Disclosure) -> QuerySet[Revision, Any]:
-    """One row for each version."""
+    """Return one row for each version of their memories."""
     memory = visibility.with_status(Memory.objects.filter(id=OuterRef("memory")))
-    current = ExpressionWrapper(Q(memory__revision=F("id")), BooleanField())
     shown_rows: QuerySet[Revision] = shown.rows(tables[Revision._meta.db_table])
-    revisions = shown_rows.annotate(current=current)
+    revisions = shown_rows.annotate(current=Q(memory__revision=F("id")))
     return revisions.order_by("memory__created_at", "memory", "-current", "-number").values(
         "memory_id",
         "number",
@@ -179,7 +168,7 @@ def _memories(shown: Disclosure) -> QuerySet[Revision, Any]:
         source_ref=F("source__ref"),
         quote=F("source__quote"),
         writer=F("agent__name"),
-        provided=ExpressionWrapper(Q(source__type__in=PROVIDED), BooleanField()),
+        provided=Q(source__type__in=PROVIDED),
     )
 
 
@@ -229,7 +218,7 @@ def _summary(export: Export, released: list[str], counts: dict[str, int]) -> Row
 
 
 def _report(summary: Row, results: Iterator[Iterator[str]]) -> Iterator[str]:
-    """The page has a comment where each long list goes, and those are rendered in pieces."""
+    """Yield the report in pieces, with each long list in place of a comment in the template."""
     rest: str = render_to_string("export/report.html", summary)
     for name, describe in (("memories", _about_memory), ("messages", _about_message)):
         before, _mark, rest = rest.partition(f"<!-- {name} -->")
@@ -241,7 +230,7 @@ def _report(summary: Row, results: Iterator[Iterator[str]]) -> Iterator[str]:
 
 
 def _about_memory(row: Row) -> str:
-    """Put together here, because a template takes several times as long over each row."""
+    """Return a memory's caption. A template would take several times as long over each row."""
     standing = "deleted" if row["deleted_at"] else row["status"]
     parts = [
         _minute(row["created_at"]),

@@ -17,8 +17,8 @@ from django.db.models.functions import Cast
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.memories.models import Memory, Source
 from memoryconsole.privacy import mentions, released, timeline
-from memoryconsole.privacy.marks import Mark
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step, Target
+from memoryconsole.privacy.released import Mark
 from memoryconsole.tenants import holds
 from memoryconsole.tenants.models import Member, Subject
 from memoryconsole.threads.models import Thread
@@ -29,7 +29,7 @@ TEXT = (models.CharField, models.TextField, models.JSONField, models.BinaryField
 
 @dataclass(frozen=True)
 class Rule:
-    """Columns are separated by spaces."""
+    """What an export shows of one table. Columns are separated by spaces."""
 
     # Their own memories, conversations and details, what is computed from those, and fixed codes.
     own: str = ""
@@ -46,7 +46,7 @@ class Rule:
 
 
 def _sent_to_them(disclosure: "Disclosure") -> Q:
-    """Not staff's own notes, nor what was written before the request was matched to them."""
+    """Match the notes sent to them: not staff's own, nor those from before the match."""
     matched_since = Step.objects.filter(
         request=OuterRef("step__request"),
         type=Step.Type.MATCHED,
@@ -83,7 +83,7 @@ RULES = {
     "privacy_erasure": Rule(own="found left kept grounds receipt", reviewed="ref"),
     "privacy_export": Rule(),
     "privacy_finding": Rule(
-        own="released store spans", only=lambda each: released.standing(each.findings)
+        own="released store spans", only=lambda each: released.still_valid(each.findings)
     ),
     "privacy_note": Rule(reviewed="text", theirs=_sent_to_them),
     "privacy_particulars": Rule(
@@ -174,7 +174,7 @@ class Disclosure:
 
     @cached_property
     def own_requests(self) -> list[Request]:
-        """The requests that they made themselves, and not ones that were only matched to them."""
+        """Return the requests that they made, and not those that were only matched to them."""
         logins = Member.objects.filter(subject=self.subject).values_list("user__email", flat=True)
         names = ["", self.subject.external_id, *mentions.names_of(self.subject), *logins]
         known = {name.casefold() for name in names}
@@ -210,7 +210,7 @@ class Disclosure:
         return listed.filter(memory__in=self._unheld_memories.filter(hidden_at=None)).exists()
 
     def rows(self, table: Table) -> QuerySet[Any]:
-        """Without what is deleted and only waits for a worker. What a hold keeps is exported."""
+        """Return their rows, less deleted ones that await a purge. Held rows are included."""
         rows = table.about(self.subject.all_ids)
         if lookup := table.memory or table.thread:
             wholes = self._unheld_memories if table.memory else self._unheld_threads
@@ -219,7 +219,7 @@ class Disclosure:
         return rows.filter(only(self)) if only else rows
 
     def values(self, table: Table) -> dict[str, Any]:
-        """By column, the expression for what is shown of it."""
+        """Return, by column, the expression for what is shown of it."""
         rule, by_name = RULES[table.name], fields(table)
         shown: dict[str, Any] = {name: F(name) for name in by_name}
         for name in f"{rule.reviewed} {rule.withheld}".split():
@@ -230,7 +230,7 @@ class Disclosure:
         return shown
 
     def marks(self) -> QuerySet[Any]:
-        """A mark for every row whose text the export would hold."""
+        """Return a mark for every row whose text the export would hold."""
         each_table = []
         for table in exported():
             if table.content and RULES[table.name].marked:

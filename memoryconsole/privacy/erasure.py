@@ -1,7 +1,8 @@
-"""Starting an erasure: show what it would take, hide all of that, and leave the rest to a job."""
+"""Previews and starts an erasure. Starting hides the data, and `purge` then deletes it."""
 
 import uuid
 from collections.abc import Collection
+from copy import copy
 from dataclasses import dataclass
 from itertools import chain
 
@@ -47,7 +48,7 @@ class Preview:
 
 
 def of_subject(actor: Actor, external_id: str, *, objected: bool = False) -> Erasure:
-    """An erasure to preview or start. It may be of someone who has already gone."""
+    """Return an unsaved erasure of a subject, who may already have been erased."""
     actor.require_privacy()
     external_id = scopes.subject_for(actor, external_id)
     subjects = Subject.objects.filter(external_id=external_id).values_list("id", flat=True)
@@ -75,14 +76,14 @@ def visible_to(actor: Actor) -> QuerySet[Erasure]:
 
 
 def preview(actor: Actor, erasure: Erasure) -> Preview:
-    """Counts only, and from the same listing and counting as the real thing."""
+    """Count what the erasure would delete, with the same code as the real one."""
     _check(actor, erasure)
     doomed = forget.cascade(*_roots(erasure))
     with transaction.atomic():
-        draft = Erasure(**{f.attname: getattr(erasure, f.attname) for f in Erasure._meta.fields})
+        draft = copy(erasure)
         draft.id = uuid.uuid4()
         draft.save()
-        _list(draft, doomed)
+        _save_targets(draft, doomed)
         stores = verification.count(Reach(draft))
         transaction.set_rollback(True)
     going = Memory.objects.filter(id__in=doomed.memories)
@@ -98,12 +99,12 @@ def preview(actor: Actor, erasure: Erasure) -> Preview:
 
 @transaction.atomic
 def start(actor: Actor, erasure: Erasure) -> Erasure:
-    """From the commit on, nothing that it covers is recalled, shown or added to."""
+    """Start an erasure. Once it commits, nothing that it covers is recalled, shown or added to."""
     _check(actor, erasure)
     subject, digests = locks.subject(erasure.subject_id), []
     if erasure.type == Type.SUBJECT:
         if subject is None or subject.fenced_at:
-            return _join(actor, erasure)
+            return _join_existing(actor, erasure)
         erasure.objected |= bool(subject.objected_at)
         former = subject.former_ids.values_list("external_id", flat=True)
         digests = [erased_ids.digest(each) for each in (subject.external_id, *former)]
@@ -125,17 +126,14 @@ def start(actor: Actor, erasure: Erasure) -> Erasure:
 
 def resume(actor: Actor, erasure_id: uuid.UUID) -> None:
     """Try a failed erasure again."""
-    if (
-        not visible_to(actor)
-        .filter(id=erasure_id, state=Erasure.State.FAILED)
-        .update(state=Erasure.State.RUNNING, attempts=0)
-    ):
+    failed = visible_to(actor).filter(id=erasure_id, state=Erasure.State.FAILED)
+    if not failed.update(state=Erasure.State.RUNNING, attempts=0):
         raise NotFound
     queue.enqueue(kinds.ERASE, erasure_id)
 
 
-def _join(actor: Actor, asked: Erasure) -> Erasure:
-    """The subject has an erasure already. An objection that comes with this one still counts."""
+def _join_existing(actor: Actor, asked: Erasure) -> Erasure:
+    """Return the subject's existing erasure, after adding this one's objection and request."""
     first = Erasure.objects.filter(type=Type.SUBJECT, subject_id=asked.subject_id).first()
     if first is None:
         raise NotFound
@@ -166,7 +164,7 @@ def _check(actor: Actor, erasure: Erasure) -> None:
 
 
 def must_wait(erasure: Erasure) -> bool:
-    """Access goes before erasure: there would be nothing left to give them."""
+    """Return whether the subject is still owed a copy, which must be made before the erasure."""
     if erasure.type != Type.SUBJECT:
         return False
     asked = Request.objects.filter(
@@ -180,7 +178,7 @@ def must_wait(erasure: Erasure) -> bool:
 
 
 def _roots(erasure: Erasure) -> tuple[set[uuid.UUID], set[uuid.UUID]]:
-    """The memories and sources that it starts from. A subject's own need no list."""
+    """Return the memories and sources that the cascade starts from, less a subject's own."""
     if erasure.type == Type.MEMORY:
         found = Memory.objects.filter(id=erasure.target).values_list("id", flat=True)
         return forget.with_merged(set(found)), set()
@@ -200,8 +198,8 @@ def _roots(erasure: Erasure) -> tuple[set[uuid.UUID], set[uuid.UUID]]:
     return set(mentioning.values_list("memory", flat=True)), set(derived)
 
 
-def _list(erasure: Erasure, doomed: forget.Doomed) -> None:
-    """With the subjects concerned, whose exports hold copies."""
+def _save_targets(erasure: Erasure, doomed: forget.Doomed) -> None:
+    """List what the erasure deletes, and the subjects whose exports hold copies of it."""
     sourced = Source.objects.filter(id__in=doomed.sources).values_list("memory", flat=True)
     touched = Memory.objects.filter(id__in={*doomed.memories, *sourced})
     owners = touched.values_list("scope__subject", flat=True).distinct()
@@ -214,7 +212,7 @@ def _list(erasure: Erasure, doomed: forget.Doomed) -> None:
 
 
 def begin(actor: Actor, erasure: Erasure, digests: list[str], source_ids: Ids = ()) -> None:
-    """Fence and hide. A replay of the ledger comes in here."""
+    """Save the erasure, fence and hide its data, and queue the purge. Replays call this too."""
     erasure.save(force_insert=True)
     now = timezone.now()
     if erasure.type == Type.TENANT:
@@ -228,7 +226,7 @@ def begin(actor: Actor, erasure: Erasure, digests: list[str], source_ids: Ids = 
     if actor.tenant.has_webhooks:
         erasure.kept.append("webhooks")
         erasure.save(update_fields=["kept"])
-    _spare_logins(actor.tenant, erasure)
+    _detach_logins(actor.tenant, erasure)
 
     hide(erasure, source_ids)
     if erasure.type == Type.MEMORY:
@@ -249,7 +247,7 @@ def begin(actor: Actor, erasure: Erasure, digests: list[str], source_ids: Ids = 
 
 
 def _announce(actor: Actor, erasure: Erasure) -> None:
-    """Now, with every id: afterwards nobody could ask which records were meant."""
+    """Announce the erasure with every id, since they cannot be looked up afterwards."""
     listed = erasure.targets.values("object_id")
     memories = [Memory.objects.filter(id__in=listed)]
     messages = Message.objects.filter(thread=erasure.target)
@@ -273,12 +271,12 @@ def hide(erasure: Erasure, source_ids: Ids = ()) -> None:
     memories, sources = _roots(erasure)
     queries.lock_scopes(Memory.objects.filter(id__in=memories))
     doomed = forget.locked_cascade(memories, sources | set(source_ids))
-    _list(erasure, doomed)
+    _save_targets(erasure, doomed)
     transitions.hide(doomed.memories)
 
 
-def _spare_logins(tenant: Tenant, erasure: Erasure) -> None:
-    """A login that is also staff, or is used in another tenant, is cut loose and not erased."""
+def _detach_logins(tenant: Tenant, erasure: Erasure) -> None:
+    """Unlink the logins that must stay: those of staff, and those used in another tenant."""
     members = Member.objects.filter(tenant=tenant)
     if erasure.type == Type.SUBJECT:
         members = members.filter(subject=erasure.subject_id)

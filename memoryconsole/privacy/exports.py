@@ -1,4 +1,4 @@
-"""An export's life: asked for, built, downloaded, and gone again."""
+"""Starts, builds, shares, serves and expires a person's export."""
 
 import secrets
 import uuid
@@ -56,7 +56,7 @@ def latest(actor: Actor) -> Export | None:
 
 
 def _checked(export: Export) -> Export:
-    """Every way to an export passes here, so none depends on a worker or on being told."""
+    """Drop or renew the export if it is out of date. Every read calls this, so no job has to."""
     if export.is_ready:
         if export.is_void:
             drop(export)
@@ -75,7 +75,7 @@ def subject_named(actor: Actor, external_id: str) -> Subject:
 
 @transaction.atomic
 def start(actor: Actor, subject: Subject, *, request: Request | None = None) -> Export:
-    """A request has one export, which is built afresh each time that it is asked for."""
+    """Start building an export. A request has one export, which is rebuilt each time."""
     if actor.person != subject:
         actor.require_privacy()
     # An erasure waits only for a request, so without one it would be a race.
@@ -86,12 +86,12 @@ def start(actor: Actor, subject: Subject, *, request: Request | None = None) -> 
         export = Export.objects.create(subject=subject, request=request)
     if request:
         timeline.add(actor, request, Step.Type.EXPORT_STARTED)
-    _build_again(export)
+    _rebuild(export)
     trail.record(actor, Action.EXPORT_STARTED, [export], subject_id=subject.id)
     return export
 
 
-def _build_again(export: Export, *, keep_expiry: bool = False) -> None:
+def _rebuild(export: Export, *, keep_expiry: bool = False) -> None:
     # Not while it is being built: that would wait for the build. The new job follows it anyway.
     rows, may_be_building = Export.objects.filter(id=export.id), export.state != State.EXPIRED
     export.state, export.downloaded_at = State.RUNNING, None
@@ -115,7 +115,7 @@ def run(job: Job) -> bool:
     first = export.built_at is None
     if first:
         mentions.record(export.subject, Finding(export=export))
-    released.take_back(shown.findings)
+    released.withdraw_stale(shown.findings)
     released.reopen_unmarked(export.findings.all())
     shown.ask_for_reviews()
     export.parts.all().delete()
@@ -130,14 +130,14 @@ def run(job: Job) -> bool:
 
 
 def refresh(subject_ids: Collection[uuid.UUID], **signal_arguments: Any) -> None:
-    """Something of theirs was deleted, so no ZIP may go on holding it, even unread."""
+    """Renew these subjects' exports after a deletion, so that no ZIP keeps the deleted text."""
     for export in Export.objects.filter(subject__in=subject_ids).exclude(state=State.EXPIRED):
         _renew(export)
     drop_stale_mentions()
 
 
 def drop_stale_mentions() -> None:
-    holding = released.take_back(Finding.objects.all())
+    holding = released.withdraw_stale(Finding.objects.all())
     for export in Export.objects.filter(id__in=holding, state=State.DONE):
         _renew(export)
 
@@ -146,19 +146,19 @@ def _renew(export: Export) -> None:
     if export.downloaded_at:
         _expire(export)
     else:
-        _build_again(export, keep_expiry=True)
+        _rebuild(export, keep_expiry=True)
 
 
 def note_decision(actor: Actor, export: Export) -> None:
-    """Once the last mention is decided, those that were released join the copy."""
+    """Rebuild the export with the released mentions, once all of them are decided."""
     if export.mentions_waiting:
         return
     if not export.findings.filter(decision=Finding.Decision.RELEASED).exists():
         _answer_if_complete(actor, export)
         return
-    _build_again(export)
+    _rebuild(export)
     if export.request:
-        notices.tell(timeline.add(actor, export.request, Step.Type.MENTIONS_RELEASED))
+        notices.notify(timeline.add(actor, export.request, Step.Type.MENTIONS_RELEASED))
 
 
 def _answer_if_complete(actor: Actor, export: Export) -> None:
@@ -181,7 +181,7 @@ def share(actor: Actor, export_id: uuid.UUID) -> str:
     export.save(update_fields=["code_digest", "wrong_codes", "shared_by"])
     trail.record(actor, Action.EXPORT_SHARED, [export], subject_id=export.subject_id)
     if export.request:
-        notices.tell(timeline.add(actor, export.request, Step.Type.EXPORT_SHARED))
+        notices.notify(timeline.add(actor, export.request, Step.Type.EXPORT_SHARED))
     return code
 
 
@@ -198,7 +198,7 @@ def is_shared(export: Export) -> bool:
 
 
 def check_code(export_id: uuid.UUID, code: str) -> bool:
-    """Does not raise, because a wrong guess must be counted and so committed."""
+    """Check a download code. It does not raise, so that the count of wrong codes commits."""
     done = Export.objects.filter(id=export_id, state=State.DONE)
     export = done.select_for_update(no_key=True).first()
     if export is None or not is_shared(export):
@@ -210,7 +210,7 @@ def check_code(export_id: uuid.UUID, code: str) -> bool:
 
 
 def _require_ready(export: Export) -> None:
-    """A caller that commits after this refusal keeps the new build that `get_export` started."""
+    """Raise unless it can be downloaded. Commit anyway, to keep a rebuild by `get_export`."""
     if export.state == State.RUNNING:
         raise WrongState(_("This export is still being prepared."))
     if not export.is_ready:
@@ -218,7 +218,7 @@ def _require_ready(export: Export) -> None:
 
 
 def download(actor: Actor, export_id: uuid.UUID) -> StreamingHttpResponse:
-    """The parts are read as they are sent, after the caller's transaction has ended."""
+    """Stream the ZIP. Its parts are read after the caller's transaction has ended."""
     export = get_export(actor, export_id)
     _require_ready(export)
     trail.record(actor, Action.EXPORT_DOWNLOADED, [export], subject_id=export.subject_id)
@@ -248,10 +248,8 @@ def _note_delivery(actor: Actor, export: Export) -> None:
     list(Request.objects.filter(id__in=[export.request_id]).select_for_update(no_key=True))
     export.downloaded_at = timezone.now()
     same = Export.objects.filter(id=export.id, built_at=export.built_at, state=State.DONE)
-    if (
-        same.filter(downloaded_at=None).update(downloaded_at=export.downloaded_at)
-        and export.request
-    ):
+    first = same.filter(downloaded_at=None).update(downloaded_at=export.downloaded_at)
+    if first and export.request:
         timeline.add(actor, export.request, Step.Type.EXPORT_DOWNLOADED)
         _answer_if_complete(actor, export)
 
@@ -269,14 +267,14 @@ def expire_old() -> None:
 
 
 def resume_waiting() -> None:
-    """For a build that waited for a purge, which a hold or a failure has since held up."""
+    """Queue unfinished exports that have no job, because the purge that they await is stuck."""
     for id in Export.objects.filter(state=State.RUNNING).values_list("id", flat=True):
         if not Job.objects.filter(kind=kinds.EXPORT, object_id=id).exists():
             queue.enqueue(kinds.EXPORT, id)
 
 
 def drop(export: Export) -> None:
-    """End an export that nobody may have any more, with the mentions that wait for it."""
+    """Expire an export that nobody may have any more, and delete its findings."""
     _expire(export)
     export.findings.all().delete()
     timeline.wake_erasure(export.subject_id)

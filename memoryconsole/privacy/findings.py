@@ -105,7 +105,7 @@ def _runs(text: str, spans: list[list[int]]) -> list[tuple[str, bool]]:
 def decide(
     actor: Actor, finding_id: uuid.UUID, decision: str, *, text: str = "", seen: int | None = None
 ) -> Finding:
-    """`text` is what an export may hold of it, as the officer redacted the row marked `seen`."""
+    """Decide on a finding. To release one, give the redacted `text` and the mark `seen`."""
     actor.require_role(Role.PRIVACY_OFFICER)
     finding = Finding.objects.select_for_update().filter(id=finding_id).first()
     if finding is None:

@@ -14,7 +14,7 @@ def _basis(code: str) -> str:
 
 
 def about(tenant: Tenant, subject: Subject) -> dict[str, Any]:
-    """What the tenant has not filled in is left empty, and never guessed."""
+    """Return the information for an export. What the tenant has not filled in is left empty."""
     own = PrivacySettings.current()
     agents = [
         {

@@ -86,7 +86,7 @@ def as_text(value: object) -> str:
 
 
 def _searchable(value: object) -> str:
-    """In JSON, the n of a line break would join the word after it."""
+    """Return the value as text, with JSON escapes blanked so that they join no word."""
     return value if isinstance(value, str) else ESCAPE.sub("  ", as_text(value))
 
 
@@ -124,7 +124,7 @@ def _search(subject: Subject) -> Iterator[tuple[str, uuid.UUID, Spans]]:
 
 
 def shown(table: Table, but: Subject | None = None, *, spare: Any = None) -> models.QuerySet[Any]:
-    """Leaves out `but`'s rows, and those of anyone who is being erased, other than `spare`."""
+    """Return unhidden rows, less `but`'s and those of anyone being erased other than `spare`."""
     rows = table.rows()
     if table.subject:
         skipped = Subject.objects.filter(Q(id__in=[but.id] if but else []) | ~Q(fenced_at=None))
@@ -147,7 +147,7 @@ def owner_of(table: Table, object_id: uuid.UUID) -> uuid.UUID | None:
 
 
 def remove(actor: Actor, store: str, object_id: uuid.UUID, spans: Spans) -> None:
-    """Take out no more than names the person: a memory, an old version, a sentence or a field."""
+    """Remove only what names the person: a memory, an old version, a sentence or a field."""
     table = tables[store]
     owner = owner_of(table, object_id)
     locks.take(ids=[owner])

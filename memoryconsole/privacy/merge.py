@@ -1,6 +1,7 @@
 """Two subjects that are one person become one subject. Both ids go on working."""
 
 import uuid
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Count
@@ -26,7 +27,7 @@ from memoryconsole.tenants.models import FormerId, Member, Scope, Session, Subje
 
 @transaction.atomic
 def merge(actor: Actor, *, keep: uuid.UUID, other: uuid.UUID) -> Subject:
-    """Where their choices differ, the more private one holds. This cannot be undone."""
+    """Merge `other` into `keep`, for good. Where their choices differ, the more private wins."""
     actor.require_privacy()
     if keep == other:
         raise Invalid(_("Choose two different people."))
@@ -47,41 +48,35 @@ def merge(actor: Actor, *, keep: uuid.UUID, other: uuid.UUID) -> Subject:
     # Whoever has a link was checked against one of the two, and the next build holds both.
     revocation.revoke_all(actor, Export.objects.filter(subject__in=[kept, gone]))
     combine(actor, kept, gone)
-    _record_standing(kept)
-    _announce_standing(actor, kept)
+    _record_choices(actor, kept)
     return kept
 
 
-def _record_standing(subject: Subject) -> None:
-    """A backup may hold only one of the two, and so have missed what was decided for the other."""
+def _record_choices(actor: Actor, subject: Subject) -> None:
+    """Record and announce the holds and choices that now apply to both ids.
+
+    A backup may hold only one of the two, and so have missed what was decided for the other.
+    """
     for hold in holds.in_force().filter(subject=subject):
         holds.record_terms(hold)
     if subject.restricted_at:
         entries.record(Change.RESTRICTED, subject=subject.id, on=True)
+        announce(actor, EventType.SUBJECT_RESTRICTED, subject=subject.id, on=True)
     if subject.objected_at:
         digest = erased_ids.digest(subject.external_id)
         entries.record(Change.OBJECTED, subject=subject.id, digest=digest, on=True)
+        announce(actor, EventType.SUBJECT_OBJECTED, subject=subject.id, on=True)
     for row in (subject, *subject.switches.all()):
         for switch in (each for each in subjects.SWITCHES if not getattr(row, each, True)):
-            agent = getattr(row, "agent_id", None)
-            entries.record(
-                Change.SWITCHED, subject=subject.id, agent=agent, switch=switch, on=False
-            )
-
-
-def _announce_standing(actor: Actor, subject: Subject) -> None:
-    """What stopped the use of one id now holds for both."""
-    if subject.restricted_at:
-        announce(actor, EventType.SUBJECT_RESTRICTED, subject=subject.id, on=True)
-    if subject.objected_at:
-        announce(actor, EventType.SUBJECT_OBJECTED, subject=subject.id, on=True)
-    for switch in (each for each in subjects.SWITCHES if not getattr(subject, each)):
-        announce(actor, EventType.SUBJECT_SWITCHED, subject=subject.id, switch=switch, on=False)
+            off: dict[str, Any] = {"subject": subject.id, "switch": switch, "on": False}
+            entries.record(Change.SWITCHED, agent=getattr(row, "agent_id", None), **off)
+            if row is subject:
+                announce(actor, EventType.SUBJECT_SWITCHED, **off)
 
 
 def combine(actor: Actor, kept: Subject, gone: Subject) -> None:
     _combine_details(kept, gone)
-    _make_room(kept, gone)
+    _settle_duplicates(kept, gone)
     _move(gone, kept)
     for model in (Request, Erasure, Session):
         model._default_manager.filter(subject_id=gone.id).update(subject_id=kept.id)
@@ -112,17 +107,16 @@ def _combine_details(kept: Subject, gone: Subject) -> None:
     kept.may_use &= gone.may_use
     kept.may_search &= gone.may_search
     for name in ("restricted_at", "objected_at", "erased_at"):
-        setattr(
-            kept, name, max(filter(None, [getattr(kept, name), getattr(gone, name)]), default=None)
-        )
+        times = filter(None, [getattr(kept, name), getattr(gone, name)])
+        setattr(kept, name, max(times, default=None))
     # An opt-in is the person's under either id, and their latest word on a topic stands.
     said = sorted([*kept.consents.all(), *gone.consents.all()], key=lambda each: each.created_at)
     kept.topics = sorted(t for t, given in {c.topic: c.given for c in said}.items() if given)
     kept.save()
 
 
-def _make_room(kept: Subject, gone: Subject) -> None:
-    """Settle what both have and one subject can have only once."""
+def _settle_duplicates(kept: Subject, gone: Subject) -> None:
+    """Combine the rows that both subjects have and that one subject can have only once."""
     for scope in gone.scopes.all():
         if twin := Scope.objects.filter(subject=kept, name=scope.name).first():
             _move(scope, twin)

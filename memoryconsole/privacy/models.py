@@ -18,7 +18,7 @@ class Regime(models.TextChoices):
 
 
 class PrivacySettings(TenantModel):
-    """A tenant's own. One that has saved none has these defaults: see `current`."""
+    """A tenant's privacy settings. `current` gives the defaults if none are saved."""
 
     # What a person is told under Article 15. An agent's own settings add to these.
     controller = models.CharField(max_length=limits.NAME_CHARS, blank=True)
@@ -260,7 +260,7 @@ class Erasure(TenantModel):
 
     @property
     def target(self) -> uuid.UUID:
-        """The memory or thread. For the other types, an id that nothing has."""
+        """Return the id of the memory or thread. For the other types, an id that nothing has."""
         return self.object_id or uuid.UUID(int=0)
 
     @property
@@ -325,7 +325,7 @@ class Part(TenantModel):
     export = models.ForeignKey(Export, models.CASCADE, related_name="parts", db_index=False)
     number = models.PositiveIntegerField()
     data = models.BinaryField()
-    # On the first part: the marks of the rows that the ZIP holds. See `marks`.
+    # On the first part: the marks of the rows that the ZIP holds. See `released.Mark`.
     marks = ArrayField(models.BigIntegerField(), null=True)
 
     class Meta:

@@ -1,7 +1,5 @@
 """Email to the person who asked, and reminders to the officers. Neither holds any memory."""
 
-from dataclasses import dataclass
-
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -23,20 +21,15 @@ from memoryconsole.tenants.models import Member, Role, Tenant
 REMIND_FROM_DAYS_LEFT = 7
 
 
-@dataclass(frozen=True)
-class Letter:
-    request: Request
-    to: str
-
-
-def address(request: Request) -> Letter:
+def address(request: Request) -> str:
+    """Return the requester's email address, or nothing if they cannot be emailed."""
     emails = Particulars.objects.filter(request=request).values_list("email", flat=True)
-    return Letter(request, (emails.first() or "") if settings.EMAIL_HOST else "")
+    return (emails.first() or "") if settings.EMAIL_HOST else ""
 
 
-def tell(step: Step | None) -> None:
+def notify(step: Step | None) -> None:
     """Email the person about a step, if they can be. Their status page shows it either way."""
-    if step and address(step.request).to:
+    if step and address(step.request):
         queue.enqueue(kinds.SEND_NOTICE, step.id)
 
 
@@ -46,20 +39,20 @@ def run(job: Job) -> bool:
     return False
 
 
-def send_after_commit(letter: Letter, step: Step) -> None:
-    """For the last notice of an erasure, whose address no job could look up."""
+def send_after_commit(to: str, step: Step) -> None:
+    """Send an erasure's last notice. A job could not, since the address is erased."""
 
     def send() -> None:
         with tenant_scope(step.tenant_id):
-            _send(letter, step)
+            _send(to, step)
 
     transaction.on_commit(send, robust=True)
 
 
-def _send(letter: Letter, step: Step) -> None:
-    if not letter.to:
+def _send(to: str, step: Step) -> None:
+    if not to:
         return
-    request, tenant, own = letter.request, step.tenant, PrivacySettings.current()
+    request, tenant, own = step.request, step.tenant, PrivacySettings.current()
     shared = request.exports.exclude(code_digest="").order_by("created_at").last()
     context = {
         "request": request,
@@ -76,7 +69,7 @@ def _send(letter: Letter, step: Step) -> None:
         "name": tenant.name,
     }
     body = render_to_string("email/notice.txt", context)
-    sent = mail.attempt(subject, body, letter.to, what=f"A notice of request {request.id}")
+    sent = mail.attempt(subject, body, to, what=f"A notice of request {request.id}")
     timeline.add(Actor(tenant), request, Step.Type.EMAIL_SENT if sent else Step.Type.EMAIL_FAILED)
     if sent:
         unacknowledged = Request.objects.filter(id=request.id, acknowledged_on=None)
@@ -84,7 +77,7 @@ def _send(letter: Letter, step: Step) -> None:
 
 
 def send_test(actor: Actor) -> None:
-    """To the officer who asks, and at once, so that they see what the mail server says."""
+    """Email the member at once, so that they see any error from the mail server."""
     member = actor.require_role(Role.PRIVACY_OFFICER, Role.ADMIN)
     if not settings.EMAIL_HOST:
         raise WrongState(_("No mail server is set. The operator sets MEMORYCONSOLE_SMTP_URL."))
@@ -99,7 +92,7 @@ def officers(tenant: Tenant) -> QuerySet[Member]:
 
 
 def remind() -> None:
-    """Daily, to each officer: what is nearly due and is theirs or nobody's, and the follow-ups."""
+    """Email each officer, once a day, their own and unassigned urgent requests and follow-ups."""
     own = PrivacySettings.current()
     today = clock.day_of(own)
     if not settings.EMAIL_HOST or own.reminded_on == today:

@@ -15,7 +15,7 @@ FOUND = 25
 
 
 def find(actor: Actor, text: str) -> list[Subject]:
-    """By any part of an id, a name, an alias or an email. An exact id comes first."""
+    """Search by any part of an id, a name, an alias or an email. An exact id comes first."""
     actor.require_role(Role.PRIVACY_OFFICER)
     if not (part := text.strip()):
         return []
@@ -36,7 +36,7 @@ def get_person(actor: Actor, subject_id: uuid.UUID) -> Subject:
 
 
 def memories_of(actor: Actor, subject: Subject, words: str = "") -> QuerySet[Memory]:
-    """Pass what is then shown to `queries.record_read`."""
+    """Return the subject's memories. Pass those that are shown to `queries.record_read`."""
     actor.require_role(Role.PRIVACY_OFFICER)
     memories = visibility.within_reach(actor).filter(scope__subject=subject)
     return queries.having_words(memories, words).order_by("-created_at", "-id")

@@ -16,7 +16,6 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue import erasers
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
@@ -57,13 +56,8 @@ def step(erasure_id: uuid.UUID) -> bool:
     return advance(erasure)
 
 
-def wake_held() -> None:
-    for erasure in Erasure.objects.filter(state__in=[State.HELD, State.RUNNING]):
-        queue.enqueue_once(kinds.ERASE, erasure.id)
-
-
 def progress(erasure: Erasure) -> tuple[int, int] | None:
-    """How many of its memories have gone, and of how many."""
+    """Return how many of a running erasure's memories are gone, and the total."""
     table = tables[Memory._meta.db_table]
     if erasure.state != State.RUNNING or not (total := (erasure.found or {}).get(table.name)):
         return None
@@ -75,14 +69,14 @@ def advance(erasure: Erasure, *, at: datetime | None = None) -> bool:
     actor, reach = Actor(erasure.tenant), Reach(erasure)
     erasure.state, more = State.RUNNING, True
     if erasure.found is None:
-        _survey(reach)
+        _count_first(reach)
     elif not _try_batch(actor, reach):
-        more = _conclude(actor, reach, at)
+        more = _finish(actor, reach, at)
     erasure.save()
     return more
 
 
-def _survey(reach: Reach) -> None:
+def _count_first(reach: Reach) -> None:
     erasure = reach.erasure
     erasures.hide(erasure)
     erasure.found = verification.count(reach)
@@ -94,7 +88,7 @@ def _survey(reach: Reach) -> None:
 
 
 def _refresh_exports(erasure: Erasure) -> None:
-    """Those of the people whose data it touches. A subject's own go with the rest."""
+    """Renew the exports of the people whose data it touches. Its own subject's are erased."""
     touched = Subject.objects.filter(id__in=erasure.targets.values("object_id"), fenced_at=None)
     exports.refresh(set(touched.values_list("id", flat=True)))
 
@@ -102,7 +96,7 @@ def _refresh_exports(erasure: Erasure) -> None:
 def _try_batch(actor: Actor, reach: Reach) -> bool:
     try:
         with transaction.atomic():
-            worked = _listed(actor, reach) or _own_memories(reach) or _own_rows(reach)
+            worked = _purge_listed(actor, reach) or _erase_memories(reach) or _erase_rows(reach)
             connection.check_constraints()
     except IntegrityError:
         # Something still refers to what was to go. The count will say what.
@@ -110,8 +104,8 @@ def _try_batch(actor: Actor, reach: Reach) -> bool:
     return worked
 
 
-def _listed(actor: Actor, reach: Reach) -> bool:
-    """These have neighbours that stay, so they go by the ordinary cascade."""
+def _purge_listed(actor: Actor, reach: Reach) -> bool:
+    """Delete one batch of targets through `purge`, which updates the memories that remain."""
     listed = reach.erasure.targets.values("object_id")
     unheld = Memory.objects.exclude(id__in=forget.under_hold(Memory.objects.all()))
     memories = set(unheld.filter(id__in=listed).values_list("id", flat=True)[:MEMORIES])
@@ -128,7 +122,7 @@ def _listed(actor: Actor, reach: Reach) -> bool:
     return thread is not None
 
 
-def _own_memories(reach: Reach) -> bool:
+def _erase_memories(reach: Reach) -> bool:
     table = tables[Memory._meta.db_table]
     for _lookup, rows in () if reach.is_held(table) else reach.own(table):
         # The row lock waits out a job that is adding a vector.
@@ -139,7 +133,7 @@ def _own_memories(reach: Reach) -> bool:
     return False
 
 
-def _own_rows(reach: Reach) -> bool:
+def _erase_rows(reach: Reach) -> bool:
     if reach.holds and not any(hold.keeps_threads for hold in reach.holds):
         # Memories that are held outlast the messages that they came from.
         Lineage.objects.filter(input_message__subject=reach.erasure.subject_id).delete()
@@ -158,7 +152,7 @@ def _own_rows(reach: Reach) -> bool:
     return room < ROWS
 
 
-def _conclude(actor: Actor, reach: Reach, at: datetime | None) -> bool:
+def _finish(actor: Actor, reach: Reach, at: datetime | None) -> bool:
     erasure, settings = reach.erasure, PrivacySettings.current()
     # Someone who has only claimed to be them learns nothing from this.
     asked = (
@@ -167,13 +161,13 @@ def _conclude(actor: Actor, reach: Reach, at: datetime | None) -> bool:
         .exclude(state__in=[Request.State.REFUSED, Request.State.WITHDRAWN])
     )
     # Read now, since the address goes with the rest.
-    letters = [notices.address(r) for r in asked] if erasure.type == Type.SUBJECT else []
-    if left := verification.unheld(reach) or _erase_last(reach):
+    emails = {r: notices.address(r) for r in asked} if erasure.type == Type.SUBJECT else {}
+    if left := verification.left_before_last(reach) or _erase_last(reach):
         erasure.attempts += 1
         erasure.left = dict(left)
         if erasure.attempts >= ATTEMPTS:
             erasure.state = State.FAILED
-            _audit(actor, erasure)
+            _record_end(actor, erasure)
             return False
         erasures.hide(erasure)
         _refresh_exports(erasure)
@@ -192,20 +186,18 @@ def _conclude(actor: Actor, reach: Reach, at: datetime | None) -> bool:
     first_time = erasure.receipt is None or erasure.receipt["stage"] != erasure.state
     receipts.note_deletion(erasure, settings)
     entries.record(Change.ERASURE_FINISHED, erasure=erasure.id, at=timezone.now())
-    _audit(actor, erasure)
-    for letter in letters if first_time else ():
-        last = timeline.add(
-            actor, letter.request, Step.Type.ERASURE_HELD if held else Step.Type.ERASED
-        )
-        timeline.close(actor, letter.request, Request.State.ANSWERED)
+    _record_end(actor, erasure)
+    for request, email in emails.items() if first_time else ():
+        last = timeline.add(actor, request, Step.Type.ERASURE_HELD if held else Step.Type.ERASED)
+        timeline.close(actor, request, Request.State.ANSWERED)
         if at is None:
-            notices.send_after_commit(letter, last)
+            notices.send_after_commit(email, last)
     return False
 
 
 def _erase_last(reach: Reach) -> Counter[str]:
-    """Delete the subject's own row, with their login. If any of it stays, all of it does."""
-    seen = verification.witnesses(reach)
+    """Delete the subject's own row and login. If any row is left, roll back and return counts."""
+    seen = verification.last_rows(reach)
     steps = [(lookup, table, rows) for table in seen for lookup, rows in reach.own(table)]
 
     def farthest(step: tuple[str, object, object]) -> tuple[bool, int]:
@@ -214,7 +206,7 @@ def _erase_last(reach: Reach) -> Counter[str]:
     with transaction.atomic():
         for _lookup, table, rows in sorted(steps, key=farthest):
             erasers.erase(table, rows)
-        if left := verification.surviving(reach, seen):
+        if left := verification.left_after_last(reach, seen):
             transaction.set_rollback(True)
         else:
             connection.check_constraints()
@@ -233,7 +225,7 @@ def _clear_up(actor: Actor, erasure: Erasure) -> None:
         )
 
 
-def _audit(actor: Actor, erasure: Erasure) -> None:
+def _record_end(actor: Actor, erasure: Erasure) -> None:
     trail.record(
         actor,
         Action.ERASURE_FINISHED,

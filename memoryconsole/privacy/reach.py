@@ -20,7 +20,7 @@ LAST = (Subject, FormerId, Particulars, Note, PrivacySettings)
 
 
 def erasable() -> list[Table]:
-    """Every table that can hold a tenant's or a person's data, but for the records that stay."""
+    """Return every table that can hold a tenant's or a person's data and is not kept."""
     return [t for t in tables.values() if not t.kept and (t.subject or not t.exempt)]
 
 
@@ -29,7 +29,7 @@ def goes_last(table: Table) -> bool:
 
 
 def sources_chosen_by(erasure: Erasure) -> QuerySet[Source]:
-    """Only up to the moment that it was asked for, or a busy connector would make it endless."""
+    """Return the sources that it selects. Later ones are left, or it might never end."""
     chosen = Q()
     if erasure.source_type:
         chosen &= Q(type=erasure.source_type)
@@ -47,13 +47,13 @@ class Reach:
 
     @cached_property
     def holds(self) -> list[Hold]:
-        """On the subject who is being erased."""
+        """Return the holds on the subject who is being erased."""
         whole = self.erasure.type == Erasure.Type.SUBJECT
         return list(holds.in_force().filter(subject=self.erasure.subject_id)) if whole else []
 
     @cached_property
     def listed(self) -> QuerySet[Any]:
-        """Only ever a subquery, so it is read afresh each time."""
+        """Return the targets' ids. Use it only as a subquery, so that it is read each time."""
         return self.erasure.targets.values("object_id")
 
     def is_held(self, table: Table) -> bool:
@@ -64,7 +64,7 @@ class Reach:
         return bool(self.holds) and table.model in KEPT_BY_ANY_HOLD
 
     def own(self, table: Table) -> list[tuple[str, QuerySet[Any]]]:
-        """The subject's or the tenant's rows, by each lookup that leads to them."""
+        """Return the subject's or the tenant's rows, by each lookup that leads to them."""
         lookups = [each for each in (table.subject, table.also) if each]
         if self.erasure.type == Erasure.Type.SUBJECT:
             return [(each, table.rows(**{each: self.erasure.subject_id})) for each in lookups]
@@ -75,7 +75,7 @@ class Reach:
         return [(each, table.rows(**_in_tenant(each))) for each in lookups]
 
     def targeted(self, table: Table) -> list[QuerySet[Any]]:
-        """The rows of the memories, sources and threads that the erasure has listed."""
+        """Return the rows of the memories, sources and threads that the erasure has listed."""
         lookups = [table.memory, table.thread, "pk" if table.model is Source else None]
         found = [table.rows(**{f"{each}__in": self.listed}) for each in lookups if each]
         if table.model is Source and self.erasure.type == Erasure.Type.SOURCE:
@@ -84,7 +84,7 @@ class Reach:
 
 
 def _in_tenant(lookup: str) -> dict[str, object]:
-    """Logins and sessions have no tenant of their own."""
+    """Return a filter for this tenant's logins or sessions, which have no tenant column."""
     if lookup.endswith("subject_id"):
         return {f"{lookup}__in": Subject.objects.values("id")}
     return {lookup.removesuffix("subject") + "tenant": current_tenant_id()}

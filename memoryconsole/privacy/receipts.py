@@ -67,7 +67,7 @@ OUTSIDE = [
 
 
 def note_deletion(erasure: Erasure, settings: PrivacySettings) -> None:
-    """Rows have just gone, so the later stages start again. The caller saves."""
+    """Reset the later stages after a deletion, and issue a new receipt. The caller saves."""
     erasure.erased_at, erasure.scrubbed_at = timezone.now(), None
     days = settings.backup_days
     erasure.backups_until = None if days is None else erasure.erased_at + timedelta(days=days)
@@ -75,7 +75,7 @@ def note_deletion(erasure: Erasure, settings: PrivacySettings) -> None:
 
 
 def note_scrub(scrub: Scrub) -> None:
-    """Call inside each tenant, after a scrub that succeeded."""
+    """Mark the erasures that a successful scrub covered. Call inside each tenant."""
     covered = Erasure.objects.filter(
         state=Erasure.State.DONE, scrubbed_at=None, erased_at__lt=scrub.started_at
     )
@@ -87,7 +87,7 @@ def note_scrub(scrub: Scrub) -> None:
 
 def issue(erasure: Erasure) -> None:
     found, left = erasure.found or {}, erasure.left or {}
-    held = erasure.state == Erasure.State.HELD
+    held, backups_until = erasure.state == Erasure.State.HELD, erasure.backups_until
     document = {
         "type": TYPE,
         "format": FORMAT,
@@ -99,9 +99,7 @@ def issue(erasure: Erasure) -> None:
         "requested_at": _time(erasure.created_at),
         "erased_at": _time(erasure.erased_at),
         "scrubbed_at": _time(erasure.scrubbed_at),
-        "backups_expire_on": str(erasure.backups_until.date())
-        if erasure.backups_until
-        else "unknown",
+        "backups_expire_on": str(backups_until.date()) if backups_until else "unknown",
         "issued_at": _time(timezone.now()),
         "stores": {name: {"before": found.get(name, 0), "after": left[name]} for name in left},
         "mentions": _mentions(erasure),

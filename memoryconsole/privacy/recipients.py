@@ -28,7 +28,7 @@ class Handled:
 
 
 def agents_of(subject_ids: Sequence[uuid.UUID]) -> list[Handled]:
-    """Every agent that read or wrote their data, as far back as any record goes."""
+    """Return every agent that read or wrote their data, as far back as any record goes."""
     span = (Min("created_at"), Max("created_at"))
     events = Event.objects.filter(subject_id__in=subject_ids, actor_type=ActorType.AGENT)
     by_key: list[Any] = list(events.values_list("actor_id").annotate(*span))
@@ -48,13 +48,13 @@ def agents_of(subject_ids: Sequence[uuid.UUID]) -> list[Handled]:
 
 
 def own_providers(subject: Subject) -> set[str]:
-    """The hosts of the models and embedders that this system itself has sent their data to."""
+    """Return the hosts of the models and embedders that this system has sent their data to."""
     asked = Pass.objects.filter(subject__in=subject.all_ids).exclude(provider="")
     return set(asked.values_list("provider", flat=True).distinct()) | hosts.of(subject)
 
 
 def list_for(request: Request) -> None:
-    """Note whom to tell, while the records that say so are still there."""
+    """Save the recipients who must be told, before the records that name them are erased."""
     subject = Subject.objects.filter(id__in=[request.subject_id]).first()
     agents = [each.agent for each in agents_of(subject.all_ids)] if subject else []
     names = {name for agent in agents for name in (agent.name, agent.provider)}

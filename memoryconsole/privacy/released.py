@@ -1,26 +1,48 @@
-"""A released mention is a copy of someone else's text, and stands only while that is unchanged."""
+"""Checks released mentions, which copy someone else's text and are valid while it is unchanged."""
 
 import uuid
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, F, Func, Model, OuterRef, Q, QuerySet
 
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.memories.models import Memory, Revision, Source
 from memoryconsole.privacy import mentions
-from memoryconsole.privacy.marks import STANDING, Mark
 from memoryconsole.privacy.models import Finding, Target
+from memoryconsole.threads.models import Message, Thread
 
 Decision = Finding.Decision
 # The lookup to the source whose erasure takes the row's text.
 SOURCE: dict[type[Model], str] = {Source: "pk", Revision: "source"}
+# What changes when text is corrected, paused or deleted, but its row stays.
+STATE_COLUMNS: dict[type[Model], tuple[str, ...]] = {
+    Memory: ("revision__number", "state", "paused_at", "hidden_at"),
+    Revision: ("review",),
+    Source: ("retracted_at",),
+    Thread: ("hidden_at",),
+    Message: ("withdrawn", "thread__hidden_at"),
+}
+
+
+class Mark(Func):
+    """A hash of a row's text and state, with which a copy is checked against its original.
+
+    Whatever deletes, replaces or withdraws the text changes it, so no verb has to report that.
+    """
+
+    template = "hashtextextended(ROW(%(expressions)s)::text, 0)"
+    output_field = BigIntegerField()
+
+    def __init__(self, table: Table, values: Iterable[Any]) -> None:
+        super().__init__(*values, *map(F, STATE_COLUMNS.get(table.model, ())))
 
 
 def originals(table: Table, *, exported: Any) -> QuerySet[Any]:
-    """The rows that may be released to the subject with the id `exported`, each with its `mark`."""
+    """Return the rows that may be released to the subject `exported`, each with its `mark`."""
     columns = sorted({*table.content, *mentions.SEARCHED.get(table.model, ())})
     if table.memory not in (None, "pk"):
-        columns += [f"{table.memory}__{each}" for each in STANDING[Memory]]
+        columns += [f"{table.memory}__{each}" for each in STATE_COLUMNS[Memory]]
     rows: QuerySet[Any] = mentions.shown(table, spare=exported).annotate(mark=Mark(table, columns))
     if lookup := SOURCE.get(table.model):
         rows = rows.exclude(**{f"{lookup}__in": Target.objects.values("object_id")})
@@ -35,20 +57,20 @@ def _has_original(findings: QuerySet[Finding], **lookups: Any) -> Q:
     return found
 
 
-def standing(findings: QuerySet[Finding]) -> Q:
-    """Chooses those of the findings that were released, and whose originals are as they were."""
+def still_valid(findings: QuerySet[Finding]) -> Q:
+    """Match the released findings whose originals are unchanged."""
     released = findings.filter(decision=Decision.RELEASED)
     return Q(_has_original(released, mark=OuterRef("mark")), decision=Decision.RELEASED)
 
 
-def take_back(findings: QuerySet[Finding]) -> set[uuid.UUID]:
-    """Withhold those whose original has gone, and have those whose original changed wait again.
+def withdraw_stale(findings: QuerySet[Finding]) -> set[uuid.UUID]:
+    """Withhold findings whose original is gone, and reopen those whose original changed.
 
     Returns the ids of their exports.
     """
     released = findings.exclude(released="")
     gone = released.exclude(_has_original(released))
-    changed = released.exclude(mark=None).exclude(standing(released))
+    changed = released.exclude(mark=None).exclude(still_valid(released))
     exports = set()
     for stale, decision in ((gone, Decision.WITHHELD), (changed, "")):
         found = dict(stale.values_list("id", "export"))
@@ -58,5 +80,5 @@ def take_back(findings: QuerySet[Finding]) -> set[uuid.UUID]:
 
 
 def reopen_unmarked(findings: QuerySet[Finding]) -> None:
-    """With no mark, nothing shows that the original is unchanged. The redaction is kept."""
+    """Reopen released findings that have no mark to check. Their redacted text is kept."""
     findings.filter(decision=Decision.RELEASED, mark=None).update(decision="")

@@ -1,4 +1,4 @@
-"""Doing what a request asks. Nothing is done for someone whose identity is not confirmed."""
+"""Carries out what a request asks, once the requester's identity is confirmed."""
 
 import uuid
 
@@ -18,7 +18,7 @@ from memoryconsole.tenants.models import Subject
 Right = Request.Right
 
 
-def _ready(actor: Actor, request_id: uuid.UUID, *rights: str) -> tuple[Request, Subject]:
+def _lock_confirmed(actor: Actor, request_id: uuid.UUID, *rights: str) -> tuple[Request, Subject]:
     request = requests.lock(actor, request_id)
     if request.right not in rights:
         raise WrongState(_("That is not what this request asks for."))
@@ -31,13 +31,13 @@ def _ready(actor: Actor, request_id: uuid.UUID, *rights: str) -> tuple[Request, 
 
 @transaction.atomic
 def give_copy(actor: Actor, request_id: uuid.UUID) -> Export:
-    request, subject = _ready(actor, request_id, *Request.COPIES)
+    request, subject = _lock_confirmed(actor, request_id, *Request.COPIES)
     return exports.start(actor, subject, request=request)
 
 
 @transaction.atomic
 def erase(actor: Actor, request_id: uuid.UUID, *, objected: bool) -> Erasure:
-    request, subject = _ready(actor, request_id, Right.ERASURE)
+    request, subject = _lock_confirmed(actor, request_id, Right.ERASURE)
     asked = Erasure(type=Erasure.Type.SUBJECT, subject_id=subject.id, objected=objected)
     asked.request = request
     return erasure.start(actor, asked)
@@ -45,31 +45,31 @@ def erase(actor: Actor, request_id: uuid.UUID, *, objected: bool) -> Erasure:
 
 @transaction.atomic
 def stop_using(actor: Actor, request_id: uuid.UUID) -> None:
-    request, subject = _ready(actor, request_id, Right.RESTRICTION, Right.OBJECTION)
+    request, subject = _lock_confirmed(actor, request_id, Right.RESTRICTION, Right.OBJECTION)
     if request.right == Right.RESTRICTION:
         restrictions.set_restricted(actor, subject.id, on=True)
     else:
         restrictions.set_objected(actor, subject.external_id, on=True)
     recipients.list_for(request)
-    notices.tell(timeline.add(actor, request, Step.Type.RESTRICTED))
+    notices.notify(timeline.add(actor, request, Step.Type.RESTRICTED))
     timeline.close(actor, request, Request.State.ANSWERED)
 
 
 @transaction.atomic
 def lift_restriction(actor: Actor, subject_id: uuid.UUID) -> None:
-    """The officer must have told them first (Article 18(3)). This tells them that it is done."""
+    """Lift a restriction and notify them. The officer must warn them first (Article 18(3))."""
     restrictions.set_restricted(actor, subject_id, on=False)
     theirs = requests.visible_to(actor).filter(subject_id=subject_id, right=Right.RESTRICTION)
     if request := theirs.filter(state=Request.State.ANSWERED).first():
-        notices.tell(timeline.add(actor, request, Step.Type.LIFTED))
+        notices.notify(timeline.add(actor, request, Step.Type.LIFTED))
 
 
 @transaction.atomic
 def rectify(
     actor: Actor, request_id: uuid.UUID, memory_id: uuid.UUID, *, content: str, version: int
 ) -> Written:
-    """The words are the person's, so they get their trust. The timeline names the officer."""
-    request, subject = _ready(actor, request_id, Right.RECTIFICATION)
+    """Correct a memory as the person, and so with their trust. The timeline names the officer."""
+    request, subject = _lock_confirmed(actor, request_id, Right.RECTIFICATION)
     person = Actor(actor.tenant, person=subject)
     queries.one(visibility.within_reach(person), memory_id)
     edit = correct.Edit(content=content)
@@ -82,7 +82,7 @@ def rectify(
 
 @transaction.atomic
 def copy_for_me(actor: Actor) -> Export:
-    """On their own page a person needs no officer. Asking again renews the same request."""
+    """Start a person's own export, with no officer. Asking again reuses the open request."""
     assert actor.person
     scopes.lock_subject(actor.person.external_id)
     mine = requests.visible_to(actor).filter(right=Right.ACCESS, channel=Request.Channel.PAGE)

@@ -37,7 +37,7 @@ def started(
 
 
 def _in_this_copy(record: Erasure, digests: list[str]) -> uuid.UUID | None:
-    """After an earlier restore, the same person may have been given another internal id."""
+    """Return the subject's id in this database. An earlier restore may have changed it."""
     if Subject.objects.filter(id__in=[record.subject_id]).exists():
         return record.subject_id
     earlier = Subject.objects.filter(created_at__lt=record.created_at, fenced_at=None)
@@ -49,9 +49,9 @@ def _in_this_copy(record: Erasure, digests: list[str]) -> uuid.UUID | None:
 
 @replay(Change.ERASURE_FINISHED)
 def finished(actor: Actor, erasure: uuid.UUID, at: datetime) -> None:
-    """To the end, and now: whatever it once waited for has been done.
+    """Run the erasure to its end now, since whatever it waited for has been done.
 
-    One that fails stays hidden and shows at the desk, which is no reason to serve nobody.
+    If it fails, its data stays hidden and officers see it, so start-up can go on.
     """
     for record in Erasure.objects.filter(id=erasure).exclude(state=Erasure.State.DONE):
         record.attempts = 0
@@ -86,7 +86,7 @@ def export_dropped(actor: Actor, export: uuid.UUID) -> None:
 
 @replay(Change.MERGED)
 def merged(actor: Actor, keep: uuid.UUID, other: uuid.UUID, digests: dict[str, str]) -> None:
-    """This copy may have only one of the two. The other's id is then known by its digest."""
+    """Repeat a merge. If this copy has only one of the two, record the other's id as a digest."""
     kept, gone = (Subject.objects.filter(id=each).first() for each in (keep, other))
     if gone is None:
         if kept:

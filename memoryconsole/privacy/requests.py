@@ -35,7 +35,7 @@ def take_in(
     regime: str = "",
     identity: str = "",
 ) -> Request:
-    """`received_on` is when it first reached the organisation, which may be well before now."""
+    """Create a request. `received_on` is when it first reached the organisation."""
     if actor.person:
         subject, identity, channel = actor.person, Request.Identity.SIGNED_IN, Request.Channel.PAGE
     else:
@@ -61,7 +61,7 @@ def take_in(
     )
     details = Minimiser().text(details)
     Particulars.objects.create(request=request, name=name, email=email, details=details)
-    notices.tell(timeline.add(actor, request, Type.RECEIVED))
+    notices.notify(timeline.add(actor, request, Type.RECEIVED))
     return request
 
 
@@ -104,7 +104,7 @@ def _today() -> date:
     return clock.day_of(PrivacySettings.current())
 
 
-def _since(asked: date, day: date | None) -> date:
+def _day_since(asked: date, day: date | None) -> date:
     if not asked <= (day or _today()) <= _today():
         raise Invalid(_("Choose a day from %(first)s up to today.") % {"first": asked})
     return day or _today()
@@ -139,7 +139,7 @@ def assign(actor: Actor, request_id: uuid.UUID, *, assignee: Member | None) -> N
 
 @transaction.atomic
 def acknowledge(actor: Actor, request_id: uuid.UUID) -> None:
-    """For when the officer told the person by hand."""
+    """Record that the officer has acknowledged the request by hand."""
     request = lock(actor, request_id)
     request.acknowledged_on = request.acknowledged_on or _today()
     _save(actor, request, Type.ACKNOWLEDGED)
@@ -152,18 +152,18 @@ def ask_identity(actor: Actor, request_id: uuid.UUID, *, text: str, pauses: bool
         raise WrongState(_("Their identity is already confirmed."))
     request.identity_asked_on = request.identity_asked_on or _today()
     request.identity_pauses |= pauses and request.regime == Regime.EU
-    notices.tell(_save(actor, request, Type.IDENTITY_ASKED, text))
+    notices.notify(_save(actor, request, Type.IDENTITY_ASKED, text))
 
 
 @transaction.atomic
 def confirm_identity(
     actor: Actor, request_id: uuid.UUID, *, how: str, day: date | None = None
 ) -> None:
-    """Only that a check happened is kept, never the proof."""
+    """Record how their identity was checked. The proof itself is never kept."""
     request = lock(actor, request_id)
     request.identity = Request.Identity(how)
     if request.identity_asked_on and not request.identity_given_on:
-        request.identity_given_on = _since(request.identity_asked_on, day)
+        request.identity_given_on = _day_since(request.identity_asked_on, day)
     _save(actor, request, Type.IDENTITY_CHECKED)
 
 
@@ -175,7 +175,7 @@ def ask_clarification(
     # Only the first question stops the clock.
     request.clarification_asked_on = request.clarification_asked_on or _today()
     request.clarification_pauses |= pauses and request.regime == Regime.EU
-    notices.tell(_save(actor, request, Type.CLARIFICATION_ASKED, text))
+    notices.notify(_save(actor, request, Type.CLARIFICATION_ASKED, text))
 
 
 @transaction.atomic
@@ -183,7 +183,7 @@ def clarify(actor: Actor, request_id: uuid.UUID, *, text: str, day: date | None 
     request = lock(actor, request_id)
     if request.clarification_asked_on is None:
         raise WrongState(_("No clarification was asked for."))
-    given = _since(request.clarification_asked_on, day)
+    given = _day_since(request.clarification_asked_on, day)
     request.clarification_given_on = request.clarification_given_on or given
     _save(actor, request, Type.CLARIFIED, text)
 
@@ -191,7 +191,7 @@ def clarify(actor: Actor, request_id: uuid.UUID, *, text: str, day: date | None 
 @transaction.atomic
 def record_fee(actor: Actor, request_id: uuid.UUID, *, day: date | None = None) -> None:
     request = lock(actor, request_id)
-    request.fee_paid_on = _since(request.received_on, day)
+    request.fee_paid_on = _day_since(request.received_on, day)
     _save(actor, request, Type.FEE_PAID)
 
 
@@ -203,7 +203,7 @@ def extend(actor: Actor, request_id: uuid.UUID, *, text: str) -> None:
     if _today() > clock.read(request, PrivacySettings.current()).extend_by:
         raise WrongState(_("The person had to be told of an extension before the first deadline."))
     request.extended_on = _today()
-    notices.tell(_save(actor, request, Type.EXTENDED, text))
+    notices.notify(_save(actor, request, Type.EXTENDED, text))
 
 
 @transaction.atomic
@@ -220,19 +220,19 @@ def recipient_told(actor: Actor, request_id: uuid.UUID, recipient_id: uuid.UUID)
 
 @transaction.atomic
 def refuse(actor: Actor, request_id: uuid.UUID, *, ground: str, text: str) -> None:
-    """The notice and the status page add the rights to complain and to go to court."""
+    """Close it as refused. The notice adds the rights to complain and to go to court."""
     request = _lock_to_close(actor, request_id)
     revocation.end_copy(actor, request)
     request.refusal = Request.Refusal(ground)
     request.save(update_fields=["refusal"])
-    notices.tell(timeline.close(actor, request, Request.State.REFUSED, Minimiser().text(text)))
+    notices.notify(timeline.close(actor, request, Request.State.REFUSED, Minimiser().text(text)))
 
 
 @transaction.atomic
 def answer(actor: Actor, request_id: uuid.UUID, *, text: str) -> None:
     """Close it by hand: when a copy was handed over, a fact corrected, or nothing is held."""
     request = _lock_to_close(actor, request_id)
-    notices.tell(timeline.close(actor, request, Request.State.ANSWERED, Minimiser().text(text)))
+    notices.notify(timeline.close(actor, request, Request.State.ANSWERED, Minimiser().text(text)))
 
 
 @transaction.atomic

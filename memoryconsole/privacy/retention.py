@@ -22,8 +22,7 @@ from memoryconsole.lib.counting import LIMIT, Tally
 from memoryconsole.memories import controls, queries, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Status
-from memoryconsole.privacy import purge
-from memoryconsole.privacy.models import PrivacySettings, Request, Target
+from memoryconsole.privacy.models import Erasure, PrivacySettings, Request, Target
 from memoryconsole.recall.models import Recall
 from memoryconsole.tenants import holds, scopes
 from memoryconsole.tenants.actors import Actor
@@ -60,13 +59,13 @@ class Rule:
 
 
 def protected() -> QuerySet[Subject]:
-    """An erasure looks after its own subject."""
+    """Return the subjects that retention skips: held, restricted or being erased."""
     held = Q(id__in=holds.in_force().values("subject"))
     return Subject.objects.filter(held | ~Q(restricted_at=None, fenced_at=None))
 
 
 def _memories() -> QuerySet[Memory]:
-    """Nor what a protected person's memory was made from, since that would go with it."""
+    """Return unprotected memories, less the inputs of protected ones, which would go with them."""
     feeds = Lineage.objects.filter(
         input_memory=OuterRef("pk"), memory__scope__subject__in=protected()
     )
@@ -129,7 +128,7 @@ def _requests() -> Rows:
 
 
 def _unlisted(rows: Rows) -> Rows:
-    """What a hold has let go of. What an erasure has listed is left to it."""
+    """Return the hidden rows that no erasure has listed as its own to delete."""
     hidden: Rows = rows.exclude(hidden_at=None).annotate(since=F("hidden_at"))
     return hidden.exclude(id__in=Target.objects.values("object_id"))
 
@@ -200,7 +199,9 @@ def schedule() -> None:
 
 
 def after_release(job: Job) -> bool:
-    purge.wake_held()
+    """Resume the erasures and the retention that a hold was stopping."""
+    for erasure in Erasure.objects.filter(state__in=[Erasure.State.HELD, Erasure.State.RUNNING]):
+        queue.enqueue_once(kinds.ERASE, erasure.id)
     schedule()
     return False
 

@@ -42,7 +42,7 @@ def end_code(export: Export, link_number: int) -> None:
 
 
 def end_copy(actor: Actor, request: Request) -> None:
-    """The requester may no longer have the copy, by its link or in any other way."""
+    """Revoke the links to a request's exports, and drop the exports."""
     revoke_all(actor, request.exports.all())
     for export in request.exports.all():
         entries.record(Change.EXPORT_DROPPED, export=export.id)

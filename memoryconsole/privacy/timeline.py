@@ -36,14 +36,14 @@ def add(actor: Actor, request: Request, type: Step.Type, text: str = "") -> Step
     trail.record(
         actor, Action.REQUEST_CHANGED, [request], subject_id=request.subject_id, outcome=type
     )
-    if news := ANNOUNCED.get(type):
+    if event := ANNOUNCED.get(type):
         whom, right, state = request.subject_id, request.right, request.state
-        announce(actor, news, subject=whom, request=request.id, right=right, state=state)
+        announce(actor, event, subject=whom, request=request.id, right=right, state=state)
     return step
 
 
 def close(actor: Actor, request: Request, state: Request.State, text: str = "") -> Step | None:
-    """Returns the closing step, unless the request was closed already."""
+    """Close the request and return the closing step, or None if it was closed already."""
     request.was_due_on = clock.read(request, PrivacySettings.current()).due_on
     request.state, request.closed_at = state, timezone.now()
     changes = {name: getattr(request, name) for name in ("state", "closed_at", "was_due_on")}
@@ -54,7 +54,7 @@ def close(actor: Actor, request: Request, state: Request.State, text: str = "") 
 
 
 def wake_erasure(subject_id: uuid.UUID | None) -> None:
-    """Their erasure may have been waiting for a request or an export that has now ended."""
+    """Queue the subject's erasure, which may have been waiting for a request or an export."""
     waiting = [Erasure.State.WAITING, Erasure.State.RUNNING]
     theirs = Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id=subject_id)
     for erasure in theirs.filter(state__in=waiting):

@@ -18,11 +18,11 @@ from memoryconsole.tenants import holds
 
 # The rows of the tables that go last, by primary key. A lookup cannot find them once the rows
 # that it passes through are gone.
-Witnesses = dict[Table, list[Any]]
+LastRows = dict[Table, list[Any]]
 
 
 def count(reach: Reach) -> dict[str, int]:
-    """Rows by store, for every store that this kind of erasure can touch."""
+    """Count rows by store, for every store that this kind of erasure can touch."""
     covered = {table: _covered(reach, table) for table in erasable()}
     return {table.name: _count(rows) for table, rows in covered.items() if rows}
 
@@ -31,7 +31,7 @@ def count_in(reach: Reach, table: Table) -> int:
     return _count(_covered(reach, table))
 
 
-def witnesses(reach: Reach) -> Witnesses:
+def last_rows(reach: Reach) -> LastRows:
     return {
         table: [
             pk for _lookup, rows in reach.own(table) for pk in rows.values_list("pk", flat=True)
@@ -41,8 +41,8 @@ def witnesses(reach: Reach) -> Witnesses:
     }
 
 
-def unheld(reach: Reach) -> Counter[str]:
-    """What should be gone before the last tables go, and is not."""
+def left_before_last(reach: Reach) -> Counter[str]:
+    """Count the rows that remain but should be gone before the last tables are erased."""
     left = Counter[str]()
     for table in erasable():
         if goes_last(table):
@@ -53,8 +53,8 @@ def unheld(reach: Reach) -> Counter[str]:
     return +left
 
 
-def surviving(reach: Reach, seen: Witnesses) -> Counter[str]:
-    """What should be gone once the last tables have gone too, and is not."""
+def left_after_last(reach: Reach, seen: LastRows) -> Counter[str]:
+    """Count the rows that remain after the last tables are erased."""
     left = Counter({table.name: table.rows(pk__in=pks).count() for table, pks in seen.items()})
     if not reach.holds:
         left |= _in_live_schema(reach.erasure)
