@@ -23,7 +23,6 @@ from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 
 logger = logging.getLogger(__name__)
 
-
 AT_ONCE = timedelta()
 LONGEST_DEBOUNCE = timedelta(minutes=1)
 LONGEST_BACKOFF_SECONDS = 60

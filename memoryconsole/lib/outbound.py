@@ -4,6 +4,7 @@
 tenant's admin chose, which must not become a way into the operator's network.
 """
 
+import math
 import socket
 import ssl
 import time
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpcore2
 import httpx2
@@ -20,8 +22,6 @@ from django.conf import settings
 
 from memoryconsole import __version__
 
-# Given no key, an SDK would look for one of its own. This one is never sent.
-PLACEHOLDER_KEY = "unused"
 # The SDKs read this back from the request, to know what to return.
 RAW_RESPONSE = "X-Stainless-Raw-Response"
 USER_AGENT = f"memoryconsole/{__version__}"
@@ -43,6 +43,17 @@ _NOT_PUBLIC = [
 
 # Loading the certificates takes longer than all else in a call's set-up.
 _ssl_context = cache(httpx2.create_ssl_context)
+
+
+def sdk_options(url: str, key: str, headers: dict[str, str] | None = None) -> dict[str, Any]:
+    """Return the arguments for a client of OpenAI's or Anthropic's SDK."""
+    return {
+        "base_url": url,
+        # Given no key, an SDK would look for one of its own. This one is never sent.
+        "api_key": "unused",
+        "max_retries": 0,
+        "http_client": http_client(urlsplit(url).hostname or "", key, headers),
+    }
 
 
 def http_client(host: str, key: str, headers: dict[str, str] | None = None) -> httpx2.Client:
@@ -146,13 +157,10 @@ def fetch(
         with (
             httpcore2.ConnectionPool(_ssl_context(), network_backend=network) as pool,
             pool.stream(
-                method,
-                str(request.url),
-                headers=request.headers.raw,
-                content=content,
+                method, str(request.url), headers=request.headers.raw, content=content
             ) as response,
         ):
-            body = b"" if max_bytes is None else _read(response, max_bytes)
+            body = b"" if max_bytes is None else read(response.iter_stream(), max_bytes)
             return Answer(response.status, httpx2.Headers(response.headers), body)
     except httpcore2.TimeoutException:
         raise Unreachable("timeout", f"There was no answer in {seconds:g} seconds.") from None
@@ -160,6 +168,21 @@ def fetch(
         raise Unreachable("connection", "The connection was refused or broken.") from None
     except httpcore2.ProtocolError:
         raise Unreachable("protocol", "The answer was not valid HTTP.") from None
+
+
+def read(chunks: Iterable[bytes], max_bytes: int, deadline: float = math.inf) -> bytes:
+    """Join an answer's chunks, or raise `Unreachable` if it is too large or too slow.
+
+    The SDKs time each read, so without a deadline a server that trickles would never time out.
+    """
+    body = bytearray()
+    for chunk in chunks:
+        body += chunk
+        if time.monotonic() > deadline:
+            raise Unreachable("timeout", "The answer took too long.")
+        if len(body) > max_bytes:
+            raise Unreachable("too_large", f"The answer was over {max_bytes:,} bytes.")
+    return bytes(body)
 
 
 def _parse(url: str) -> httpx2.URL:
@@ -185,15 +208,6 @@ def _resolve(host: str, seconds: float) -> list[Address]:
         raise Unreachable("unknown_host", f"No address was found for {host}.") from None
     finally:
         thread.shutdown(wait=False)
-
-
-def _read(response: httpcore2.Response, max_bytes: int) -> bytes:
-    body = bytearray()
-    for part in response.iter_stream():
-        body += part
-        if len(body) > max_bytes:
-            raise Unreachable("too_large", f"The answer was over {max_bytes:,} bytes.")
-    return bytes(body)
 
 
 def _left(deadline: float) -> float:

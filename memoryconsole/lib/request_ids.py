@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-HEADER = "X-Request-ID"
-
 current: ContextVar[str] = ContextVar("request_id", default="")
 
 

@@ -1,15 +1,12 @@
 """Anthropic's Messages API."""
 
-import time
 from typing import Any
 
 import anthropic
-import httpx2
 
 from memoryconsole.lib import outbound
 from memoryconsole.llm import transport
-from memoryconsole.llm.client import Model
-from memoryconsole.llm.failures import Cause, Failure
+from memoryconsole.llm.client import Cause, Failure, Model
 from memoryconsole.llm.schemas import Schema
 
 # The version whose answers _reply reads.
@@ -28,24 +25,10 @@ def complete(model: Model, messages: list[dict[str, str]], schema: Schema | None
         request["system"] = "\n\n".join(system)
     if schema:
         request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-    client = anthropic.Anthropic(
-        base_url=model.url,
-        api_key=outbound.PLACEHOLDER_KEY,
-        timeout=model.timeout,
-        max_retries=0,
-        open_telemetry=False,
-        http_client=outbound.http_client(
-            model.provider, model.key, {"anthropic-version": API_VERSION}
-        ),
-    )
-    deadline = time.monotonic() + model.timeout
-    try:
-        with client, client.messages.with_streaming_response.create(**request) as response:
-            return _reply(transport.read_json(response.iter_bytes(), deadline))
-    except anthropic.APIStatusError as error:
-        raise transport.status_failure(error.response) from None
-    except (anthropic.APIError, httpx2.HTTPError) as error:
-        raise transport.connection_failure(error) from None
+    options = outbound.sdk_options(model.url, model.key, {"anthropic-version": API_VERSION})
+    with anthropic.Anthropic(**options, timeout=model.timeout, open_telemetry=False) as client:
+        create = client.messages.with_streaming_response.create
+        return _reply(transport.call(anthropic, create, request, model.timeout))
 
 
 def _reply(body: object) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from memoryconsole.llm import checks, prompts, schemas
-from memoryconsole.llm.client import Cause, Failure, structured
+from memoryconsole.llm.client import choose, structured
 from memoryconsole.llm.text import MESSAGE_CHARS, clip
 from memoryconsole.text.relative_dates import WEEKDAYS
 from memoryconsole.text.values import Line, Relation, Said, Statement
@@ -83,12 +83,8 @@ def _compare(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
         str(key): {"earlier": clip(earlier), "later": clip(later)}
         for key, (earlier, later) in enumerate(pairs, 1)
     }
-    answer = structured(prompts.COMPARE, data, schemas.relations(data))
-    if any(answer[key] not in list(Relation) for key in data):
-        raise Failure(Cause.MALFORMED)
-    return [
-        checks.relation(Relation(answer[key]), *pair) for key, pair in zip(data, pairs, strict=True)
-    ]
+    chosen = map(Relation, choose(prompts.COMPARE, data, data.keys(), list(Relation)))
+    return [checks.relation(each, *pair) for each, pair in zip(chosen, pairs, strict=True)]
 
 
 def _shown(said: Said, limit: int) -> dict[str, object]:

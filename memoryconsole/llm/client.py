@@ -1,21 +1,39 @@
 """The operator's language model, if there is one. Any call may raise Failure."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.llm import schemas
-from memoryconsole.llm.failures import Cause, Failure
 from memoryconsole.llm.text import clean, clip
-
-__all__ = ["Cause", "Failure", "Model", "chat", "configured", "structured"]
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 REPLY_CHARS = 20_000
+
+
+class Cause(models.TextChoices):
+    TIMEOUT = "timeout", _("The model took too long to answer")
+    REFUSED = "refused", _("The model declined to answer")
+    RATE_LIMITED = "rate_limited", _("The model's provider is limiting requests")
+    MALFORMED = "malformed", _("The model's answer could not be read")
+    TOO_LONG = "too_long", _("The request or its answer was too long for the model")
+    UNAUTHORISED = "unauthorised", _("The model's provider did not accept the key")
+    UNAVAILABLE = "unavailable", _("The model could not be reached, or reported an error")
+
+
+class Failure(Exception):
+    """Holds nothing of the prompt or the answer, so it is safe to log and to show."""
+
+    def __init__(self, cause: Cause, retry_after: float | None = None) -> None:
+        super().__init__(cause.value)
+        self.cause = cause
+        self.retry_after = retry_after
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +82,16 @@ def structured(instructions: str, data: object, schema: schemas.Schema) -> dict[
     if not schemas.fits(answer, schema):
         raise Failure(Cause.MALFORMED)
     return answer
+
+
+def choose(
+    instructions: str, data: object, keys: Collection[str], options: Sequence[str]
+) -> list[str]:
+    """Return the option that the model chooses for each key, in order."""
+    answer = structured(instructions, data, schemas.choices(keys, options))
+    if any(answer[key] not in options for key in keys):
+        raise Failure(Cause.MALFORMED)
+    return [answer[key] for key in keys]
 
 
 def _complete(messages: Sequence[dict[str, str]], schema: schemas.Schema | None) -> str:

@@ -109,9 +109,8 @@ def _names(claim: str, source: str) -> set[str]:
     stems = terms(source).keys() | FILLER
     found = set()
     for word in CAPITALISED.finditer(claim):
-        common = roots(word[0], ignoring=stems) <= ordinary or VERB_SHAPED.match(
-            claim, word.start()
-        )
+        verb_shaped = VERB_SHAPED.match(claim, word.start())
+        common = verb_shaped or roots(word[0], ignoring=stems) <= ordinary
         if not (common and SENTENCE_START.search(claim[: word.start()])):
             found.add(_fold(word[0]))
     return found - SPELLED.keys() - {"i"}

@@ -1,15 +1,12 @@
 """Chat completions, as OpenAI, Ollama and llama.cpp serve them."""
 
-import time
 from typing import Any
 
-import httpx2
 import openai
 
 from memoryconsole.lib import outbound
 from memoryconsole.llm import transport
-from memoryconsole.llm.client import Model
-from memoryconsole.llm.failures import Cause, Failure
+from memoryconsole.llm.client import Cause, Failure, Model
 from memoryconsole.llm.schemas import Schema
 
 
@@ -27,21 +24,10 @@ def complete(model: Model, messages: list[dict[str, str]], schema: Schema | None
     if model.provider.endswith(".openai.com"):
         # A copy kept there is beyond erasure's reach. Other hosts may reject the field.
         request["store"] = False
-    client = openai.OpenAI(
-        base_url=model.url,
-        api_key=outbound.PLACEHOLDER_KEY,
-        timeout=model.timeout,
-        max_retries=0,
-        http_client=outbound.http_client(model.provider, model.key),
-    )
-    deadline = time.monotonic() + model.timeout
-    try:
-        with client, client.chat.completions.with_streaming_response.create(**request) as response:
-            return _reply(transport.read_json(response.iter_bytes(), deadline))
-    except openai.APIStatusError as error:
-        raise transport.status_failure(error.response) from None
-    except (openai.APIError, httpx2.HTTPError) as error:
-        raise transport.connection_failure(error) from None
+    options = outbound.sdk_options(model.url, model.key)
+    with openai.OpenAI(**options, timeout=model.timeout) as client:
+        create = client.chat.completions.with_streaming_response.create
+        return _reply(transport.call(openai, create, request, model.timeout))
 
 
 def _reply(body: object) -> str:

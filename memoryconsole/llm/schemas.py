@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.text.values import Relation
 
 Schema = dict[str, Any]
 
@@ -48,13 +47,9 @@ def lines(sections: Iterable[str]) -> Schema:
     )
 
 
-def relations(keys: Iterable[str]) -> Schema:
-    """A field for each pair: in a list, one skipped answer would shift all that follow."""
-    return _object(**dict.fromkeys(keys, _one_of(Relation)))
-
-
-def verdicts(keys: Iterable[str]) -> Schema:
-    return _object(**dict.fromkeys(keys, _one_of(["no", "yes"])))
+def choices(keys: Iterable[str], options: Iterable[str]) -> Schema:
+    """Ask for a field for each key: in a list, one skipped answer would shift all that follow."""
+    return _object(**dict.fromkeys(keys, _one_of(options)))
 
 
 def fits(value: Any, schema: Schema) -> bool:

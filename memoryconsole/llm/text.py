@@ -5,7 +5,6 @@ import re
 from memoryconsole.lib import patterns
 from memoryconsole.lib.storable import UNSTORABLE
 
-# PostgreSQL can store neither, and UTF-8 cannot encode the second.
 STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 GAP = " [...] "
 MESSAGE_CHARS = 2_000

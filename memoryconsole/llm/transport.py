@@ -4,13 +4,16 @@ import json
 import logging
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
+from types import ModuleType
+from typing import Any
 
 import httpx2
 from django.utils.http import parse_http_date_safe
 
-from memoryconsole.llm.failures import Cause, Failure
+from memoryconsole.lib import outbound
+from memoryconsole.llm.client import Cause, Failure
 
 logger = logging.getLogger(__name__)
 
@@ -32,28 +35,27 @@ OVERFLOW = re.compile(r"context[ _](?:length|size|window|limit)|prompt is too lo
 FILTERED = re.compile(r"content[ _](?:filter|policy)|invalid_prompt", re.IGNORECASE)
 
 
-def read_json(chunks: Iterable[bytes], deadline: float) -> object:
-    """The SDKs time each read, so a server that trickles its answer would never time out."""
-    body = bytearray()
+def call(
+    sdk: ModuleType, create: Callable[..., Any], request: dict[str, Any], timeout: float
+) -> object:
+    """Send a request with an SDK's streaming `create`, and return the JSON of the answer."""
+    deadline = time.monotonic() + timeout
     try:
-        for chunk in chunks:
-            body += chunk
-            if time.monotonic() > deadline:
-                raise Failure(Cause.TIMEOUT)
-            if len(body) > ANSWER_BYTES:
-                raise Failure(Cause.TOO_LONG)
-        return json.loads(body)
+        with create(**request) as response:
+            return json.loads(outbound.read(response.iter_bytes(), ANSWER_BYTES, deadline))
+    except sdk.APIStatusError as error:
+        raise _status_failure(error.response) from None
+    except (sdk.APITimeoutError, httpx2.TimeoutException):
+        raise Failure(Cause.TIMEOUT) from None
+    except (sdk.APIError, httpx2.HTTPError):
+        raise Failure(Cause.UNAVAILABLE) from None
+    except outbound.Unreachable as error:
+        raise Failure(Cause.TIMEOUT if error.code == "timeout" else Cause.TOO_LONG) from None
     except (ValueError, RecursionError):
         raise Failure(Cause.MALFORMED) from None
 
 
-def connection_failure(error: Exception) -> Failure:
-    timed_out = isinstance(error.__cause__, httpx2.TimeoutException)
-    timed_out |= isinstance(error, httpx2.TimeoutException)
-    return Failure(Cause.TIMEOUT if timed_out else Cause.UNAVAILABLE)
-
-
-def status_failure(response: httpx2.Response) -> Failure:
+def _status_failure(response: httpx2.Response) -> Failure:
     # The status alone: the body may quote the prompt.
     logger.warning("The model's endpoint answered with status %d.", response.status_code)
     if response.status_code in BY_STATUS:

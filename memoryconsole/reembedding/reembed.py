@@ -51,9 +51,9 @@ def under_way() -> Progress | None:
 
 def notice_everywhere() -> None:
     hosts.note()
-    reindex.notice_everywhere()
     for tenant_id in Tenant.objects.filter(fenced_at=None).values_list("id", flat=True):
         with tenant_scope(tenant_id):
+            reindex.notice()
             notice()
 
 

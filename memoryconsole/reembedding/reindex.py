@@ -56,15 +56,14 @@ def step(job: Job) -> bool:
         return False
     memories, messages = outdated_memories(), outdated_messages()
     # In the order of the indexes of outdated rows, or each step might scan all that are done.
-    for scope_id, subject_id in memories.order_by("scope").values_list("scope", "scope__subject")[
-        :1
-    ]:
+    if first := memories.order_by("scope").values_list("scope", "scope__subject").first():
+        scope_id, subject_id = first
         scopes.lock_existing(map(scopes.address_of, Scope.objects.filter(id=scope_id)))
         # With the subject too, since a merge may have given the scope another meanwhile.
         theirs = memories.filter(scope=scope_id, scope__subject=subject_id)
         memory_index.rebuild(_batch(theirs.select_related("revision", "scope__subject")))
         return True
-    for subject_id in messages.order_by("subject").values_list("subject", flat=True)[:1]:
+    if subject_id := messages.order_by("subject").values_list("subject", flat=True).first():
         locks.take(ids=[subject_id])
         message_index.rebuild(_batch(messages.filter(subject=subject_id).defer("item")))
         return True

@@ -74,11 +74,6 @@ def provider() -> str:
     return _current().provider
 
 
-def folder() -> Path:
-    """Where the default model is kept."""
-    return Default.location()
-
-
 def is_fetched() -> bool:
     return _current().is_fetched()
 

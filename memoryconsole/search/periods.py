@@ -66,19 +66,8 @@ PAST = re.compile(
 DIGIT = re.compile(r"[0-9]")
 LETTERS = re.compile(r"[^\W\d]+")
 # Most queries have neither a digit nor one of these, and are spared the patterns above.
-CUES = frozenset(
-    [
-        *MONTHS,
-        *relative_dates.DAYS,
-        *relative_dates.FOREIGN,
-        *relative_dates.WEEKDAYS,
-        "ago",
-        "past",
-        "last",
-        "this",
-        "weekend",
-    ]
-)
+CUES = {*MONTHS, *relative_dates.DAYS, *relative_dates.FOREIGN, *relative_dates.WEEKDAYS}
+CUES |= {"ago", "past", "last", "this", "weekend"}
 
 
 class Period(NamedTuple):
@@ -121,7 +110,8 @@ def _dates(text: str) -> Iterator[tuple[int, int, int]]:
         if mark == "/":  # either order
             yield int(last), int(first), int(second)
     lone = [int(year) for year in YEAR.findall(text)]
-    for match in WRITTEN.finditer(text) if _may_name_a_month(text) else ():
+    may_name_a_month = not MONTHS.keys().isdisjoint(LETTERS.findall(text))
+    for match in WRITTEN.finditer(text) if may_name_a_month else ():
         day = int(match["before"] or match["after"] or 0)
         doubtful = match["month"] in ALSO_WORDS and match["lead"] in ("a", "i", "of", "this")
         if day or match["year"] or (match["lead"] and not doubtful):
@@ -130,10 +120,6 @@ def _dates(text: str) -> Iterator[tuple[int, int, int]]:
             years.add(year)
             yield year, MONTHS[match["month"]], day
     yield from ((year, 0, 0) for year in lone if year not in years)
-
-
-def _may_name_a_month(text: str) -> bool:
-    return not MONTHS.keys().isdisjoint(LETTERS.findall(text))
 
 
 def _looks_back(phrase: Phrase) -> bool:

@@ -95,18 +95,15 @@ class Ranking:
 
 
 def rank(
-    query: Query,
-    rows: Rows,
-    statistics: Statistics,
-    *,
-    threshold: float = THRESHOLD,
-    weights: Weights = WEIGHTS,
+    query: Query, rows: Rows, statistics: Statistics, *, threshold: float = THRESHOLD
 ) -> Ranking:
     """Score every row. With a `threshold` of 0, every row is relevant."""
     if not len(rows.length):
         return Ranking(np.zeros(0), {}, np.zeros(0, bool))
-    named = _named(query, rows) if isinstance(rows, Messages) else []
-    matches = match(query, rows, statistics, names=_names(rows, named))
+    speakers = rows.speakers if isinstance(rows, Messages) else ()
+    named = [index for index, (name, _) in enumerate(speakers) if _is_named(query, name)]
+    names = {stem(word) for index in named for word in _name_words(speakers[index][0])}
+    matches = match(query, rows, statistics, names=names)
     meaning = _meaning(rows, statistics, matches.score)
     signals = {"keywords": matches.score, "meaning": meaning}
     bar = relevance.bar(query.intent, statistics.documents, threshold)
@@ -127,7 +124,7 @@ def rank(
         signals |= {"importance": rows.importance, "recency": recency, "trust": rows.trust}
 
     parts = np.array(list(signals.values()), np.float32)
-    parts *= np.array([[getattr(weights, name)] for name in signals], np.float32)
+    parts *= np.array([[getattr(WEIGHTS, name)] for name in signals], np.float32)
     points = parts.sum(axis=0)
     if threshold <= 0:
         relevant[:] = True
@@ -208,21 +205,11 @@ def _has(rows: Messages, trait: Trait) -> Array:
     return has
 
 
-def _named(query: Query, rows: Messages) -> list[int]:
-    return [index for index, (name, _) in enumerate(rows.speakers) if _is_named(query, name)]
-
-
 def _is_named(query: Query, name: str) -> bool:
     """Part of a name needs its capital: "my support group" does not name Support Bot."""
     parts = _name_words(name)
     found = parts & query.written
     return bool(found) and (found == parts or any(part.title() in query.text for part in found))
-
-
-def _names(rows: Rows, named: list[int]) -> set[str]:
-    if not isinstance(rows, Messages):
-        return set()
-    return {stem(word) for index in named for word in _name_words(rows.speakers[index][0])}
 
 
 def _name_words(name: str) -> frozenset[str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from django.conf import settings
 
+from memoryconsole.search.embedders.base import Unavailable, Unfit
 from memoryconsole.search.rows import Array
 
 if TYPE_CHECKING:
@@ -31,32 +32,20 @@ FOLDER_NAME = "Xenova/ms-marco-MiniLM-L-6-v2"
 _loading = threading.Lock()
 
 
-class Unavailable(Exception):
-    pass
-
-
-class Misnamed(Unavailable):
-    """The setting is wrong, so waiting will not help."""
-
-
 def is_on() -> bool:
     return bool(settings.RERANKER)
 
 
 def fetch() -> None:
-    """Download the model, unless it is there or off. Start-up does this; requests never do."""
-    if not is_on():
-        return
+    """Download the model, unless it is there. Start-up does this; requests never do."""
     if folder := _folder(settings.RERANKER):
         if missing := [name for name in FILES if not (folder / name).is_file()]:
-            raise Misnamed(f"MEMORYCONSOLE_RERANKER names a folder without {missing[0]}.")
+            raise Unfit(f"MEMORYCONSOLE_RERANKER names a folder without {missing[0]}.")
         return
     known = [each["model"] for each in _library().list_supported_models()]
     if settings.RERANKER.lower() not in map(str.lower, known):
         names = ", ".join(known)
-        raise Misnamed(
-            f"MEMORYCONSOLE_RERANKER must be a folder's absolute path or one of {names}."
-        )
+        raise Unfit(f"MEMORYCONSOLE_RERANKER must be a folder's absolute path or one of {names}.")
     try:
         _library()(settings.RERANKER, cache_dir=str(settings.MODEL_CACHE), lazy_load=True)
     except Exception as error:

@@ -4,7 +4,6 @@ import logging
 import re
 import time
 import uuid
-from collections.abc import Callable
 from http import HTTPMethod
 
 from django.conf import settings
@@ -12,10 +11,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
 from memoryconsole.lib import request_ids
+from memoryconsole.server.middleware import View
 
 logger = logging.getLogger("memoryconsole.request_log")
-
-View = Callable[[HttpRequest], HttpResponse]
 
 # A UUID, or nginx's $request_id. Any other text from a caller could be personal.
 ACCEPTED_ID = re.compile(r"[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}")
@@ -29,7 +27,7 @@ def log_requests(get_response: View) -> View:
         with request_ids.using(request_id):
             response = get_response(request)
             _log(request, response.status_code, time.perf_counter() - began)
-        response[request_ids.HEADER] = request_id
+        response["X-Request-ID"] = request_id
         return response
 
     return middleware

@@ -6,7 +6,6 @@ from memoryconsole.settings.jobs import *  # noqa: F403
 from memoryconsole.settings.logs import *  # noqa: F403
 from memoryconsole.settings.models import *  # noqa: F403
 from memoryconsole.settings.outbound import *  # noqa: F403
-from memoryconsole.settings.proxy import *  # noqa: F403
 from memoryconsole.settings.rates import *  # noqa: F403
 from memoryconsole.settings.signin import *  # noqa: F403
 from memoryconsole.settings.storage import *  # noqa: F403

@@ -32,7 +32,6 @@ if not MODEL_TIMEOUT:
     raise ImproperlyConfigured("MEMORYCONSOLE_MODEL_TIMEOUT must be more than 0 seconds.")
 
 # The embedder: the default, one of fastembed's, a folder or an endpoint.
-
 EMBEDDER = env("MEMORYCONSOLE_EMBEDDER", "").strip()
 EMBEDDER_PATH = env("MEMORYCONSOLE_EMBEDDER_PATH", "")
 # The servers that `serve` starts have another working directory.

@@ -11,8 +11,6 @@ from memoryconsole.server.embedded.home import APP_ROLE, DATABASE, OWNER_ROLE
 from memoryconsole.settings.core import HOME
 from memoryconsole.settings.environment import env, seconds, service_url
 
-# "default" serves and is bound by row-level security; "owner" migrates.
-
 
 def _database_url(name: str) -> str:
     example = "postgres://role:password@db/memoryconsole"
@@ -34,6 +32,7 @@ def _database(url: str, embedded_role: str) -> dict[str, Any]:
 
 _url = _database_url("DATABASE_URL")
 EMBEDDED_DATABASE = not _url
+# "default" serves and is bound by row-level security; "owner" migrates.
 DATABASES = {
     "default": _database(_url, APP_ROLE),
     "owner": _database(_url and (_database_url("DATABASE_OWNER_URL") or _url), OWNER_ROLE),
@@ -49,7 +48,6 @@ STATEMENT_TIMEOUT = seconds("MEMORYCONSOLE_STATEMENT_TIMEOUT", 30)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The ledger: a folder, or s3://BUCKET/PREFIX with boto3's usual AWS_* variables.
-
 LEDGER = env("MEMORYCONSOLE_LEDGER") or str(HOME.path / "ledger")
 _bucket = urlsplit(LEDGER)
 if _bucket.scheme == "s3" and _bucket.netloc:

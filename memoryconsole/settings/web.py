@@ -20,6 +20,16 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
+# How far to believe the headers that a proxy adds. Without one, a client could write them.
+_proxies = env("MEMORYCONSOLE_PROXIES", "").strip() or "0"
+if not _proxies.isdecimal():
+    raise ImproperlyConfigured(
+        "MEMORYCONSOLE_PROXIES must be the number of proxies in front of the server, such as 1."
+    )
+ALLAUTH_TRUSTED_PROXY_COUNT = int(_proxies)
+if ALLAUTH_TRUSTED_PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
 # Sent only in answer to a request that came over TLS.
 SECURE_HSTS_SECONDS = 365 * 86_400 if PUBLIC_URL.startswith("https:") else 0
 SILENCED_SYSTEM_CHECKS = [

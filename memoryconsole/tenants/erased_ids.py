@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.contrib.postgres.functions import TransactionNow
-from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.lib.errors import WrongState
@@ -18,7 +17,6 @@ class Fenced(WrongState):
 BEING_ERASED = _("This person is being erased, so nothing about them can be stored or changed.")
 OBJECTED = _("This person has objected, so nothing about them may be stored.")
 TOO_OLD = _("This dates from before the person was erased.")
-
 
 # Stands for an id that a restored copy knows only from the ledger, and so only by its digest.
 UNKNOWN_ID = "\x1fdigest:"
@@ -42,6 +40,6 @@ def admit(external_id: str) -> datetime | None:
     if fence.objected:
         raise Fenced(OBJECTED)
     # Work that was already under way when the erasure ended is a straggler, and not a return.
-    if Fence.objects.filter(Q(erased_at__gte=TransactionNow()), id=fence.id).exists():
+    if Fence.objects.filter(id=fence.id, erased_at__gte=TransactionNow()).exists():
         raise Fenced(BEING_ERASED)
     return fence.erased_at

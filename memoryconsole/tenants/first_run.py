@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 from django.core import signing
-from django.db import connection
 from django.urls import reverse
 from django.utils.text import slugify
 
+from memoryconsole.lib import sql
 from memoryconsole.lib.errors import NotFound
 from memoryconsole.tenants import members, setup
 from memoryconsole.tenants.actors import Actor
@@ -33,8 +33,7 @@ def is_open(token: str) -> bool:
 def complete(token: str, *, organisation: str, name: str, email: str, password: str) -> Member:
     tenant = Tenant(slug=slugify(organisation)[:63] or "main", name=organisation)
     with tenant_scope(tenant.id):
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [SALT])
+        sql.run("SELECT pg_advisory_xact_lock(hashtext(%s))", [SALT])
         if not is_open(token):
             raise NotFound
         setup.add_tenant(tenant)

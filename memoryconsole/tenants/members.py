@@ -14,7 +14,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import Invalid, NotFound, WrongState
-from memoryconsole.tenants import scopes, validation
+from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import (
     REMOVED,
@@ -26,6 +26,7 @@ from memoryconsole.tenants.models import (
     Subject,
     Tenant,
     User,
+    validate,
 )
 
 # Sent with `member`, and `whole_login` if no other tenant relies on it, for higher layers to
@@ -69,13 +70,12 @@ def save_member(
     user = User.objects.filter(email=email).first()
     user = user or User(email=email, password=make_password(None))
     user.name = name or user.name
-    validation.check(user)
+    validate(user)
     user.save()
     member = Member.objects.filter(tenant=actor.tenant, user=user).first()
     member = member or Member(tenant=actor.tenant, user=user)
-    _change(
-        actor, member, {*member.roles, *roles}, scopes.lock_subject(subject) if subject else None
-    )
+    person = scopes.lock_subject(subject) if subject else None
+    _change(actor, member, {*member.roles, *roles}, person)
     return member
 
 
@@ -105,7 +105,7 @@ def _change(actor: Actor, member: Member, roles: set[str], subject: Subject | No
     member.roles, member.subject = sorted(roles), subject or member.subject
     if not member.roles and not member.subject:
         raise Invalid(_("A member needs a role, a subject, or both."))
-    validation.check(member)
+    validate(member)
     if lost:
         entries.record(Change.ROLES_CHANGED, member=member.id, roles=lost, on=False)
     if gained and not member._state.adding:
@@ -160,8 +160,7 @@ def wipe_sign_in(member: Member) -> None:
 
 
 def _locked(actor: Actor, member_id: uuid.UUID) -> Member:
-    """In turn, or two admins could each remove the other."""
-    Tenant.objects.select_for_update(no_key=True).get(id=actor.tenant.id)
+    actor.tenant.locked()  # or two admins could each remove the other
     return get_member(actor, member_id)
 
 

@@ -6,11 +6,13 @@ from typing import ClassVar, Self
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.sessions.base_session import AbstractBaseSession
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import ids
 from memoryconsole.tenants.isolation import TenantModel
 
@@ -40,6 +42,15 @@ class LegalBasis(models.TextChoices):
     LEGITIMATE_INTERESTS = "legitimate_interests", _("Legitimate interests")
 
 
+def validate(instance: models.Model) -> None:
+    """Raise `Invalid` for the first fault that the model's own validation finds."""
+    try:
+        instance.full_clean()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Invalid(messages[0], field=field) from None
+
+
 class Tenant(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     slug = models.SlugField(unique=True, max_length=63)
@@ -59,6 +70,10 @@ class Tenant(models.Model):
     # Set when its erasure starts. From then on no key, link or login gets in.
     fenced_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    def locked(self) -> "Tenant":
+        """Lock the row until the transaction ends, and return a fresh copy."""
+        return Tenant.objects.select_for_update(no_key=True).get(id=self.id)
 
 
 class Logo(TenantModel):

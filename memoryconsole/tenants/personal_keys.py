@@ -12,7 +12,7 @@ from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Forbidden, NotFound, WrongState
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Key, Permission, Subject, Tenant
+from memoryconsole.tenants.models import Key, Permission, Subject
 
 # One agent for everyone's, since staff see agents' names and a label is the person's own.
 AGENT_NAME = "Own assistant"
@@ -26,14 +26,10 @@ def of(person: Subject) -> QuerySet[Key]:
     return live().filter(subject=person)
 
 
-def _locked(tenant: Tenant) -> Tenant:
-    """So that no key is made while they are being turned off."""
-    return Tenant.objects.select_for_update(no_key=True).get(id=tenant.id)
-
-
 @transaction.atomic
 def create(actor: Actor, *, label: str, asks_person: bool = False) -> tuple[Key, str]:
-    if actor.person is None or not _locked(actor.tenant).personal_keys:
+    # Locked, so that no key is made while they are being turned off.
+    if actor.person is None or not actor.tenant.locked().personal_keys:
         raise Forbidden(_("Assistants of your own cannot be connected here."))
     person = scopes.lock_subject(actor.person.external_id)
     if of(person).count() >= limits.PERSONAL_KEYS:
@@ -62,7 +58,7 @@ def revoke(actor: Actor, key_id: uuid.UUID) -> None:
 @transaction.atomic
 def allow(actor: Actor, *, on: bool) -> None:
     """Turning them off revokes them all."""
-    tenant = _locked(actor.tenant)
+    tenant = actor.tenant.locked()
     tenant.personal_keys = actor.tenant.personal_keys = on
     tenant.save(update_fields=["personal_keys"])
     if not on:

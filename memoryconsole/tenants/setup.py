@@ -12,10 +12,9 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.tenants import validation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Logo, Tenant
+from memoryconsole.tenants.models import Logo, Tenant, validate
 
 LOGO_TYPES = {
     ".png": "image/png",
@@ -43,7 +42,7 @@ def create_tenant(
 
 def add_tenant(tenant: Tenant) -> None:
     """Call inside the new tenant."""
-    validation.check(tenant)
+    validate(tenant)
     tenant.save()
     trail.record(Actor(tenant), Action.TENANT_CREATED, [tenant])
 
@@ -61,7 +60,7 @@ def update_tenant(
     """What is None stays as it is."""
     if logo is not None and remove_logo:
         raise Invalid("Give a new logo or remove the old one, not both.", field="logo")
-    tenant = Tenant.objects.select_for_update(no_key=True).get(id=actor.tenant.id)
+    tenant = actor.tenant.locked()
     changes = []
     if name is not None:
         tenant.name = name
@@ -80,7 +79,7 @@ def update_tenant(
     if requires_reason not in (None, tenant.requires_reason):
         tenant.requires_reason = bool(requires_reason)
         changes.append("reasons_required" if requires_reason else "reasons_not_required")
-    validation.check(tenant)
+    validate(tenant)
     tenant.save()
     actor.tenant.refresh_from_db()
     trail.record(actor, Action.TENANT_CHANGED, [tenant], reasons=changes)

@@ -50,17 +50,17 @@ def named_subject(actor: Actor, external_id: str) -> str:
 
 def visible_subjects(actor: Actor) -> QuerySet[Subject]:
     actor.require(Permission.READ)
-    subjects = (
-        Subject.objects.none() if actor.shared_only else Subject.objects.filter(fenced_at=None)
-    )
+    if actor.shared_only:
+        return Subject.objects.none()
+    subjects = Subject.objects.filter(fenced_at=None)
     return subjects.filter(id=actor.only_subject.id) if actor.only_subject else subjects
 
 
 def get_subject(actor: Actor, external_id: str) -> Subject:
-    named = Q(external_id=external_id) | Q(former_ids__external_id=external_id)
-    named = named if actor.tenant.has_merged else Q(external_id=external_id)
-    subject = visible_subjects(actor).filter(named).first()
-    if subject is None:
+    named = Q(external_id=external_id)
+    if actor.tenant.has_merged:
+        named |= Q(former_ids__external_id=external_id)
+    if (subject := visible_subjects(actor).filter(named).first()) is None:
         raise NotFound
     trail.record(actor, Action.SUBJECT_READ, subject_id=subject.id)
     return subject

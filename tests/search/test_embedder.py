@@ -21,8 +21,8 @@ def folder(settings, tmp_path):
     def make(name, pooling=None):
         path = tmp_path / name
         (path / "1_Pooling").mkdir(parents=True)
-        (path / "own.onnx").symlink_to(embedder.folder() / "onnx/model.onnx")
-        (path / "tokenizer.json").symlink_to(embedder.folder() / "tokenizer.json")
+        (path / "own.onnx").symlink_to(Default.location() / "onnx/model.onnx")
+        (path / "tokenizer.json").symlink_to(Default.location() / "tokenizer.json")
         if pooling:
             (path / "1_Pooling/config.json").write_text(json.dumps({pooling: True}))
         settings.EMBEDDER_PATH = str(path)

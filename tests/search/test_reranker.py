@@ -88,8 +88,8 @@ def test_a_request_does_not_download_the_model(settings, tmp_path, monkeypatch):
 
 def test_a_wrong_setting_is_named_at_start_up(folder, settings):
     (folder / "tokenizer.json").unlink()
-    with pytest.raises(reranker.Misnamed, match=r"without tokenizer\.json"):
+    with pytest.raises(reranker.Unfit, match=r"without tokenizer\.json"):
         reranker.fetch()
     settings.RERANKER = "no/such-model"
-    with pytest.raises(reranker.Misnamed, match="one of Xenova/"):
+    with pytest.raises(reranker.Unfit, match="one of Xenova/"):
         reranker.fetch()

@@ -20,6 +20,7 @@ ANSWER_BYTES = 16 * 1024 * 1024
 # Servers have no one way to say that a text is too long.
 MAYBE_TOO_LONG = (400, 413, 422, 500)
 TOO_SLOW = "The embedding endpoint took too long to answer."
+TOO_LARGE = "The embedding endpoint's answer was too large."
 
 
 class Refused(Exception):
@@ -32,12 +33,7 @@ class Endpoint(Embedder):
     def __init__(self, choice: Choice) -> None:
         super().__init__(choice, choice.model)
         self.provider = urlsplit(choice.url).hostname or ""
-        self._client = openai.OpenAI(
-            base_url=choice.url,
-            api_key=outbound.PLACEHOLDER_KEY,
-            max_retries=0,
-            http_client=outbound.http_client(self.provider, choice.key),
-        )
+        self._client = openai.OpenAI(**outbound.sdk_options(choice.url, choice.key))
 
     @cached_property
     def name(self) -> str:
@@ -64,7 +60,6 @@ class Endpoint(Embedder):
 
     def _ask(self, texts: list[str], deadline: float) -> Rows:
         deadline = min(deadline, time.monotonic() + self.choice.timeout)
-        body = bytearray()
         try:
             with self._client.embeddings.with_streaming_response.create(
                 model=self.label,
@@ -72,13 +67,9 @@ class Endpoint(Embedder):
                 encoding_format="float",
                 timeout=max(deadline - time.monotonic(), 0.001),
             ) as response:
-                # The SDK times each read, so a server that trickles would never time out.
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > deadline:
-                        raise Unavailable(TOO_SLOW)
-                    if len(body) > ANSWER_BYTES:
-                        raise Unavailable("The embedding endpoint's answer was too large.")
+                body = outbound.read(response.iter_bytes(), ANSWER_BYTES, deadline)
+        except outbound.Unreachable as error:
+            raise Unavailable(TOO_SLOW if error.code == "timeout" else TOO_LARGE) from None
         except openai.APIStatusError as error:
             # The status alone: the body may quote the text.
             status = error.status_code
@@ -89,7 +80,7 @@ class Endpoint(Embedder):
             raise Unavailable("The embedding endpoint could not be reached.") from None
         return self._rows(body, len(texts))
 
-    def _rows(self, body: bytearray, count: int) -> Rows:
+    def _rows(self, body: bytes, count: int) -> Rows:
         try:
             data = json.loads(body)["data"]
             by_index = {each.get("index", at): each["embedding"] for at, each in enumerate(data)}

@@ -14,7 +14,6 @@ from memoryconsole.jobs import broker
 from memoryconsole.server.checks.findings import Finding, error, warning
 
 SHORTEST_KEY, FEWEST_CHARACTERS = 32, 8
-NEW_KEY = "Set it to the output of `openssl rand -hex 32`."
 # Where cloud hosts hand out their own credentials.
 METADATA_NETWORKS = [ip_network("169.254.0.0/16"), ip_network("fd00:ec2::/64")]
 PRIVATE_NAMES = (".internal", ".local", ".localhost", ".lan", ".svc", ".home.arpa")
@@ -58,8 +57,8 @@ def _keys() -> Iterator[Finding]:
             yield error(
                 12,
                 f"MEMORYCONSOLE_{name} is weak: it needs {SHORTEST_KEY} random characters.",
-                f"{NEW_KEY} A database that is already in use may then need `memoryconsole "
-                "accept_new_keys`, which first says what that costs.",
+                "Set it to the output of `openssl rand -hex 32`. A database that is already in use "
+                "may then need `memoryconsole accept_new_keys`, which first says what that costs.",
             )
         seen.add(key)
     if (file := _key_file()) and file.stat().st_mode & 0o077:

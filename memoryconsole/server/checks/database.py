@@ -6,9 +6,10 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 from psycopg.sql import Identifier
 
+from memoryconsole.lib import sql
 from memoryconsole.server.checks.findings import Finding, error, warning
 from memoryconsole.tenants import row_security
 from memoryconsole.tenants.isolation import TenantModel
@@ -57,14 +58,8 @@ def check(**arguments: Any) -> list[Finding]:
         return [error(8, f"The database could not be checked: {cause}", remedy)]
 
 
-def _rows(sql: str, parameters: Any = None) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return list(cursor.fetchall())
-
-
 def _role() -> str:
-    return str(_rows("SELECT session_user")[0][0])
+    return str(sql.run("SELECT session_user")[0][0])
 
 
 def _quoted(name: str) -> str:
@@ -76,7 +71,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _powers() -> Iterator[Finding]:
-    role, reachable = _role(), _rows(ROLES)
+    role, reachable = _role(), sql.run(ROLES)
     [own] = [powers for _name, is_own, powers in reachable if is_own]
     if own:
         fault = f"The database role {role} can bypass row-level security: it has {', '.join(own)}."
@@ -102,7 +97,7 @@ def _tables(*, with_grants: bool) -> Iterator[Finding]:
     walled = [model._meta.db_table for model in models if issubclass(model, TenantModel)]
     role = _role()
     asked = {"role": role, "tables": tables, "privileges": row_security.EVERY_PRIVILEGE}
-    found = sorted(_rows(row_security.STATE, asked))
+    found = sorted(sql.run(row_security.STATE, asked))
     # `serve` makes the embedded database's tables before it serves.
     if len(found) < len(tables) and not settings.EMBEDDED_DATABASE:
         yield warning(
@@ -119,7 +114,7 @@ def _tables(*, with_grants: bool) -> Iterator[Finding]:
         if extra := set(held) - {*row_security.PRIVILEGES.get(name, row_security.USUAL_PRIVILEGES)}:
             overgranted.append(f"{name} ({', '.join(sorted(extra))})")
 
-    if with_grants and (owners := [name for (name,) in _rows(OWNERS, [tables])]):
+    if with_grants and (owners := [name for (name,) in sql.run(OWNERS, [tables])]):
         through = "" if owners == [role] else f", as {_some(owners)}"
         fault = f"The database role {role} owns tables{through}, so it can turn their security off."
         yield error(3, fault, f"{TWO_ROLES} The first must not be a member of the owner.")
@@ -144,7 +139,7 @@ def _policies(tables: list[str]) -> Iterator[Finding]:
         """PostgreSQL adds casts, names and brackets to what it was given."""
         return re.sub(r'::text| AS "?\w+"?|[()\s]', "", expression)
 
-    for table, policy, *rules in _rows(PERMISSIVE_POLICIES, [tables]):
+    for table, policy, *rules in sql.run(PERMISSIVE_POLICIES, [tables]):
         if any(rule and bare(rule) != bare(row_security.SAME_TENANT) for rule in rules):
             yield error(
                 6,
@@ -154,7 +149,7 @@ def _policies(tables: list[str]) -> Iterator[Finding]:
 
 
 def _server() -> Iterator[Finding]:
-    server = dict(_rows(SERVER_SETTINGS))
+    server = dict(sql.run(SERVER_SETTINGS))
     durability = ("fsync", "full_page_writes", "synchronous_commit")
     if off := [name for name in durability if server[name] == "off"]:
         yield error(

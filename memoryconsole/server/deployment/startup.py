@@ -8,23 +8,27 @@ from django.db import OperationalError, connection, connections
 
 from memoryconsole.ledger import recovery
 from memoryconsole.maintenance import keys
-from memoryconsole.server.deployment import roles
 from memoryconsole.server.embedded import database
 from memoryconsole.tenants import row_security
 
 logger = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 60
-BEHIND = "The database is not migrated to this version."
-MIGRATE = "Run `memoryconsole migrate` with DATABASE_OWNER_URL set."
 
 
 def require_fit_database() -> None:
     _wait_for_database()
     if row_security.is_bypassed():
-        raise CommandError(f"{roles.BYPASSES} {roles.REMEDY}")
+        raise CommandError(
+            "DATABASE_URL's role bypasses row-level security. Name a role in DATABASE_URL that has "
+            "no SUPERUSER or BYPASSRLS, owns nothing and belongs to no role that does, and the "
+            "owner in DATABASE_OWNER_URL. `memoryconsole create_database` makes both."
+        )
     if database.is_behind("default"):
-        raise CommandError(f"{BEHIND} {MIGRATE}")
+        raise CommandError(
+            "The database is not migrated to this version. "
+            "Run `memoryconsole migrate` with DATABASE_OWNER_URL set."
+        )
     keys.check()
     recovery.ensure()
     connections.close_all()

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
@@ -34,9 +34,7 @@ def running_postgres(home: Home) -> Iterator[Child]:
 @contextmanager
 def database_for_command(*, migrate: bool = True) -> Iterator[None]:
     """Use the running database, or run one for as long as the command takes."""
-    with ExitStack() as stack:
-        if settings.EMBEDDED_DATABASE:
-            stack.enter_context(host_or_guest(settings.HOME))
+    with host_or_guest(settings.HOME) if settings.EMBEDDED_DATABASE else nullcontext():
         prepare(migrate=migrate)
         yield
 
@@ -48,8 +46,7 @@ def host_or_guest(home: Home) -> Iterator[None]:
     while True:
         with lock(run / "database.lock", wait=False) as host:
             if host:
-                with ExitStack() as stack:
-                    server = stack.enter_context(running_postgres(home))
+                with running_postgres(home) as server:
                     try:
                         yield
                     finally:

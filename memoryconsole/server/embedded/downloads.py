@@ -1,5 +1,7 @@
 """Fetches and tries the embedder and the reranker, so that no request has to."""
 
+from collections.abc import Callable
+
 from django.conf import settings
 from django.core.management import CommandError
 
@@ -8,33 +10,27 @@ from memoryconsole.server.embedded.processes import say
 
 
 def prepare_models() -> bool:
-    """Returns whether they all work. One that is only out of reach stops nothing."""
-    return all([_prepare_embedder(), _prepare_reranker()])
+    """Return whether they all work. One that is only out of reach does not stop start-up."""
+    works = _attempt(_prepare_embedder, "Recall will use keywords alone until the model is there.")
+    if reranker.is_on():
+        say(f"Preparing the reranker {settings.RERANKER}...")
+        works &= _attempt(reranker.fetch, "Recall will do without it. Start again to retry.")
+    return works
 
 
-def _prepare_embedder() -> bool:
+def _prepare_embedder() -> None:
+    if not embedder.is_fetched():
+        say(f"Fetching the embedding model {embedder.label()} (once)...")
+        embedder.fetch()
+    embedder.check()
+
+
+def _attempt(prepare: Callable[[], None], consequence: str) -> bool:
     try:
-        if not embedder.is_fetched():
-            say(f"Fetching the embedding model {embedder.label()} (once)...")
-            embedder.fetch()
-        embedder.check()
+        prepare()
     except embedder.Unfit as error:
         raise CommandError(str(error)) from error
     except embedder.Unavailable as error:
-        say(f"{error} Recall will use keywords alone until the model is there.")
-        return False
-    return True
-
-
-def _prepare_reranker() -> bool:
-    if not reranker.is_on():
-        return True
-    say(f"Preparing the reranker {settings.RERANKER}...")
-    try:
-        reranker.fetch()
-    except reranker.Misnamed as error:
-        raise CommandError(str(error)) from error
-    except reranker.Unavailable as error:
-        say(f"{error} Recall will do without it. Start again to retry.")
+        say(f"{error} {consequence}")
         return False
     return True

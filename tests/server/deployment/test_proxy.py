@@ -4,15 +4,15 @@ import pytest
 from allauth.account.adapter import get_adapter
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryconsole.settings import proxy
+from memoryconsole.settings import web
 
 
 @pytest.fixture
 def behind(monkeypatch, settings):
     def behind(proxies):
         monkeypatch.setenv("MEMORYCONSOLE_PROXIES", proxies)
-        for name, value in runpy.run_path(proxy.__file__).items():
-            if name.isupper():
+        for name, value in runpy.run_path(web.__file__).items():
+            if "PROXY" in name:
                 setattr(settings, name, value)
 
     return behind

@@ -1,11 +1,22 @@
+"""The clock. It keeps no state, and a second one only asks for what is already waiting."""
+
+import logging
 import signal
 import threading
+import time
 from typing import Any
 
 from django.core.management import BaseCommand
+from django.db import connection
 
-from memoryconsole.jobs import scheduler
+from memoryconsole.jobs import housekeeping, queue
 from memoryconsole.server.deployment import startup
+
+logger = logging.getLogger("memoryconsole.jobs.scheduler")
+
+SWEEP_SECONDS = 1
+FIRST_HOUSEKEEPING_SECONDS = 60
+HOUSEKEEPING_SECONDS = 600
 
 
 class Command(BaseCommand):
@@ -17,4 +28,13 @@ class Command(BaseCommand):
         stop = threading.Event()
         for each in (signal.SIGTERM, signal.SIGINT):
             signal.signal(each, lambda *_: stop.set())
-        scheduler.run(stop)
+        housekeeping_at = time.monotonic() + FIRST_HOUSEKEEPING_SECONDS
+        while not stop.wait(SWEEP_SECONDS):
+            try:
+                queue.sweep()
+                if time.monotonic() >= housekeeping_at:
+                    housekeeping.start()
+                    housekeeping_at = time.monotonic() + HOUSEKEEPING_SECONDS
+            except Exception:
+                logger.exception("The scheduler could not do its round, and will try again.")
+                connection.close()

@@ -33,8 +33,6 @@ class Command(BaseCommand):
 
     def introduce(self, url: str) -> str:
         text = f"API reference: {url}/api/docs\nData: {settings.HOME.path}\n"
-        return (
-            text
-            if Tenant.objects.exists()
-            else text + FIRST_STEPS.format(link=url + first_run.path())
-        )
+        if not Tenant.objects.exists():
+            text += FIRST_STEPS.format(link=url + first_run.path())
+        return text
