@@ -18,4 +18,4 @@ app.autodiscover_tasks()
 
 @signals.setup_logging.connect
 def keep_our_logging(**arguments: object) -> None:
-    """With a receiver here, Celery adds no handlers or formats of its own."""
+    """Stop Celery from adding its own handlers and formats, which any receiver here does."""

@@ -131,7 +131,7 @@ def run(command: str, argv: list[str]) -> None:
 
 
 def drop_stronger_roles(argv: list[str]) -> None:
-    """By starting again, since a process can always read the environment that it began with."""
+    """Start again without their URLs: a process can always read its first environment."""
     kept = {name: value for name, value in os.environ.items() if name not in STRONGER_ROLES}
     if len(kept) < len(os.environ):
         os.execve(sys.executable, [sys.executable, "-m", *argv], kept)

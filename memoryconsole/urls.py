@@ -35,7 +35,7 @@ def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def handler429(request: HttpRequest) -> HttpResponse:
-    """allauth looks for this one."""
+    """Render the page that allauth asks for when it limits a rate."""
     return errors.page(429)
 
 

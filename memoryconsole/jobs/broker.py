@@ -37,7 +37,7 @@ def _client(url: str, timeout: float) -> redis.Redis:
 
 
 def cause_of(error: BaseException) -> str:
-    """Why a call failed, in words that are safe to log: the error's own may quote the URL."""
+    """Say why a call failed, in words that are safe to log: the error's own may quote the URL."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate was refused: {error.verify_message}"
     if isinstance(error.__context__, (ssl.SSLError, *ERRORS)):
@@ -50,14 +50,14 @@ def list_of(queue: str) -> str:
 
 
 def wake(queue: str) -> None:
-    """Returns at once, so that a broker that is slow or down holds up no request."""
+    """Send a wake-up call in the background, so that a slow or dead broker holds up no request."""
     if queue not in _unsent:
         _unsent.add(queue)
         _sender.submit(copy_context().run, send, queue)
 
 
 def send(queue: str) -> None:
-    """Calls do not pile up: a worker that takes one runs all that is due."""
+    """Send a wake-up call unless one is waiting: a worker that takes one runs all that is due."""
     global _down
     _unsent.discard(queue)
     try:

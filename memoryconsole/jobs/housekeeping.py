@@ -10,7 +10,7 @@ from memoryconsole.tenants.sessions import SessionStore
 
 
 def start() -> None:
-    """A chore that is still waiting is not added again, however many schedulers ask."""
+    """Queue each tenant's chores, except those that are still waiting."""
     recovery.catch_up()
     SessionStore.clear_expired()
     for tenant_id in Tenant.objects.values_list("id", flat=True):

@@ -36,10 +36,10 @@ class Job(models.Model):
 
     @property
     def logged_as(self) -> str:
-        """The request id on its lines, and on the jobs that it starts."""
+        """Return the request id for its log lines, and for the jobs that it starts."""
         return self.request_id or str(self.id)
 
     @property
     def target(self) -> uuid.UUID:
-        """What it works on. With nothing named, an id that nothing has."""
+        """Return the id of what it works on, or else an id that nothing has."""
         return self.object_id or uuid.UUID(int=0)

@@ -56,7 +56,7 @@ def enqueue(kind: str, object_id: uuid.UUID | None = None, *, wait: timedelta = 
 
 
 def _waiting(kind: str, object_id: uuid.UUID | None) -> Job | None:
-    """Locking it keeps it from starting before we commit.
+    """Return a job that has not started, locked so that it cannot start before we commit.
 
     One that is already running is skipped, since it may not see our change.
     """
@@ -65,7 +65,7 @@ def _waiting(kind: str, object_id: uuid.UUID | None) -> Job | None:
 
 
 def enqueue_once(kind: str, object_id: uuid.UUID | None = None) -> None:
-    """For work that one waiting job does for everyone who asks."""
+    """Queue a job, unless the same one is already waiting."""
     if job := _waiting(kind, object_id):
         # A worker that came for it while we held it has gone away again.
         _wake(job)
@@ -95,7 +95,7 @@ def hurry(kind: str, object_id: uuid.UUID) -> None:
 
 
 def postpone(job: Job, wait: timedelta, *, cause: str) -> None:
-    """For a handler that keeps its work so far, and must try something else again later."""
+    """Try the job again later, keeping the work that its step has done so far."""
     job.due_at = job.run_at = job.retry_at = timezone.now() + wait
     job.failures, job.last_error = job.failures + 1, cause
     job.save()
@@ -107,7 +107,7 @@ def _wake(job: Job) -> None:
 
 
 def take_turn(queue: str, after: uuid.UUID) -> Job | None:
-    """The job that has waited longest, of the next tenant after this one that has any."""
+    """Return the longest-waiting job of the next tenant after this one that has any."""
     now = timezone.now()
     due = Job.objects.filter(queue=queue, retry_at__lte=now, run_at__lte=now)
     due = due.select_for_update(skip_locked=True).order_by("tenant_id", "retry_at")

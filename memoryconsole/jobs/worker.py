@@ -61,7 +61,7 @@ lanes: dict[str, Lane] = {}
 
 @contextmanager
 def _time_limit(job_id: uuid.UUID) -> Iterator[None]:
-    """A thread cannot be killed, so the process ends. Its other steps are undone and repeated."""
+    """End the process if a step is stuck, as a thread cannot be killed. Other steps run again."""
 
     def give_up() -> None:
         logger.critical("Job %s is stuck. This worker exits, to be started again.", job_id)
@@ -76,7 +76,7 @@ def _time_limit(job_id: uuid.UUID) -> Iterator[None]:
 
 
 def run(queues: Sequence[str], threads: int) -> int:
-    """Work until SIGTERM, and then finish the steps under way. Returns the exit status."""
+    """Work until SIGTERM, finish the steps under way, and return the exit status."""
     queue.handlers(), queue.chores()  # imported now, and not by several threads at once
     lanes.update({name: Lane(name, threads) for name in queues})
     worker = current_app.Worker(

@@ -19,7 +19,7 @@ def _time(record: logging.LogRecord) -> str:
 
 
 def _traceback(record: logging.LogRecord) -> str:
-    """Where an exception arose but not its message, which may quote a row or a request."""
+    """Say where an exception arose, without its message, which may quote a row or a request."""
     parts: list[str] = []
     error = record.exc_info[1] if record.exc_info else None
     while error is not None and len(parts) < 5:
@@ -85,7 +85,7 @@ class WithoutContent(logging.Filter):
 
 
 def take_over_stderr() -> None:
-    """For a process that serves: Python itself would print warnings and crashes in full."""
+    """Send warnings and crashes through the log, since Python would print them in full."""
 
     def crashed(*exc_info: Any) -> None:
         if exc_info[0] is not SystemExit:

@@ -11,13 +11,13 @@ ERRORS = (OSError, ValueError)
 
 
 def send(subject: str, body: str, to: str) -> None:
-    """Raises one of `ERRORS`."""
+    """Send an email, or raise one of `ERRORS`."""
     # A subject may hold a tenant's name, and a header takes no line break.
     send_mail(" ".join(subject.split()), body, None, [to])
 
 
 def attempt(subject: str, body: str, to: str, *, what: str) -> bool:
-    """Returns whether it went. `what` names it in the log, so it holds no personal data."""
+    """Send an email and return whether it went. `what` is logged, so it holds no personal data."""
     try:
         send(subject, body, to)
     except ERRORS:

@@ -129,7 +129,7 @@ def check_addresses(url: httpx2.URL, addresses: Iterable[Address]) -> None:
 
 
 def check_url(url: str, *, seconds: float = SECONDS) -> list[Address]:
-    """The addresses at which the URL may be called now, or `Unreachable`. Connects to none."""
+    """Return the addresses at which the URL may be called now, or raise `Unreachable`."""
     parsed = _parse(url)
     addresses = _resolve(parsed.raw_host.decode(), seconds)
     check_addresses(parsed, addresses)
@@ -145,7 +145,7 @@ def fetch(
     seconds: float = SECONDS,
     max_bytes: int | None = ANSWER_BYTES,
 ) -> Answer:
-    """One request, within `seconds` in all, or `Unreachable`. It follows no redirect or proxy.
+    """Make one request within `seconds`, or raise `Unreachable`. Follow no redirect or proxy.
 
     With `max_bytes=None` the answer's body is not read.
     """

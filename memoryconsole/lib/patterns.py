@@ -4,7 +4,7 @@ import regex
 
 
 def uncached(source: str) -> "regex.Pattern[str]":
-    """It ignores case. `re.compile` and `regex.compile` would both hold on to the source."""
+    """Compile a pattern that ignores case. `re` and `regex` would both keep its source."""
     pattern = regex.compile(source, regex.IGNORECASE, cache_pattern=False)
     # The library notes the source even so.
     regex.purge()

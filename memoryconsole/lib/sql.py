@@ -127,7 +127,7 @@ def _stored_fields(model: type[models.Model]) -> list[Any]:
 
 @cache
 def _insertion(*tables: tuple[type[models.Model], tuple[str, ...]]) -> str:
-    """Each table's rows travel as one JSON value, so that one plan serves any number of them."""
+    """Build the statement. Each table's rows are one JSON value, so one plan serves any number."""
     quote = connection.ops.quote_name
     steps = []
     for model, names in tables:

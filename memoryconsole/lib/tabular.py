@@ -32,7 +32,7 @@ Rows = Iterator[tuple[int, list[str] | Invalid]]
 
 
 def storable(text: str) -> str:
-    """For quoting a value that was refused."""
+    """Replace what cannot be stored, so that a refused value can be quoted."""
     return UNSTORABLE.sub("\ufffd", text)
 
 
@@ -44,12 +44,12 @@ def json_or_none(text: str) -> Any:
 
 
 def column(name: str) -> str:
-    """`Created at`, `createdAt` and `CREATED_AT` are all `created_at`."""
+    """Normalise a column's name: `Created at`, `createdAt` and `CREATED_AT` give `created_at`."""
     return "_".join(WORD.findall(HUMP.sub(" ", name).casefold()))
 
 
 def unfenced(text: str) -> str:
-    """Only what is inside Markdown fences, if the text opens with one. Lines keep their numbers."""
+    """Keep only what is inside Markdown fences, if the text opens with one. Line numbers stay."""
     lines = text.split("\n")
     first = next((n for n, line in enumerate(lines[:STARTS_WITHIN]) if FENCE.fullmatch(line)), None)
     # After an unclosed quotation mark, it is part of a cell.
@@ -73,7 +73,7 @@ def holds_json(text: str) -> bool:
 
 
 def json_values(text: str) -> Iterator[Record]:
-    """Each item of an array, or each of several values. A line that is not JSON is an `Invalid`."""
+    """Yield each item of an array, or each of several values. A bad line is an `Invalid`."""
     head = text.strip().split("\n", STARTS_WITHIN)[:STARTS_WITHIN]
     whole = (line.startswith("{") and json_or_none(line) for line in head)
     if len(head) > 1 and not head[0].startswith("[") and head[0].strip() != "{" and any(whole):
@@ -121,13 +121,13 @@ def _past_space(text: str, at: int) -> int:
 
 
 def trimmed(text: str) -> str:
-    """Without the empty rows at its end, of which a spreadsheet may write a million."""
+    """Drop the empty rows at the end, of which a spreadsheet may write a million."""
     end = text.find("\n", len(text.rstrip(f"{DELIMITERS} \n")))
     return text if end < 0 else text[: end + 1]
 
 
 def table(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record] | None:
-    """Each row by its columns' names, or an `Invalid`. None if no row passes for the header."""
+    """Return each row by its columns' names, or an `Invalid`. None if there is no header."""
     found, lines = [], io.StringIO(trimmed(text)).readlines()
     for delimiter in DELIMITERS:
         rows = _rows(lines, delimiter)
@@ -137,7 +137,7 @@ def table(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]
             if is_header(header := [column(each) for each in cells]):
                 found.append((header, rows))
                 break
-    return _under(*max(found, key=lambda each: len(each[0]))) if found else None
+    return _records(*max(found, key=lambda each: len(each[0]))) if found else None
 
 
 def _rows(lines: list[str], delimiter: str) -> Rows:
@@ -152,7 +152,7 @@ def _rows(lines: list[str], delimiter: str) -> Rows:
             yield line, Invalid(cause)
 
 
-def _under(header: list[str], rows: Rows) -> Iterator[Record]:
+def _records(header: list[str], rows: Rows) -> Iterator[Record]:
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise Invalid(_("The header has the column %s twice.") % twice[0][:40])
     for line, cells in rows:
@@ -160,10 +160,10 @@ def _under(header: list[str], rows: Rows) -> Iterator[Record]:
             yield line, cells
         elif "".join(cells[len(header) :]).strip():
             yield line, Invalid(_("It has more cells than the header. Put quotes around a cell."))
-        elif "".join(cells).strip() and not _repeats(header, cells):
+        elif "".join(cells).strip() and not _is_header_again(header, cells):
             yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name}
 
 
-def _repeats(header: list[str], cells: list[str]) -> bool:
+def _is_header_again(header: list[str], cells: list[str]) -> bool:
     """Whether the row is the header again, as where two files were joined."""
     return column(cells[0]) == header[0] and [column(each) for each in cells] == header

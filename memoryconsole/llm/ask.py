@@ -32,7 +32,7 @@ class Checked(Generic[T]):
 def extract(
     said: Sequence[Said], *, earlier: Sequence[Said] = (), guidance: str = ""
 ) -> Checked[Statement]:
-    """What the person said that is worth remembering. The model never sees tool output."""
+    """Return what the person said that is worth remembering. The model never sees tool output."""
     if not any(each.role == "user" for each in said):
         return Checked([])
     earlier = [each for each in earlier if each.role != "tool"][-MOST_EARLIER:]
@@ -50,7 +50,7 @@ def extract(
 
 
 def summarise(said: Sequence[Said], sections: Mapping[str, str]) -> Checked[Line]:
-    """Lines in the order of their messages. `sections` says what belongs under each key."""
+    """Return lines in the order of their messages. `sections` says what belongs under each key."""
     if not said or not sections:
         return Checked([])
     data = {
@@ -64,13 +64,13 @@ def summarise(said: Sequence[Said], sections: Mapping[str, str]) -> Checked[Line
 
 
 def compare(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
-    """How each (earlier, later) pair stands, in order."""
+    """Return the relation of each (earlier, later) pair, in order."""
     batches = (pairs[at : at + PAIRS_A_CALL] for at in range(0, len(pairs), PAIRS_A_CALL))
     return [relation for batch in batches for relation in _compare(batch)]
 
 
 def reflect(episodes: Sequence[str]) -> str:
-    """One sentence on the pattern, or "" if there is none or the model's fails the checks."""
+    """Return one sentence on the episodes' pattern, or "" if none passes the checks."""
     if len(episodes) < 2:
         return ""
     data = {"episodes": [clip(each, BRIEF_CHARS) for each in episodes[-MOST_EPISODES:]]}

@@ -1,4 +1,4 @@
-"""Each of the model's answers becomes a value only if the conversation bears it out."""
+"""Checks the model's answers, and drops those that the conversation does not support."""
 
 import re
 from collections.abc import Container, Mapping, Sequence
@@ -28,7 +28,7 @@ def statement(
         return None
     name = one_line(cited.name)
     quote = find_quote(answer["quote"], clean(cited.text))
-    content = _in_voice(answer["content"], name)
+    content = _as_note(answer["content"], name)
     claim = content.removeprefix(name).removeprefix("'s").removeprefix("’s")
     theirs = "\n".join(
         clip(each.text)
@@ -39,7 +39,7 @@ def statement(
         not 0 < len(content) <= SENTENCE_CHARS
         or not grounding.roots(claim) & grounding.roots(quote)
         or dates.is_relative(claim)
-        or not _borne_out(
+        or not _is_supported(
             claim, clean(clip(cited.text)), cited.at.date(), context=f"{name}\n{theirs}"
         )
     ):
@@ -49,7 +49,7 @@ def statement(
         quote=quote,
         content=content,
         kind=Kind(answer["kind"]),
-        importance=_share(answer["importance"]),
+        importance=_from_0_to_1(answer["importance"]),
     )
 
 
@@ -59,21 +59,24 @@ def line(answer: Mapping[str, Any], said: Sequence[Said], sections: Container[st
         not cited
         or answer["section"] not in sections
         or not 0 < len(text) <= SENTENCE_CHARS
-        or not _borne_out(text, clean(f"{cited.name}\n{clip(cited.text)}"), cited.at.date())
+        or not _is_supported(text, clean(f"{cited.name}\n{clip(cited.text)}"), cited.at.date())
     ):
         return None
     return Line(
-        number=cited.number, section=answer["section"], text=text, weight=_share(answer["weight"])
+        number=cited.number,
+        section=answer["section"],
+        text=text,
+        weight=_from_0_to_1(answer["weight"]),
     )
 
 
 def relation(answer: Relation, earlier: str, later: str) -> Relation:
-    """One of two notes that are the same is merged away, so neither may hold a detail alone."""
+    """Turn SAME into UNSURE if either note has a detail of its own, which a merge would lose."""
     if answer != Relation.SAME:
         return answer
     alike = (
-        grounding.keeps_to(earlier, later)
-        and grounding.keeps_to(later, earlier)
+        grounding.adds_no_detail(earlier, later)
+        and grounding.adds_no_detail(later, earlier)
         and (grounding.mostly_from(earlier, later) or grounding.mostly_from(later, earlier))
         and not grounding.reverses(later, earlier)
     )
@@ -81,32 +84,32 @@ def relation(answer: Relation, earlier: str, later: str) -> Relation:
 
 
 def reflection(answer: str, episodes: Sequence[str]) -> str:
-    text, source = _in_voice(answer), "\n".join(episodes)
+    text, source = _as_note(answer), "\n".join(episodes)
     if len(text) > SENTENCE_CHARS or len(SENTENCE.findall(text)) > 1:
         return ""
     claim = dates.without(text, dates.meant(source))
     related = grounding.roots(claim, ignoring=grounding.FILLER) & grounding.roots(source)
-    return text if related and grounding.keeps_to(claim, source) else ""
+    return text if related and grounding.adds_no_detail(claim, source) else ""
 
 
 def _cited(answer: Mapping[str, Any], said: Sequence[Said]) -> Said | None:
     return next((each for each in said if each.number == answer["number"]), None)
 
 
-def _borne_out(claim: str, source: str, day: date, context: str = "") -> bool:
-    """The context can say what "it" and "there" are, but supplies no number or identifier."""
+def _is_supported(claim: str, source: str, day: date, context: str = "") -> bool:
+    """Whether the source supports the claim. The context may supply names, but not numbers."""
     known = dates.meant(source, day)
     undated = dates.without(claim, known)
     return (
         dates.are_known(claim, known)
-        and grounding.keeps_to(undated, source, names=context)
+        and grounding.adds_no_detail(undated, source, names=context)
         and grounding.mostly_from(undated, f"{source}\n{context}")
         and not grounding.reverses(undated, source)
     )
 
 
-def _in_voice(text: str, name: str = "") -> str:
-    """As "Lives in Dublin" or "Ana lives in Dublin"; empty if it cannot safely be put so."""
+def _as_note(text: str, name: str = "") -> str:
+    """Reword as "Lives in Dublin" or "Ana lives in Dublin". Return "" if that is not safe."""
     text = one_line(text).removesuffix(".")
     if stand_in := STAND_IN.match(text):
         rest = text[stand_in.end() :]
@@ -125,5 +128,5 @@ def _in_voice(text: str, name: str = "") -> str:
     return f"{name} {text[0].lower()}{text[1:]}" if grounding.begins_with_verb(text) else ""
 
 
-def _share(value: float) -> float:
+def _from_0_to_1(value: float) -> float:
     return float(min(max(value, 0), 1))

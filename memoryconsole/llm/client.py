@@ -28,7 +28,7 @@ class Cause(models.TextChoices):
 
 
 class Failure(Exception):
-    """Holds nothing of the prompt or the answer, so it is safe to log and to show."""
+    """A failed call. It holds nothing of the prompt or the answer, so it is safe to log or show."""
 
     def __init__(self, cause: Cause, retry_after: float | None = None) -> None:
         super().__init__(cause.value)
@@ -46,7 +46,7 @@ class Model:
 
     @property
     def provider(self) -> str:
-        """The host that receives people's words."""
+        """Return the host that receives people's words."""
         return urlsplit(self.url).hostname or ""
 
 
@@ -65,12 +65,12 @@ def configured() -> Model | None:
 
 
 def chat(messages: Sequence[dict[str, str]]) -> str:
-    """The reply to messages that each have a role (system, user or assistant) and content."""
+    """Return the reply to messages, each with a role (system, user or assistant) and content."""
     return clip(_complete(messages, None), REPLY_CHARS)
 
 
 def structured(instructions: str, data: object, schema: schemas.Schema) -> dict[str, Any]:
-    """An answer of the schema's shape. What it says is still the caller's to check."""
+    """Return an answer of the schema's shape. The caller must still check what it says."""
     messages = [
         {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(data, ensure_ascii=False)},

@@ -33,20 +33,20 @@ YEARLESS = [_words(rf"{DAY} (?:of )?{MONTH}"), _words(rf"{MONTH}(?: {DAY})?")]
 
 
 def without(text: str, known: set[Period]) -> str:
-    """The text less the known dates. Any other date stays, to be judged by its numbers."""
+    """Remove the known dates from the text. Any other date stays, to be judged by its numbers."""
     for pattern in ABSOLUTE:
         text = pattern.sub(lambda found: ";" if _period(found) in known else found[0], text)
     return text
 
 
 def are_known(text: str, known: set[Period]) -> bool:
-    """No full date is put together from a day here and a month there."""
+    """Whether each written-out date is known whole, and not pieced together from several."""
     periods = (_period(found) for pattern in ABSOLUTE[1:3] for found in pattern.finditer(text))
     return all(period in known for period in periods)
 
 
 def meant(text: str, today: date | None = None) -> set[Period]:
-    """Every date that the text gives or implies, with the month and year that hold it."""
+    """Return every date that the text gives or implies, with the month and year that hold it."""
     periods = [_period(found) for pattern in ABSOLUTE for found in pattern.finditer(text)]
     if today:
         for pattern in ABSOLUTE:

@@ -1,4 +1,4 @@
-"""Whether a model's sentence keeps to its source. When in doubt, it does not."""
+"""Tests of whether a model's sentence keeps to its source. When in doubt, they fail."""
 
 import re
 import unicodedata
@@ -55,8 +55,8 @@ VERB_SHAPED = re.compile(rf"[A-Z][a-z]+(?:s|ed|ing) (?!(?:{'|'.join(sorted(VERBS
 CLAUSE_END = re.compile(r"[.!?;,:]\s|\n|\b(?:and|but|because|so|though|although)\b")
 
 
-def keeps_to(claim: str, source: str, *, names: str = "") -> bool:
-    """Each number and identifier is in the source, and each name there or among `names`."""
+def adds_no_detail(claim: str, source: str, *, names: str = "") -> bool:
+    """Whether each number and identifier is in the source, and each name there or in `names`."""
     # "One" is as often a pronoun as a number.
     claimed = _figures(re.sub(r"(?i)\bone\b", "", claim))
     # Someone who wrote "A-1042" or "5 kg" has also said "1042" and "kg".
@@ -71,7 +71,7 @@ def mostly_from(claim: str, source: str) -> bool:
 
 
 def roots(text: str, ignoring: Container[str] = ()) -> set[str]:
-    """How words begin. The stemmer knows only English, and parts "allergy" from "allergic"."""
+    """Return each term's first four letters, since the stemmer parts "allergy" from "allergic"."""
     return {term[:4] for term in terms(DIGITS.sub(r" \g<0> ", text)) if term not in ignoring}
 
 
@@ -104,7 +104,7 @@ def _figures(text: str) -> set[str]:
 
 
 def _names(claim: str, source: str) -> set[str]:
-    """Capitalised words, less those that seem to be so only because they open a sentence."""
+    """Return the capitalised words, except those that seem only to open a sentence."""
     ordinary = roots(" ".join(word for word in source.split() if word.islower()))
     stems = terms(source).keys() | FILLER
     found = set()

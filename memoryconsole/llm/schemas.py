@@ -53,7 +53,7 @@ def choices(keys: Iterable[str], options: Iterable[str]) -> Schema:
 
 
 def fits(value: Any, schema: Schema) -> bool:
-    """Checks fields and types. A value outside an enum spoils one item, not the whole answer."""
+    """Check fields and types, but not enums: a wrong value there spoils only its own item."""
     match schema["type"]:
         case "object":
             fields = schema["properties"].items()

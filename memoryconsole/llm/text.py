@@ -19,7 +19,7 @@ def one_line(text: str) -> str:
 
 
 def clip(text: str, limit: int = MESSAGE_CHARS) -> str:
-    """Keeps both ends: after a long paste, the point often comes last."""
+    """Shorten a text, keeping both ends: after a long paste, the point often comes last."""
     if len(text) <= limit:
         return text
     half = (limit - len(GAP)) // 2
@@ -27,7 +27,7 @@ def clip(text: str, limit: int = MESSAGE_CHARS) -> str:
 
 
 def find_quote(quote: str, message: str) -> str:
-    """The message's own words for a quote, whatever its spacing, case and quotation marks."""
+    """Return a quote as the message has it, whatever its spacing, case and quotation marks."""
     words = clean(quote).translate(STRAIGHT_QUOTES).split()
     # Never part of a word: "I can" is not in "I can't", nor "5 cats" in "15 cats".
     edge = "[0-9a-zà-ɏ]"

@@ -15,7 +15,7 @@ def note() -> None:
 
 
 def of(subject: Subject) -> set[str]:
-    """Each that was in use at any time since they came, as re-embedding sends all there is."""
+    """Return each host in use since the subject came, as re-embedding sends all that is stored."""
     hosts = Host.objects.all()
     if not subject.merged_ids:  # or some of their data is older than they are
         hosts = hosts.filter(Q(left_at=None) | Q(left_at__gte=subject.created_at))

@@ -58,7 +58,7 @@ def notice_everywhere() -> None:
 
 
 def notice() -> None:
-    """Start, if the tenant has vectors that another embedder made."""
+    """Start re-embedding, if the tenant has vectors that another embedder made."""
     if not embedder.name() or Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.REEMBED):
         return
     recent = Progress.objects.filter(checked_at__gt=timezone.now() - RECHECK_AFTER)

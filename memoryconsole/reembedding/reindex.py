@@ -44,7 +44,7 @@ def notice_everywhere() -> None:
 
 
 def notice() -> None:
-    """Start, if the tenant has rows that an older version indexed."""
+    """Start re-indexing, if the tenant has rows that an older version indexed."""
     under_way = Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.REINDEX)
     if not under_way and (outdated_memories().exists() or outdated_messages().exists()):
         queue.enqueue(kinds.REINDEX)
@@ -71,5 +71,5 @@ def step(job: Job) -> bool:
 
 
 def _batch(rows: QuerySet[Any]) -> list[Any]:
-    """Read under the owner's lock, so it holds no text that has since been deleted or corrected."""
+    """Read a batch. Call under the owner's lock, so that it holds no deleted or corrected text."""
     return list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"])[:BATCH])

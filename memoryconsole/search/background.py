@@ -27,7 +27,7 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def _start(work: Callable[[], T]) -> Future[T]:
-    """In the caller's context, so that what it logs has the request's id."""
+    """Run it on the pool in the caller's context, so that what it logs has the request's id."""
     return _pool().submit(copy_context().run, work)
 
 
@@ -53,7 +53,7 @@ class Feed:
         return self
 
     def __exit__(self, *error: object) -> None:
-        """A request that fails leaves no more work behind than has been started."""
+        """Drop the texts that have not been started, so that a failed request leaves no backlog."""
         with self._lock:
             self._waiting.clear()
 
@@ -70,7 +70,7 @@ class Feed:
             self._work.result()
 
     def get(self, text: str) -> Vector | None:
-        """None if it was never added, the time ran out, or the embedder failed."""
+        """Return the vector, or None if the text was never added, timed out or failed."""
         self.wait()
         return self._vectors.get(text)
 

@@ -18,7 +18,7 @@ def encode(vector: Any) -> bytes:
 
 
 def decode(joined: bytes, count: int) -> Array:
-    """From that many codes end to end, to vectors of length 1."""
+    """Turn that many codes, joined end to end, into vectors of length 1."""
     vectors = np.frombuffer(joined, np.int8).reshape(count, -1).astype(np.float32)
     vectors *= (np.einsum("ij,ij->i", vectors, vectors) ** -0.5)[:, None]
     return vectors
@@ -37,7 +37,7 @@ class BitsField(models.Field):
 
 
 def signs_field() -> models.GeneratedField:
-    """Small enough to lie in an index, so that a large scope is scanned without its table."""
+    """Return a column of signs. It fits an index, so a large scope is scanned without its table."""
     signs = models.Func("vector", function="binary_quantize", output_field=BitsField())
     return models.GeneratedField(expression=signs, output_field=BitsField(), db_persist=True)
 

@@ -18,7 +18,7 @@ MANY, MOST_IN_COMMON = 30, 0.35
 
 
 def share_lost(vectors: Array) -> Array:
-    """For vectors in order of rank, the share of its score that each loses to better ones."""
+    """Return the share of its score that each vector, in order of rank, loses to better ones."""
     count = len(vectors)
     cosines = np.tril(vectors @ vectors.T, -1)
     common = 0.0

@@ -57,7 +57,7 @@ def _current() -> Embedder:
 
 
 def name() -> str:
-    """What is stored with each vector. Only vectors with the same name may be compared.
+    """Return the name stored with each vector. Only vectors with the same name may be compared.
 
     It is empty, and so matches no vector, while a folder's model is missing.
     """
@@ -65,12 +65,12 @@ def name() -> str:
 
 
 def label() -> str:
-    """What to call it, for people."""
+    """Return the name to show to people."""
     return _current().label
 
 
 def provider() -> str:
-    """The host that receives people's words. Empty for a model in this process."""
+    """Return the host that receives people's words, or "" for a model in this process."""
     return _current().provider
 
 
@@ -92,7 +92,7 @@ def check() -> None:
 def embed(
     texts: Sequence[str], *, query: bool = False, seconds: float | None = None
 ) -> list[Vector]:
-    """Some models embed a question differently from what answers it, so say if it is a `query`."""
+    """Return a vector for each text. Some models embed a `query` differently."""
     return _embed(_current(), texts, seconds, query=query) if texts else []
 
 

@@ -64,7 +64,7 @@ LONGEST_FRAGMENT = 2
 
 
 def of(text: str, written: Sequence[str], topics: Sequence[str]) -> Intent:
-    """`written` are its words, and `topics` the stems of those that say what it is about."""
+    """Return the intent. `written` are all the words, and `topics` the main ones' stems."""
     if ADVICE.search(text.lower()):
         return Intent.ADVICE
     broad = not topics or not CATEGORIES.isdisjoint(topics)

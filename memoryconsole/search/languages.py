@@ -84,7 +84,7 @@ def _fits(word: str) -> tuple[str, ...]:
 
 
 def votes(words: Iterable[str]) -> Counter[str]:
-    """How many different words, in lower case, point to each language."""
+    """Count how many different words, in lower case, point to each language."""
     return Counter(chain.from_iterable(map(_fits, set(words))))
 
 
@@ -94,7 +94,7 @@ def is_english(clues: Counter[str]) -> bool:
 
 
 def likely(clues: Counter[str]) -> tuple[str, ...]:
-    """The languages other than English to stem by. The fewer the clues, the more there are."""
+    """Return the languages besides English to stem by. The fewer the clues, the more there are."""
     if is_english(clues):
         return ()
     best = max(clues.values(), default=0)
@@ -104,7 +104,7 @@ def likely(clues: Counter[str]) -> tuple[str, ...]:
 
 
 def little_words(clues: Counter[str]) -> frozenset[str]:
-    """Those of the language that the text is clearly in, if there is one besides English."""
+    """Return the little words of the text's language, if that is clear and is not English."""
     best = max(clues.values(), default=0)
     if best <= max(clues[ENGLISH], 1):
         return frozenset()

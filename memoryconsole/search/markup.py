@@ -6,5 +6,5 @@ ESCAPES = str.maketrans(
 
 
 def escaped(text: str) -> str:
-    """For text that goes between tags in a prompt."""
+    """Escape angle brackets, for text that goes between tags in a prompt."""
     return text.translate(ESCAPES)

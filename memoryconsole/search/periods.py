@@ -78,7 +78,7 @@ class Period(NamedTuple):
 
 
 def named(text: str, now: datetime) -> tuple[Period, ...]:
-    """Days begin in the time zone of `now`."""
+    """Return the periods that the text names. Days begin in the time zone of `now`."""
     text = " ".join(text.lower().split())
     if not DIGIT.search(text) and CUES.isdisjoint(LETTERS.findall(text)):
         return ()
@@ -98,7 +98,7 @@ def named(text: str, now: datetime) -> tuple[Period, ...]:
 
 
 def _dates(text: str) -> Iterator[tuple[int, int, int]]:
-    """Year, month and day, with 0 for what is not given."""
+    """Yield each date's year, month and day, with 0 for what is not given."""
     years = set()
     for match in NUMERIC.finditer(text):
         year, month, day = (int(part or 0) for part in match.groups()[0 if match[1] else 3 :][:3])

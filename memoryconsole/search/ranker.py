@@ -76,7 +76,7 @@ MANNER = np.array(
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each array is in the order of the rows."""
+    """The rows' scores. Each array is in the order of the rows."""
 
     # From 0 to 1.
     total: Array
@@ -86,7 +86,7 @@ class Ranking:
     relevant: Array
 
     def best(self, limit: int | None = None) -> Array:
-        """The indexes of the relevant rows, best first. Ties keep the order of the rows."""
+        """Return the indexes of the relevant rows, best first. Ties keep the order of the rows."""
         passed = self.relevant.nonzero()[0]
         if limit and limit < len(passed):
             totals = self.total[passed]
@@ -116,7 +116,9 @@ def rank(
         relevant |= signals["date"] > 0.5
     if isinstance(rows, Messages):
         context, plausible = _context(rows, matches, meaning, plausible)
-        signals |= context | _manner(query, rows, named) | {"recency": _recency(query, rows.at)}
+        signals |= (
+            context | _message_signals(query, rows, named) | {"recency": _recency(query, rows.at)}
+        )
         if named and not matches.has_topic:
             relevant |= signals["speaker"] > 0
     elif isinstance(rows, Memories):
@@ -136,7 +138,7 @@ def rank(
 
 
 def _meaning(rows: Rows, statistics: Statistics, keywords: Array) -> Array:
-    """The cosine once the scope's mean vector, which is what all its rows share, is taken off."""
+    """Return the cosines after taking off the scope's mean vector, which all its rows share."""
     share = MOST_CENTRED * statistics.documents / (statistics.documents + HALF_CENTRED_AT)
     mean = share * share * float(statistics.mean_to_mean)
     query = share * float(statistics.query_to_mean)
@@ -167,7 +169,7 @@ def _recency(query: Query, since: Array) -> Array:
 def _context(
     rows: Messages, matches: Matches, meaning: Array, plausible: Array
 ) -> tuple[dict[str, Array], Array]:
-    """What a turn takes from those around it, which includes being plausible."""
+    """Return the signals that turns take from their neighbours, and which turns are plausible."""
     turns = Turns(rows)
     own = matches.score + meaning
     asked = own * _has(rows, Trait.ENDS_ASKING)
@@ -184,7 +186,7 @@ def _context(
     return signals, near_plausible.take(turns.slot) > 0
 
 
-def _manner(query: Query, rows: Messages, named: list[int]) -> dict[str, Array]:
+def _message_signals(query: Query, rows: Messages, named: list[int]) -> dict[str, Array]:
     length = rows.length.astype(np.float32)
     fullness = np.minimum(length / FULL_TURN, LONG_TURN / np.maximum(length, LONG_TURN))
     signals: dict[str, Array] = {"substance": MANNER.take(rows.traits) + fullness / 4}
@@ -206,7 +208,7 @@ def _has(rows: Messages, trait: Trait) -> Array:
 
 
 def _is_named(query: Query, name: str) -> bool:
-    """Part of a name needs its capital: "my support group" does not name Support Bot."""
+    """Whether the query names a speaker. Part of a name counts only with its capital letter."""
     parts = _name_words(name)
     found = parts & query.written
     return bool(found) and (found == parts or any(part.title() in query.text for part in found))

@@ -33,7 +33,7 @@ def bar(intent: Intent, documents: int, threshold: float) -> float:
 
 
 def convincing(cosine: Array, matches: Matches, bar: float) -> Array:
-    """The rows that would be returned whatever else was."""
+    """Return which rows are relevant in themselves, whatever else is found."""
     likeness = cosine + WORDS_WORTH * matches.share * matches.share
     # With no vector to say otherwise, any shared word will do.
     enough = np.where(np.isnan(cosine), matches.telling, likeness >= bar)

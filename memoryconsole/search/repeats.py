@@ -16,17 +16,17 @@ LETTER_A = re.compile(r"(?<=\w )A\b")
 
 
 def repeats(texts: Sequence[str]) -> list[int | None]:
-    """For each text, the index of the earlier one that it repeats, if any.
+    """Return, for each text, the index of the earlier one that it repeats, or None.
 
     Texts repeat when they have the same words in the same order, apart from case, punctuation
     and padding.
     """
     first: dict[tuple[str, ...], int] = {}
-    earliest = [first.setdefault(_gist(text), index) for index, text in enumerate(texts)]
+    earliest = [first.setdefault(_essential_words(text), index) for index, text in enumerate(texts)]
     return [None if found == index else found for index, found in enumerate(earliest)]
 
 
-def _gist(text: str) -> tuple[str, ...]:
+def _essential_words(text: str) -> tuple[str, ...]:
     marked = LETTER_A.sub("'A'", text) if " A" in text else text
     words = [word.rstrip(PUNCTUATION) for word in marked.casefold().replace("’", "'").split()]
     return tuple([word for word in words if word and word not in PADDING]) or (text,)

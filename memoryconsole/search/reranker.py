@@ -59,7 +59,7 @@ def warm_up() -> None:
 
 
 def scores(query: str, texts: Sequence[str]) -> Array:
-    """Higher is better, on a scale of the model's own."""
+    """Score each text against the query. Higher is better, on a scale of the model's own."""
     try:
         with _loading:
             model = _load(settings.RERANKER)
@@ -70,7 +70,7 @@ def scores(query: str, texts: Sequence[str]) -> Array:
 
 
 def rerank(query: str, texts: Sequence[str], totals: Array) -> Array:
-    """New totals for results that come best first. If it is off or fails, they are unchanged."""
+    """Return new totals for results that come best first. If it is off or fails, the old ones."""
     head = min(len(texts), DEPTH)
     if not is_on() or head < 2:
         return totals

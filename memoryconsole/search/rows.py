@@ -47,7 +47,7 @@ class Messages(Rows):
 
 @dataclass(frozen=True, kw_only=True)
 class Statistics:
-    """Of the whole scope, of which the rows may be a shortlist."""
+    """Figures for the whole scope, of which the rows may be a shortlist."""
 
     documents: int
     mean_length: float

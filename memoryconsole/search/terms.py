@@ -46,7 +46,7 @@ def terms(text: str) -> Counter[str]:
 
 
 def index_terms(text: str) -> Counter[str]:
-    """The terms to store. A text's length, for ranking, is still `terms(text).total()`."""
+    """Count the terms to store. A text's length, for ranking, is still `terms(text).total()`."""
     found = words(text)
     clues = languages.votes(found)
     clueless = not clues and len(found) > MOST_WORDS_WITHOUT_A_CLUE
@@ -60,7 +60,7 @@ def index_terms(text: str) -> Counter[str]:
 
 
 def words(text: str) -> list[str]:
-    """In order and in lower case, with their accents."""
+    """Return the words in order and in lower case, with their accents."""
     if text.isascii():
         return ASCII_WORD.findall(text.lower())
     found: list[str] = []
@@ -70,7 +70,7 @@ def words(text: str) -> list[str]:
 
 
 def identifiers(text: str) -> list[str]:
-    """Ticket numbers, error codes, versions and addresses, each as one term."""
+    """Return the ticket numbers, error codes, versions and addresses, each as one term."""
     if not CODE_SIGN.search(text):
         return []
     found = []
@@ -91,7 +91,7 @@ def stem(word: str) -> str:
 
 
 def other_stems(word: str, names: tuple[str, ...]) -> tuple[str, ...]:
-    """What these languages make of a Latin word, where that differs from its `stem`."""
+    """Return these languages' stems of a Latin word, where they differ from its `stem`."""
     if not word.isalpha() or word[0] > "\u024f":
         return ()
     guesses = {_stemmer(name).stem_word(word) for name in names} - {word}

@@ -33,14 +33,14 @@ class Turns:
         self._row[slots] = order
 
     def spread(self, *blocks: Array) -> Array:
-        """Lines with a column for each row become lines with a column for each slot."""
+        """Turn lines with a column for each row into lines with a column for each slot."""
         lines = np.zeros((sum(map(len, blocks)), len(self.slot) + 1), np.float32)
         np.concatenate(blocks, out=lines[:, :-1])
         return lines.take(self._row, axis=1)
 
 
 def best_nearby(lines: Array, shares: dict[int, float]) -> Array:
-    """For each slot, the greatest of its own value and its share of each neighbour's."""
+    """Return, for each slot, the greatest of its own value and its share of each neighbour's."""
     best = lines.copy()
     flat, inner = lines.ravel(), best.ravel()[REACH:-REACH]
     for step, share in shares.items():
@@ -50,7 +50,7 @@ def best_nearby(lines: Array, shares: dict[int, float]) -> Array:
 
 
 def sum_nearby(lines: Array) -> Array:
-    """For each slot, the sum over the nine slots of its passage: three sums of three."""
+    """Return, for each slot, the sum over the nine slots of its passage: three sums of three."""
     flat = lines.ravel()
     threes = flat[:-2] + flat[1:-1] + flat[2:]
     total = np.zeros(lines.shape, np.float32)

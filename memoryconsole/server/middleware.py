@@ -25,7 +25,7 @@ def is_for_programs(request: HttpRequest) -> bool:
 
 
 def require_ledger(get_response: View) -> View:
-    """Nothing is served from a database that could still hold what someone withdrew."""
+    """Refuse to serve while the database could still hold what someone withdrew."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         wants_json = is_for_programs(request)
@@ -46,7 +46,7 @@ def require_ledger(get_response: View) -> View:
 
 
 def straight_to_api(get_response: View) -> View:
-    """The API has no cookies, sessions or forms, so it is spared the middleware for them."""
+    """Call the API's views directly, past the middleware for cookies, sessions and forms."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(KEYED):

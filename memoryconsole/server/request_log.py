@@ -46,7 +46,7 @@ def _log(request: HttpRequest, status: int, seconds: float) -> None:
 
 
 def _route(request: HttpRequest) -> str:
-    """The pattern and never the path, which can hold a token or a subject's id."""
+    """Return the URL's pattern. Never its path, which can hold a token or a subject's id."""
     if request.path_info.startswith(settings.STATIC_URL):
         return f"{settings.STATIC_URL}<file>"
     try:

@@ -15,7 +15,7 @@ def seconds(name: str, default: float) -> float:
 
 
 def service_url(name: str, *schemes: str, example: str) -> str:
-    """Empty if it is not set. The error never quotes it, since it may hold a password."""
+    """Return the URL in a variable, or "". The error never quotes it, as it may hold a password."""
     url = env(name, "").strip()
     with suppress(ValueError):
         parts = urlsplit(url)
@@ -28,7 +28,7 @@ def service_url(name: str, *schemes: str, example: str) -> str:
 
 
 def is_web_address(url: str) -> bool:
-    """With no password or query."""
+    """Whether it is an http or https URL with no password or query."""
     with suppress(ValueError):
         parts = urlsplit(url)
         plain = url.isascii() and url.isprintable() and not set(url) & set("@?# ")

@@ -60,7 +60,7 @@ class Actor:
 
     @property
     def only_subject(self) -> Subject | None:
-        """The one subject that this actor is confined to, if it is confined."""
+        """Return the one subject that this actor is confined to, if any."""
         return self.key.subject if self.key else self.person
 
     @property
@@ -70,7 +70,7 @@ class Actor:
 
     @property
     def obeys_switches(self) -> bool:
-        """Whether "use what you know" limits plain reads too. The host application still sees."""
+        """Whether a person's switches limit its plain reads too. The host application is exempt."""
         return bool(self.key) and not self.can(Permission.LINK) and not self.can(Permission.PRIVACY)
 
     def can(self, permission: Permission) -> bool:
@@ -90,7 +90,7 @@ class Actor:
             raise Forbidden(f"This needs the `{permission}` permission.")
 
     def require_role(self, *roles: Role) -> Member:
-        """Keys never approve: only a signed-in member passes this."""
+        """Return the member, who must have one of the roles. So a key can never approve."""
         if self.member is None or not self.has_role(*roles):
             raise Forbidden("This needs a member with another role.")
         return self.member
@@ -100,6 +100,6 @@ class Actor:
             self.require(Permission.PRIVACY)
 
     def require_person(self) -> None:
-        """For choices that are the person's own. `link` can sign in as them, so it counts."""
+        """Require the person themselves, or a key with `link`, which can sign in as them."""
         if not self.person:
             self.require(Permission.LINK)

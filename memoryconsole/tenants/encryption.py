@@ -1,4 +1,4 @@
-"""Secrets that must be read back, kept so that a copy of the database alone does not give them."""
+"""Encrypts secrets that must be read back, so that a copy of the database does not reveal them."""
 
 from base64 import urlsafe_b64encode
 

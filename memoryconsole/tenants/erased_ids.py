@@ -1,4 +1,4 @@
-"""What stands between an erased person and being stored again."""
+"""Digests of erased people's ids, which keep those people from being stored again."""
 
 from datetime import datetime
 
@@ -33,7 +33,7 @@ def find(external_id: str) -> Fence | None:
 
 
 def admit(external_id: str) -> datetime | None:
-    """Call before making a subject. Returns when one with this id was last erased, if ever."""
+    """Raise if a subject may not be made with this id. Return when it was last erased, if ever."""
     fence = find(external_id)
     if fence is None:
         return None

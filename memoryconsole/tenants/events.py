@@ -1,4 +1,4 @@
-"""Telling those who keep a copy what has changed. `webhooks/` listens, and sends it on."""
+"""Announces changes to those who keep a copy. `webhooks/` listens, and sends them on."""
 
 import uuid
 from collections.abc import Iterable
@@ -40,11 +40,10 @@ def announce(
     messages: Iterable[uuid.UUID] | None = None,
     **details: object,
 ) -> None:
-    """Call in the change's transaction, with internal ids, numbers and codes only.
+    """Announce a change, inside its transaction, with internal ids, numbers and codes only.
 
-    A detail named `subject` is a subject's internal id, or None.
-
-    A tenant with no endpoint pays nothing, so give ids that need a query as a lazy queryset.
+    A detail named `subject` is a subject's internal id, or None. A tenant with no endpoint pays
+    nothing, so give ids that need a query as a lazy queryset.
     """
     if actor.tenant.has_webhooks:
         given = {"memories": memories, "messages": messages}

@@ -22,7 +22,7 @@ def path() -> str:
 
 
 def is_open(token: str) -> bool:
-    """The first tenant is what spends it."""
+    """Whether the link is valid and there is no tenant yet."""
     try:
         signing.loads(token.replace(".", ":"), salt=SALT, max_age=LIFETIME)
     except signing.BadSignature:

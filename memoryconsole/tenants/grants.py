@@ -47,7 +47,7 @@ class Settings:
         return min(self._by_name.get(each, Access.WRITE) for each in names)
 
     def shutting_out(self) -> Q:
-        """Match the scopes in which it has no access."""
+        """Match the scopes to which the agent has no access."""
         names = [name for name, access in self._by_name.items() if access == Access.NONE]
         return Q(name__in=names) | Q(In(wildcard_name(F("name")), names))
 

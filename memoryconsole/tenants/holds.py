@@ -44,7 +44,7 @@ def place(actor: Actor, hold: Hold) -> Hold:
 
 @transaction.atomic
 def review(actor: Actor, hold_id: uuid.UUID, *, review_on: date) -> None:
-    """Say that it is still needed, and when to look again."""
+    """Record that the hold is still needed, and when to look again."""
     hold = _lock(actor, hold_id)
     hold.review_on = review_on
     hold.save(update_fields=["review_on"])

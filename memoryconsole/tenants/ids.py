@@ -12,17 +12,17 @@ LASTING_CHARS = 18
 
 
 def lasting(id: uuid.UUID) -> str:
-    """Salt a digest or a draw with this, never the whole id, and it holds in an imported copy."""
+    """Return the half that an import keeps. Salt digests and draws with it, never the whole id."""
     return str(id)[:LASTING_CHARS]
 
 
 def new_shift() -> int:
-    """Never zero, and clear of the two bits that give a UUID's variant."""
+    """Draw a shift that is not zero, and leaves alone the two bits of a UUID's variant."""
     return 1 + secrets.randbelow(2**62 - 1)
 
 
 def shifted(id: uuid.UUID, shift: int) -> uuid.UUID:
-    """Shifting twice by the same number gives the id back."""
+    """Return the id as shifted. Shifting twice by the same number gives it back."""
     return uuid.UUID(int=id.int ^ shift)
 
 

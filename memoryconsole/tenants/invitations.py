@@ -29,7 +29,7 @@ LIFETIME = timedelta(days=7)
 
 
 def live() -> QuerySet[Invitation]:
-    """One ends with its sender's role, or an admin could leave themselves a way back."""
+    """Return the usable ones. Each ends with its sender's role, so no admin keeps a way back."""
     return Invitation.objects.filter(
         expires_at__gt=Now(),
         invited_by__roles__contains=[Role.ADMIN],
@@ -39,7 +39,7 @@ def live() -> QuerySet[Invitation]:
 
 
 def find(token: str) -> Invitation | None:
-    """Call inside the tenant that the token names."""
+    """Return the live invitation with this token. Call inside the tenant that the token names."""
     return live().filter(digest=tokens.digest(token)).select_related("invited_by__user").first()
 
 
@@ -87,7 +87,7 @@ def _issue(
 
 
 def send(invitation: Invitation, url: str) -> bool:
-    """At once and not by a job, which would have to keep the link. Return whether it went."""
+    """Email the link, and return whether it went. Not by a job, which would have to store it."""
     if not settings.EMAIL_HOST:
         return False
     subject = _("Your invitation to %(name)s") % {"name": invitation.tenant.name}
@@ -110,7 +110,7 @@ def is_claimable(invitation: Invitation) -> bool:
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> Member:
-    """For someone who has signed in to the invited login with that login's own credentials."""
+    """Join with an existing login, to which the user has signed in with its own credentials."""
     if user.email != invitation.email:
         raise Forbidden(_("This invitation is for another address."))
     return _join(invitation, "")
@@ -118,9 +118,9 @@ def accept(invitation: Invitation, user: User) -> Member:
 
 @transaction.atomic
 def claim(invitation: Invitation, *, name: str, password: str | None = None) -> Member:
-    """For a newcomer, who chooses a password or comes through the tenant's provider.
+    """Join as a newcomer, who chooses a password or comes through the tenant's provider.
 
-    Never for a login that is in use: someone else may have set it up under this address.
+    A login that is in use is refused: someone else may have set it up under this address.
     """
     list(User.objects.select_for_update(no_key=True).filter(email=invitation.email))
     if not is_claimable(invitation):

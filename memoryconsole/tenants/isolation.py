@@ -78,7 +78,7 @@ def tenant_scope(
 
 @contextmanager
 def as_nobody() -> Iterator[None]:
-    """To Django alone, be a tenant that does not exist. The isolation probe tests this wall so."""
+    """Enter a tenant that does not exist, in Django alone, so that a probe can test this wall."""
     token = _entered.set(uuid.uuid4())
     try:
         yield
@@ -102,7 +102,7 @@ class TenantManager(models.Manager[M]):
 
 
 class TenantKey(models.ForeignKey["Tenant"]):
-    """Fills itself in on saving. A `default` would also be called by migrations."""
+    """A foreign key that fills itself in on saving. Migrations would also call a `default`."""
 
     def pre_save(self, model_instance: models.Model, add: bool) -> uuid.UUID:
         setattr(model_instance, self.attname, current_tenant_id())

@@ -126,7 +126,7 @@ def all_keys() -> QuerySet[Key]:
 
 
 def agents_keys() -> QuerySet[Key]:
-    """Without people's own, of which there can be as many as there are people."""
+    """Return all keys except people's own, which can be as many as the people."""
     return all_keys().filter(personal=False)
 
 
@@ -142,7 +142,7 @@ def live_keys() -> QuerySet[Key]:
 
 
 def stand_in(actor: Actor, agent: Agent) -> Actor:
-    """For staff to read as an agent would, with all that its live keys are granted."""
+    """Return an actor with which staff can read as an agent, with all its live keys' scopes."""
     if actor.key or actor.person:
         raise Forbidden("Only staff may ask as an agent.")
     reaches = live_keys().filter(agent=agent).values_list("scopes", "shared_only")
@@ -156,7 +156,7 @@ def stand_in(actor: Actor, agent: Agent) -> Actor:
 
 
 def authenticate(token: str) -> Actor | None:
-    """Call inside the tenant that the token names."""
+    """Return the actor of a live key. Call inside the tenant that the token names."""
     key = live_keys().select_related("tenant").filter(digest=tokens.digest(token)).first()
     if key is None or key.tenant.fenced_at:
         return None

@@ -59,7 +59,7 @@ def take(
     external_ids: Iterable[str] = (),
     ids: Iterable[uuid.UUID | None] = (),
 ) -> tuple[dict[str, Scope], dict[str, Subject]]:
-    """Lock the shared scopes and subjects that exist. Returns them by name and by external id."""
+    """Lock the shared scopes and subjects that exist. Return them by name and by external id."""
     asked = _Wanted(set(shared), set(external_ids), {str(id) for id in ids if id})
     if not (asked.shared or asked.external_ids or asked.ids):
         return {}, {}

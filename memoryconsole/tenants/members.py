@@ -40,7 +40,7 @@ def of_tenant(tenant: Tenant) -> QuerySet[Member]:
 
 
 def with_role(tenant: Tenant, *roles: Role) -> QuerySet[Member]:
-    """Those who hold any of these, and can sign in."""
+    """Return the members who hold any of these roles and can sign in."""
     return of_tenant(tenant).filter(roles__overlap=list(roles), user__is_active=True)
 
 
@@ -83,7 +83,7 @@ def save_member(
 def change_member(
     actor: Actor, member_id: uuid.UUID, *, roles: Sequence[str], subject: str = ""
 ) -> None:
-    """Set their roles. A subject is given once: taking it away is a removal."""
+    """Set a member's roles, and their subject if they have none. Only removal takes it away."""
     member = _locked(actor, member_id)
     if Role.ADMIN not in roles:
         _require_another_admin(member)
@@ -138,7 +138,7 @@ def end(member: Member) -> None:
 
 @transaction.atomic
 def reset_sign_in(actor: Actor, member_id: uuid.UUID) -> Member:
-    """For a lost password or second factor. They get back in by invitation."""
+    """Wipe a member's password and second factors. They get back in by invitation."""
     member = _locked(actor, member_id)
     if member == actor.member:
         raise WrongState(_("Change your own sign-in on your account page."))

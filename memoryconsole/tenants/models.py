@@ -77,7 +77,7 @@ class Tenant(models.Model):
 
 
 class Logo(TenantModel):
-    """Apart from Tenant, which every request loads."""
+    """A tenant's logo, kept apart from Tenant, which every request loads."""
 
     image = models.BinaryField()
 
@@ -218,7 +218,7 @@ REMOVED = models.Q(roles=[], subject=None)
 
 
 class Member(models.Model):
-    """Outside row-level security, because it is how a login finds its tenants."""
+    """A login's roles in a tenant. Outside row-level security, so that it can find its tenants."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="members")
@@ -279,7 +279,7 @@ class StatedReason(TenantModel):
 
 
 class Session(AbstractBaseSession):
-    """With no constraints, so that saving one never fails on a person who has just gone."""
+    """A session and its owner. With no constraints, so that saving never fails after an erasure."""
 
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+", db_constraint=False)
     subject_id = models.UUIDField(null=True, db_index=True)
@@ -329,7 +329,7 @@ class Agent(TenantModel):
         return f"agent:{self.name}"
 
     def learns(self, subject: str) -> bool:
-        """A pilot's people are chosen by their id, so raising the share only ever adds some."""
+        """Whether it learns about this subject. Raising `percent` only ever adds people."""
         lot = f"{ids.lasting(self.id)}:{subject}"
         draw = int(hashlib.sha256(lot.encode()).hexdigest()[:8], 16) % 100
         return self.mode != self.Mode.OFF and (not subject or draw < self.percent)
@@ -407,7 +407,7 @@ class Grant(TenantModel):
 
 
 class PolicyVersion(TenantModel):
-    """Immutable. The latest published one is in force."""
+    """An immutable version of the tenant's policy. The latest published one is in force."""
 
     number = models.PositiveIntegerField()
     rules = models.JSONField()

@@ -18,7 +18,7 @@ def index(subject: Subject) -> None:
 
 
 def phrases_in(text: str) -> set[str]:
-    """What could be a name, folded."""
+    """Return the phrases that could be names or emails, case-folded."""
     phrases = set(EMAIL.findall(text))
     for words in (run.split() for run in CAPITALISED.findall(text)):
         for start in range(len(words)):
@@ -28,7 +28,7 @@ def phrases_in(text: str) -> set[str]:
 
 
 def bearers(phrases: set[str]) -> dict[str, Subject]:
-    """A name that several subjects share names none of them."""
+    """Return the subject that each phrase names, leaving out names that several share."""
     holders = defaultdict(set)
     found = Name.objects.filter(text__in=phrases, subject__fenced_at=None)
     for name in found.select_related("subject"):

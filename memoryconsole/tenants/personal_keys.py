@@ -57,7 +57,7 @@ def revoke(actor: Actor, key_id: uuid.UUID) -> None:
 
 @transaction.atomic
 def allow(actor: Actor, *, on: bool) -> None:
-    """Turning them off revokes them all."""
+    """Turn personal keys on or off. Turning them off revokes them all."""
     tenant = actor.tenant.locked()
     tenant.personal_keys = actor.tenant.personal_keys = on
     tenant.save(update_fields=["personal_keys"])

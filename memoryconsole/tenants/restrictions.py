@@ -18,7 +18,7 @@ from memoryconsole.tenants.models import Fence, Subject
 
 @transaction.atomic
 def set_restricted(actor: Actor, subject_id: uuid.UUID, *, on: bool) -> None:
-    """A restriction also keeps retention from deleting anything of theirs."""
+    """Set or lift a restriction, which also keeps retention from deleting the subject's data."""
     actor.require_privacy()
     subject = scopes.lock_by_id(subject_id)
     subject.restricted_at = (subject.restricted_at or timezone.now()) if on else None
@@ -32,7 +32,7 @@ def set_restricted(actor: Actor, subject_id: uuid.UUID, *, on: bool) -> None:
 
 @transaction.atomic
 def set_objected(actor: Actor, external_id: str, *, on: bool) -> None:
-    """By their own id, since it holds just as well for someone who is erased or not yet known."""
+    """Record or lift an objection, by external id: the person may be erased or not yet known."""
     actor.require_privacy()
     external_id = scopes.subject_for(actor, external_id)
     subject = Subject.objects.filter(external_id=external_id).first()

@@ -43,7 +43,7 @@ def check_wildcard(name: str, *, field: str = "scope") -> None:
 
 
 def subject_for(actor: Actor, external_id: str) -> str:
-    """The subject that a request means: the one it names, else the one its actor is bound to."""
+    """Return the subject that a request names, or else the one that its actor is bound to."""
     if external_id and actor.shared_only:
         raise Forbidden("This key is limited to shared scopes.", field="subject")
     if external_id and actor.tenant.has_merged:

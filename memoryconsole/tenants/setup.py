@@ -41,7 +41,7 @@ def create_tenant(
 
 
 def add_tenant(tenant: Tenant) -> None:
-    """Call inside the new tenant."""
+    """Validate and save a new tenant. Call inside it."""
     validate(tenant)
     tenant.save()
     trail.record(Actor(tenant), Action.TENANT_CREATED, [tenant])
@@ -57,7 +57,7 @@ def update_tenant(
     remove_logo: bool = False,
     requires_reason: bool | None = None,
 ) -> None:
-    """What is None stays as it is."""
+    """Change a tenant's settings. Each that is None stays as it is."""
     if logo is not None and remove_logo:
         raise Invalid("Give a new logo or remove the old one, not both.", field="logo")
     tenant = actor.tenant.locked()

@@ -109,19 +109,19 @@ def set_switch(
 
 
 def require_changeable(actor: Actor, subject: Subject | None) -> None:
-    """A restriction keeps the data as it is, for the person's sake. They may still change it."""
+    """Refuse an agent's change to a restricted subject. The person may still make it."""
     if subject and subject.restricted_at and actor.obeys_switches:
         raise WrongState("This person's data is restricted, so an agent cannot change it.")
 
 
 def note_visit(subject: Subject) -> None:
-    """Skipped while they are locked: looking must never wait for a write."""
+    """Record a visit, unless the subject is locked: looking must never wait for a write."""
     free = Subject.objects.filter(id=subject.id).select_for_update(no_key=True, skip_locked=True)
     Subject.objects.filter(id__in=free).update(visited_at=timezone.now())
 
 
 def matching(text: str) -> QuerySet[Subject]:
-    """By any part of an id, a name, an alias or an email."""
+    """Find subjects by any part of an id, a name, an alias or an email."""
     if not (part := text.strip()):
         return Subject.objects.all()
     return Subject.objects.filter(

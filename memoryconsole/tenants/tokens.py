@@ -35,27 +35,27 @@ def digest(token: str) -> str:
 
 
 def keyed_digest(purpose: str, value: str) -> str:
-    """For guessable text. The key is outside the database, so a dump cannot be searched for it."""
+    """Digest guessable text. The key is outside the database, so a dump cannot be searched."""
     return salted_hmac(purpose, value, secret=settings.DIGEST_KEY, algorithm="sha256").hexdigest()
 
 
 def tenant_digest(purpose: str, value: str) -> str:
-    """The same, for a digest that must still match when its tenant has moved elsewhere."""
+    """Digest text with the tenant's key, so that it still matches after the tenant has moved."""
     return salted_hmac(purpose, value, secret=tenant_key(), algorithm="sha256").hexdigest()
 
 
 def tenant_key() -> str:
-    """Made from the installation's key, about which it tells nothing, so an export may hold it."""
+    """Return the tenant's key. An export may hold it, as it does not reveal DIGEST_KEY."""
     return offset(current_tenant_id(), _stored_offset(current_tenant_id()))
 
 
 def offset(tenant_id: uuid.UUID, value: str) -> str:
-    """Turns a tenant's key into the `key_offset` that is stored for it, and the reverse."""
+    """Turn a tenant's key into the `key_offset` that is stored for it, or the reverse."""
     own = keyed_digest("tenant", str(tenant_id))
     return f"{int(own, 16) ^ int(value or '0', 16):064x}"
 
 
 @cache
 def _stored_offset(tenant_id: uuid.UUID) -> str:
-    """It never changes."""
+    """Cached, because a tenant's key offset never changes."""
     return Tenant.objects.filter(id=tenant_id).values_list("key_offset", flat=True).first() or ""

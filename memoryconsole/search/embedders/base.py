@@ -24,7 +24,7 @@ PREFIXES = {
 
 
 class Unavailable(Exception):
-    """Its message names the cause and holds none of the text, so it is safe to log and to show."""
+    """A model failed. The message holds none of the text, so it is safe to log and to show."""
 
 
 class Unfit(Unavailable):
@@ -67,11 +67,11 @@ class Embedder:
         pass
 
     def embed(self, texts: Sequence[str], *, query: bool, seconds: float | None) -> Rows:
-        """One row for each text, of any length."""
+        """Return one row for each text, of any length."""
         raise NotImplementedError
 
     def identity(self, kind: str, *parts: object) -> str:
-        """A name made from all that decides a stored vector. Short, since every row has it."""
+        """Return a name for all that decides a stored vector. Short, since every row has it."""
         digest = hashlib.sha256(repr((*parts, self.text_prefix)).encode())
         return f"{kind}:{digest.hexdigest()[:16]}"
 

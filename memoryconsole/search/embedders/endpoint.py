@@ -45,18 +45,18 @@ class Endpoint(Embedder):
         # An empty text is refused.
         cut = [text[:MOST_CHARS] or " " for text in texts]
         batches = (cut[at : at + self.batch] for at in range(0, len(cut), self.batch))
-        return np.concatenate([self._fitted(batch, deadline) for batch in batches])
+        return np.concatenate([self._embed_shortening(batch, deadline) for batch in batches])
 
-    def _fitted(self, texts: list[str], deadline: float) -> Rows:
-        """One text that is too long for the model must not hold up all the others for good."""
+    def _embed_shortening(self, texts: list[str], deadline: float) -> Rows:
+        """Embed the texts, halving any that is refused as too long, so that it blocks no others."""
         try:
             return self._ask(texts, deadline)
         except Refused as refusal:
             if max(map(len, texts)) <= FEWEST_CHARS:
-                raise _answered(refusal.args[0]) from None
+                raise _status_error(refusal.args[0]) from None
         if len(texts) == 1:
-            return self._fitted([texts[0][: len(texts[0]) // 2]], deadline)
-        return np.concatenate([self._fitted([text], deadline) for text in texts])
+            return self._embed_shortening([texts[0][: len(texts[0]) // 2]], deadline)
+        return np.concatenate([self._embed_shortening([text], deadline) for text in texts])
 
     def _ask(self, texts: list[str], deadline: float) -> Rows:
         deadline = min(deadline, time.monotonic() + self.choice.timeout)
@@ -73,7 +73,7 @@ class Endpoint(Embedder):
         except openai.APIStatusError as error:
             # The status alone: the body may quote the text.
             status = error.status_code
-            raise Refused(status) if status in MAYBE_TOO_LONG else _answered(status) from None
+            raise Refused(status) if status in MAYBE_TOO_LONG else _status_error(status) from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise Unavailable(TOO_SLOW) from None
         except (openai.APIError, httpx2.HTTPError):
@@ -96,6 +96,6 @@ class Endpoint(Embedder):
         return rows
 
 
-def _answered(status: int) -> Unavailable:
+def _status_error(status: int) -> Unavailable:
     hint = " Check MEMORYCONSOLE_EMBEDDER_KEY." if status in (401, 403) else ""
     return Unavailable(f"The embedding endpoint answered with status {status}.{hint}")

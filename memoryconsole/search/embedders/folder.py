@@ -67,7 +67,7 @@ class Model:
 
 
 def _runs(encoded: Sequence[list[int]]) -> Iterator[list[int]]:
-    """Positions, shortest first, so that little of a run is padding."""
+    """Group the texts' indexes into runs, shortest first, so that little of a run is padding."""
     run: list[int] = []
     for at in sorted(range(len(encoded)), key=lambda at: len(encoded[at])):
         if run and (len(run) + 1) * len(encoded[at]) > RUN_TOKENS:
@@ -78,7 +78,7 @@ def _runs(encoded: Sequence[list[int]]) -> Iterator[list[int]]:
 
 
 class Folder(Embedder):
-    """Known by what its files hold, so that moving it changes nothing and replacing one does."""
+    """A model named by its files' contents, so that it can be moved without re-embedding."""
 
     def __init__(self, choice: Choice, path: Path, label: str = "") -> None:
         super().__init__(choice, label or path.name)
@@ -133,7 +133,7 @@ class Folder(Embedder):
         return self.identity("folder", digests, self._tokens(), self._pooling())
 
     def _model_files(self) -> list[Path]:
-        """The model, and then any weights that lie beside it."""
+        """Return the model's file, and then any weights that lie beside it."""
         for pattern in ("onnx/model.onnx", "model.onnx", "*.onnx", "onnx/*.onnx"):
             if len(found := list(self.path.glob(pattern))) == 1:
                 beside = found[0].parent.iterdir()

@@ -66,13 +66,13 @@ def _keys() -> Iterator[Finding]:
 
 
 def _key_file() -> Path | None:
-    """Where the secret key came from, unless it was given."""
+    """Return the file that the secret key came from, or None if the key was given."""
     file: Path = settings.HOME.path / "secret.key"
     return file if file.is_file() and file.read_text().strip() == settings.SECRET_KEY else None
 
 
 def _is_private(host: str) -> bool:
-    """By its look alone. Nothing is resolved or called."""
+    """Whether a host looks private. Nothing is resolved or called."""
     try:
         return not ip_address(host).is_global
     except ValueError:
@@ -101,7 +101,7 @@ def _transports() -> Iterator[Finding]:
 
 
 def _unverified() -> Iterator[tuple[str, str | None, str]]:
-    """Each variable whose server's certificate and name go unchecked, its host and the remedy."""
+    """Yield each variable whose server goes unverified, with its host and the remedy."""
     for name in ("MODEL_URL", "EMBEDDER_URL"):
         if (address := urlsplit(getattr(settings, name))).scheme == "http":
             yield f"MEMORYCONSOLE_{name}", address.hostname, "https://"
@@ -118,7 +118,7 @@ def _unverified() -> Iterator[tuple[str, str | None, str]]:
 
 
 def _shared_state() -> Iterator[Finding]:
-    """With a database of the operator's own, the home is easily taken for scratch space."""
+    """Warn of keys or a ledger in the home, which looks disposable beside an external database."""
     if settings.EMBEDDED_DATABASE:
         return
     if _key_file():

@@ -66,7 +66,7 @@ def _quoted(name: str) -> str:
     return Identifier(name).as_string()
 
 
-def _some(names: Sequence[str]) -> str:
+def _first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
@@ -115,20 +115,20 @@ def _tables(*, with_grants: bool) -> Iterator[Finding]:
             overgranted.append(f"{name} ({', '.join(sorted(extra))})")
 
     if with_grants and (owners := [name for (name,) in sql.run(OWNERS, [tables])]):
-        through = "" if owners == [role] else f", as {_some(owners)}"
+        through = "" if owners == [role] else f", as {_first_few(owners)}"
         fault = f"The database role {role} owns tables{through}, so it can turn their security off."
         yield error(3, fault, f"{TWO_ROLES} The first must not be a member of the owner.")
     elif with_grants and overgranted:
         yield error(
             4,
-            f"The database role {role} may do more than it needs to {_some(overgranted)}.",
+            f"The database role {role} may do more than it needs to {_first_few(overgranted)}.",
             "Run `memoryconsole migrate`, which resets its grants, and revoke any that it has "
             "through PUBLIC or another role.",
         )
     if exposed:
         yield error(
             5,
-            f"Row-level security is off, not forced or lacks a policy on {_some(exposed)}.",
+            f"Row-level security is off, not forced or lacks a policy on {_first_few(exposed)}.",
             "Run `memoryconsole migrate`, which puts it back.",
         )
     yield from _policies(walled)

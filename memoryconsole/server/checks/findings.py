@@ -8,5 +8,5 @@ def error(number: int, fault: str, remedy: str) -> Finding:
 
 
 def warning(number: int, fault: str, remedy: str) -> Finding:
-    """For what is unsafe in some deployments, and we cannot tell which this is."""
+    """Return a warning, for what is unsafe only in some deployments."""
     return checks.Warning(fault, hint=remedy, id=f"memoryconsole.W{number:03}")

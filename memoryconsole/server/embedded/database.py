@@ -34,14 +34,14 @@ def running_postgres(home: Home) -> Iterator[Child]:
 @contextmanager
 def database_for_command(*, migrate: bool = True) -> Iterator[None]:
     """Use the running database, or run one for as long as the command takes."""
-    with host_or_guest(settings.HOME) if settings.EMBEDDED_DATABASE else nullcontext():
+    with using_postgres(settings.HOME) if settings.EMBEDDED_DATABASE else nullcontext():
         prepare(migrate=migrate)
         yield
 
 
 @contextmanager
-def host_or_guest(home: Home) -> Iterator[None]:
-    """Whoever holds database.lock runs PostgreSQL. A command stops it once its guests are done."""
+def using_postgres(home: Home) -> Iterator[None]:
+    """Use the running PostgreSQL, or take database.lock and run it until its guests are done."""
     run = home.folder("run")
     while True:
         with lock(run / "database.lock", wait=False) as host:
@@ -68,7 +68,7 @@ def prepare(*, migrate: bool = True) -> None:
         with owner.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         if row_security.is_bypassed():
-            _step_down()
+            _use_restricted_role()
         if migrate:
             if is_behind("owner"):
                 say("Preparing the database...")
@@ -91,8 +91,8 @@ def is_behind(alias: str) -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def _step_down() -> None:
-    """DATABASE_URL names a role that row-level security does not bind: serve as one it does."""
+def _use_restricted_role() -> None:
+    """Serve as a role that row-level security binds, because DATABASE_URL's role bypasses it."""
     say(
         f"DATABASE_URL's role bypasses row-level security, so queries will run as {APP_ROLE}. "
         "For production, give it a restricted role and set DATABASE_OWNER_URL."

@@ -52,7 +52,7 @@ class Home:
 
     @property
     def cache(self) -> Path:
-        """Downloads, which hold no user data and are shared between homes."""
+        """Return the folder of downloads, which hold no user data and are shared between homes."""
         if chosen := os.environ.get("MEMORYCONSOLE_CACHE"):
             return Path(chosen).expanduser().resolve()
         if is_root():
@@ -98,7 +98,7 @@ class Home:
 
     @property
     def url(self) -> str:
-        """Where `serve` last listened, for commands that print links."""
+        """Return where `serve` last listened, for commands that print links."""
         with suppress(FileNotFoundError):
             return (self.path / "run" / "url").read_text()
         return "http://127.0.0.1:8000"

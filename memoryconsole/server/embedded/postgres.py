@@ -36,7 +36,7 @@ SETTINGS = {
 
 
 def server(home: Home) -> Child:
-    """The server, ready to be started. Call this only while holding the home's database lock."""
+    """Return the server, ready to be started. Call only while holding the home's database lock."""
     postgres = program(home, "postgres")
     account = account_for(home)
     folder, sockets = home.folder("postgres"), home.socket_folder("postgres")
@@ -88,7 +88,7 @@ def create_database(home: Home) -> None:
 
 
 def account_for(home: Home) -> pwd.struct_passwd | None:
-    """Who PostgreSQL runs as when we are root, which it refuses to be."""
+    """Return the account that runs PostgreSQL when we are root, which it refuses to be."""
     if not is_root():
         return None
     with suppress(FileNotFoundError, KeyError):

@@ -23,7 +23,7 @@ STOP_SECONDS = 8
 
 
 def say(text: str) -> None:
-    """Progress goes to stderr, so that a command's result stands alone on stdout."""
+    """Print progress to stderr, so that a command's result stands alone on stdout."""
     print(text, file=sys.stderr, flush=True)
 
 

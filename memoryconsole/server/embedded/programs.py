@@ -37,7 +37,7 @@ def _fetch(prefix: Path) -> None:
 
 
 def install(prefix: Path, packages: list[str]) -> bool:
-    """Returns whether it worked, and then leaves a file named `complete`."""
+    """Install the packages and return whether it worked. If so, leave a file named `complete`."""
     # The prefix is baked into the programs, so they cannot be built elsewhere and moved in.
     shutil.rmtree(prefix, ignore_errors=True)
     command = [sys.executable, "-m", __name__, str(prefix), *packages]

@@ -15,7 +15,7 @@ PROGRAM = [sys.executable, "-m", "memoryconsole"]
 
 
 def owner_environment(home: Home) -> dict[str, str]:
-    """Ours, with its paths resolved, because children run in another folder."""
+    """Return our environment with its paths resolved, because children run in another folder."""
     return os.environ | {
         "MEMORYCONSOLE_HOME": str(home.path),
         "MEMORYCONSOLE_CACHE": str(home.cache),

@@ -78,7 +78,7 @@ def serve(*, host: str, port: int, introduce: Callable[[str], str]) -> None:
 
 
 def bind(host: str, port: int) -> socket.socket:
-    """We hold the port, so requests wait out a restart of the web server instead of failing."""
+    """Bind the port. We hold it, so that requests wait out a restart of the web server."""
     listener = socket.socket()
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:

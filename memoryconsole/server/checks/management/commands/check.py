@@ -14,6 +14,6 @@ class Command(check.Command):
         with ExitStack() as stack:
             # Without the usual preparation, which would mend or hide what we came to find.
             if options["deploy"] and settings.EMBEDDED_DATABASE:
-                stack.enter_context(database.host_or_guest(settings.HOME))
+                stack.enter_context(database.using_postgres(settings.HOME))
                 postgres.create_database(settings.HOME)
             super().handle(*app_labels, **options)

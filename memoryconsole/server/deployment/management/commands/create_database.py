@@ -26,7 +26,7 @@ class Command(BaseCommand):
 
 
 def create_database(admin_url: str) -> None:
-    """Safe to repeat, which is also how the roles' passwords are changed."""
+    """Make the roles and the database. Running it again changes the roles' passwords."""
     app, owner = settings.DATABASES["default"], settings.DATABASES["owner"]
     if settings.EMBEDDED_DATABASE or app["USER"] == owner["USER"] or app["NAME"] != owner["NAME"]:
         raise CommandError(
