@@ -63,9 +63,9 @@ def step(job: Job) -> bool:
         theirs = memories.filter(scope=scope_id, scope__subject=subject_id)
         memory_index.rebuild(_batch(theirs.select_related("revision", "scope__subject")))
         return True
-    if subject_id := messages.order_by("subject").values_list("subject", flat=True).first():
-        locks.take(ids=[subject_id])
-        message_index.rebuild(_batch(messages.filter(subject=subject_id).defer("item")))
+    if owner := messages.order_by("subject").values_list("subject", flat=True).first():
+        locks.take(ids=[owner])
+        message_index.rebuild(_batch(messages.filter(subject=owner).defer("item")))
         return True
     return False
 
