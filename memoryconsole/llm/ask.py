@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from memoryconsole.llm import checks, prompts, schemas
-from memoryconsole.llm.client import Cause, Failure, structured
+from memoryconsole.llm.client import choose, structured
 from memoryconsole.llm.text import MESSAGE_CHARS, clip
 from memoryconsole.text.relative_dates import WEEKDAYS
 from memoryconsole.text.values import Line, Relation, Said, Statement
@@ -32,7 +32,7 @@ class Checked(Generic[T]):
 def extract(
     said: Sequence[Said], *, earlier: Sequence[Said] = (), guidance: str = ""
 ) -> Checked[Statement]:
-    """What the person said that is worth remembering. The model never sees tool output."""
+    """Return what the person said that is worth remembering. The model never sees tool output."""
     if not any(each.role == "user" for each in said):
         return Checked([])
     earlier = [each for each in earlier if each.role != "tool"][-MOST_EARLIER:]
@@ -50,7 +50,7 @@ def extract(
 
 
 def summarise(said: Sequence[Said], sections: Mapping[str, str]) -> Checked[Line]:
-    """Lines in the order of their messages. `sections` says what belongs under each key."""
+    """Return lines in the order of their messages. `sections` says what belongs under each key."""
     if not said or not sections:
         return Checked([])
     data = {
@@ -64,13 +64,13 @@ def summarise(said: Sequence[Said], sections: Mapping[str, str]) -> Checked[Line
 
 
 def compare(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
-    """How each (earlier, later) pair stands, in order."""
+    """Return the relation of each (earlier, later) pair, in order."""
     batches = (pairs[at : at + PAIRS_A_CALL] for at in range(0, len(pairs), PAIRS_A_CALL))
     return [relation for batch in batches for relation in _compare(batch)]
 
 
 def reflect(episodes: Sequence[str]) -> str:
-    """One sentence on the pattern, or "" if there is none or the model's fails the checks."""
+    """Return one sentence on the episodes' pattern, or "" if none passes the checks."""
     if len(episodes) < 2:
         return ""
     data = {"episodes": [clip(each, BRIEF_CHARS) for each in episodes[-MOST_EPISODES:]]}
@@ -83,12 +83,8 @@ def _compare(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
         str(key): {"earlier": clip(earlier), "later": clip(later)}
         for key, (earlier, later) in enumerate(pairs, 1)
     }
-    answer = structured(prompts.COMPARE, data, schemas.relations(data))
-    if any(answer[key] not in list(Relation) for key in data):
-        raise Failure(Cause.MALFORMED)
-    return [
-        checks.relation(Relation(answer[key]), *pair) for key, pair in zip(data, pairs, strict=True)
-    ]
+    chosen = map(Relation, choose(prompts.COMPARE, data, data.keys(), list(Relation)))
+    return [checks.relation(each, *pair) for each, pair in zip(chosen, pairs, strict=True)]
 
 
 def _shown(said: Said, limit: int) -> dict[str, object]:

@@ -51,14 +51,14 @@ def under_way() -> Progress | None:
 
 def notice_everywhere() -> None:
     hosts.note()
-    reindex.notice_everywhere()
     for tenant_id in Tenant.objects.filter(fenced_at=None).values_list("id", flat=True):
         with tenant_scope(tenant_id):
+            reindex.notice()
             notice()
 
 
 def notice() -> None:
-    """Start, if the tenant has vectors that another embedder made."""
+    """Start re-embedding, if the tenant has vectors that another embedder made."""
     if not embedder.name() or Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.REEMBED):
         return
     recent = Progress.objects.filter(checked_at__gt=timezone.now() - RECHECK_AFTER)

@@ -44,7 +44,7 @@ def notice_everywhere() -> None:
 
 
 def notice() -> None:
-    """Start, if the tenant has rows that an older version indexed."""
+    """Start re-indexing, if the tenant has rows that an older version indexed."""
     under_way = Job.objects.filter(tenant_id=current_tenant_id(), kind=kinds.REINDEX)
     if not under_way and (outdated_memories().exists() or outdated_messages().exists()):
         queue.enqueue(kinds.REINDEX)
@@ -56,21 +56,20 @@ def step(job: Job) -> bool:
         return False
     memories, messages = outdated_memories(), outdated_messages()
     # In the order of the indexes of outdated rows, or each step might scan all that are done.
-    for scope_id, subject_id in memories.order_by("scope").values_list("scope", "scope__subject")[
-        :1
-    ]:
+    if first := memories.order_by("scope").values_list("scope", "scope__subject").first():
+        scope_id, subject_id = first
         scopes.lock_existing(map(scopes.address_of, Scope.objects.filter(id=scope_id)))
         # With the subject too, since a merge may have given the scope another meanwhile.
         theirs = memories.filter(scope=scope_id, scope__subject=subject_id)
         memory_index.rebuild(_batch(theirs.select_related("revision", "scope__subject")))
         return True
-    for subject_id in messages.order_by("subject").values_list("subject", flat=True)[:1]:
-        locks.take(ids=[subject_id])
-        message_index.rebuild(_batch(messages.filter(subject=subject_id).defer("item")))
+    if owner := messages.order_by("subject").values_list("subject", flat=True).first():
+        locks.take(ids=[owner])
+        message_index.rebuild(_batch(messages.filter(subject=owner).defer("item")))
         return True
     return False
 
 
 def _batch(rows: QuerySet[Any]) -> list[Any]:
-    """Read under the owner's lock, so it holds no text that has since been deleted or corrected."""
+    """Read a batch. Call under the owner's lock, so that it holds no deleted or corrected text."""
     return list(rows.select_for_update(no_key=True, skip_locked=True, of=["self"])[:BATCH])

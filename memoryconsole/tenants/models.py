@@ -6,11 +6,13 @@ from typing import ClassVar, Self
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.sessions.base_session import AbstractBaseSession
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.lib import limits
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import ids
 from memoryconsole.tenants.isolation import TenantModel
 
@@ -40,6 +42,15 @@ class LegalBasis(models.TextChoices):
     LEGITIMATE_INTERESTS = "legitimate_interests", _("Legitimate interests")
 
 
+def validate(instance: models.Model) -> None:
+    """Raise `Invalid` for the first fault that the model's own validation finds."""
+    try:
+        instance.full_clean()
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Invalid(messages[0], field=field) from None
+
+
 class Tenant(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     slug = models.SlugField(unique=True, max_length=63)
@@ -60,9 +71,13 @@ class Tenant(models.Model):
     fenced_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    def locked(self) -> "Tenant":
+        """Lock the row until the transaction ends, and return a fresh copy."""
+        return Tenant.objects.select_for_update(no_key=True).get(id=self.id)
+
 
 class Logo(TenantModel):
-    """Apart from Tenant, which every request loads."""
+    """A tenant's logo, kept apart from Tenant, which every request loads."""
 
     image = models.BinaryField()
 
@@ -203,7 +218,7 @@ REMOVED = models.Q(roles=[], subject=None)
 
 
 class Member(models.Model):
-    """Outside row-level security, because it is how a login finds its tenants."""
+    """A login's roles in a tenant. Outside row-level security, so that it can find its tenants."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="members")
@@ -264,7 +279,7 @@ class StatedReason(TenantModel):
 
 
 class Session(AbstractBaseSession):
-    """With no constraints, so that saving one never fails on a person who has just gone."""
+    """A session and its owner. With no constraints, so that saving never fails after an erasure."""
 
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+", db_constraint=False)
     subject_id = models.UUIDField(null=True, db_index=True)
@@ -314,7 +329,7 @@ class Agent(TenantModel):
         return f"agent:{self.name}"
 
     def learns(self, subject: str) -> bool:
-        """A pilot's people are chosen by their id, so raising the share only ever adds some."""
+        """Whether it learns about this subject. Raising `percent` only ever adds people."""
         lot = f"{ids.lasting(self.id)}:{subject}"
         draw = int(hashlib.sha256(lot.encode()).hexdigest()[:8], 16) % 100
         return self.mode != self.Mode.OFF and (not subject or draw < self.percent)
@@ -392,7 +407,7 @@ class Grant(TenantModel):
 
 
 class PolicyVersion(TenantModel):
-    """Immutable. The latest published one is in force."""
+    """An immutable version of the tenant's policy. The latest published one is in force."""
 
     number = models.PositiveIntegerField()
     rules = models.JSONField()

@@ -20,6 +20,7 @@ ANSWER_BYTES = 16 * 1024 * 1024
 # Servers have no one way to say that a text is too long.
 MAYBE_TOO_LONG = (400, 413, 422, 500)
 TOO_SLOW = "The embedding endpoint took too long to answer."
+TOO_LARGE = "The embedding endpoint's answer was too large."
 
 
 class Refused(Exception):
@@ -32,12 +33,7 @@ class Endpoint(Embedder):
     def __init__(self, choice: Choice) -> None:
         super().__init__(choice, choice.model)
         self.provider = urlsplit(choice.url).hostname or ""
-        self._client = openai.OpenAI(
-            base_url=choice.url,
-            api_key=outbound.PLACEHOLDER_KEY,
-            max_retries=0,
-            http_client=outbound.http_client(self.provider, choice.key),
-        )
+        self._client = openai.OpenAI(**outbound.sdk_options(choice.url, choice.key))
 
     @cached_property
     def name(self) -> str:
@@ -49,22 +45,21 @@ class Endpoint(Embedder):
         # An empty text is refused.
         cut = [text[:MOST_CHARS] or " " for text in texts]
         batches = (cut[at : at + self.batch] for at in range(0, len(cut), self.batch))
-        return np.concatenate([self._fitted(batch, deadline) for batch in batches])
+        return np.concatenate([self._embed_shortening(batch, deadline) for batch in batches])
 
-    def _fitted(self, texts: list[str], deadline: float) -> Rows:
-        """One text that is too long for the model must not hold up all the others for good."""
+    def _embed_shortening(self, texts: list[str], deadline: float) -> Rows:
+        """Embed the texts, halving any that is refused as too long, so that it blocks no others."""
         try:
             return self._ask(texts, deadline)
         except Refused as refusal:
             if max(map(len, texts)) <= FEWEST_CHARS:
-                raise _answered(refusal.args[0]) from None
+                raise _status_error(refusal.args[0]) from None
         if len(texts) == 1:
-            return self._fitted([texts[0][: len(texts[0]) // 2]], deadline)
-        return np.concatenate([self._fitted([text], deadline) for text in texts])
+            return self._embed_shortening([texts[0][: len(texts[0]) // 2]], deadline)
+        return np.concatenate([self._embed_shortening([text], deadline) for text in texts])
 
     def _ask(self, texts: list[str], deadline: float) -> Rows:
         deadline = min(deadline, time.monotonic() + self.choice.timeout)
-        body = bytearray()
         try:
             with self._client.embeddings.with_streaming_response.create(
                 model=self.label,
@@ -72,24 +67,20 @@ class Endpoint(Embedder):
                 encoding_format="float",
                 timeout=max(deadline - time.monotonic(), 0.001),
             ) as response:
-                # The SDK times each read, so a server that trickles would never time out.
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > deadline:
-                        raise Unavailable(TOO_SLOW)
-                    if len(body) > ANSWER_BYTES:
-                        raise Unavailable("The embedding endpoint's answer was too large.")
+                body = outbound.read(response.iter_bytes(), ANSWER_BYTES, deadline)
+        except outbound.Unreachable as error:
+            raise Unavailable(TOO_SLOW if error.code == "timeout" else TOO_LARGE) from None
         except openai.APIStatusError as error:
             # The status alone: the body may quote the text.
             status = error.status_code
-            raise Refused(status) if status in MAYBE_TOO_LONG else _answered(status) from None
+            raise Refused(status) if status in MAYBE_TOO_LONG else _status_error(status) from None
         except (openai.APITimeoutError, httpx2.TimeoutException):
             raise Unavailable(TOO_SLOW) from None
         except (openai.APIError, httpx2.HTTPError):
             raise Unavailable("The embedding endpoint could not be reached.") from None
         return self._rows(body, len(texts))
 
-    def _rows(self, body: bytearray, count: int) -> Rows:
+    def _rows(self, body: bytes, count: int) -> Rows:
         try:
             data = json.loads(body)["data"]
             by_index = {each.get("index", at): each["embedding"] for at, each in enumerate(data)}
@@ -105,6 +96,6 @@ class Endpoint(Embedder):
         return rows
 
 
-def _answered(status: int) -> Unavailable:
+def _status_error(status: int) -> Unavailable:
     hint = " Check MEMORYCONSOLE_EMBEDDER_KEY." if status in (401, 403) else ""
     return Unavailable(f"The embedding endpoint answered with status {status}.{hint}")

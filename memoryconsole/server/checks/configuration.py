@@ -14,7 +14,6 @@ from memoryconsole.jobs import broker
 from memoryconsole.server.checks.findings import Finding, error, warning
 
 SHORTEST_KEY, FEWEST_CHARACTERS = 32, 8
-NEW_KEY = "Set it to the output of `openssl rand -hex 32`."
 # Where cloud hosts hand out their own credentials.
 METADATA_NETWORKS = [ip_network("169.254.0.0/16"), ip_network("fd00:ec2::/64")]
 PRIVATE_NAMES = (".internal", ".local", ".localhost", ".lan", ".svc", ".home.arpa")
@@ -58,8 +57,8 @@ def _keys() -> Iterator[Finding]:
             yield error(
                 12,
                 f"MEMORYCONSOLE_{name} is weak: it needs {SHORTEST_KEY} random characters.",
-                f"{NEW_KEY} A database that is already in use may then need `memoryconsole "
-                "accept_new_keys`, which first says what that costs.",
+                "Set it to the output of `openssl rand -hex 32`. A database that is already in use "
+                "may then need `memoryconsole accept_new_keys`, which first says what that costs.",
             )
         seen.add(key)
     if (file := _key_file()) and file.stat().st_mode & 0o077:
@@ -67,13 +66,13 @@ def _keys() -> Iterator[Finding]:
 
 
 def _key_file() -> Path | None:
-    """Where the secret key came from, unless it was given."""
+    """Return the file that the secret key came from, or None if the key was given."""
     file: Path = settings.HOME.path / "secret.key"
     return file if file.is_file() and file.read_text().strip() == settings.SECRET_KEY else None
 
 
 def _is_private(host: str) -> bool:
-    """By its look alone. Nothing is resolved or called."""
+    """Whether a host looks private. Nothing is resolved or called."""
     try:
         return not ip_address(host).is_global
     except ValueError:
@@ -102,7 +101,7 @@ def _transports() -> Iterator[Finding]:
 
 
 def _unverified() -> Iterator[tuple[str, str | None, str]]:
-    """Each variable whose server's certificate and name go unchecked, its host and the remedy."""
+    """Yield each variable whose server goes unverified, with its host and the remedy."""
     for name in ("MODEL_URL", "EMBEDDER_URL"):
         if (address := urlsplit(getattr(settings, name))).scheme == "http":
             yield f"MEMORYCONSOLE_{name}", address.hostname, "https://"
@@ -119,7 +118,7 @@ def _unverified() -> Iterator[tuple[str, str | None, str]]:
 
 
 def _shared_state() -> Iterator[Finding]:
-    """With a database of the operator's own, the home is easily taken for scratch space."""
+    """Warn of keys or a ledger in the home, which looks disposable beside an external database."""
     if settings.EMBEDDED_DATABASE:
         return
     if _key_file():
