@@ -19,6 +19,7 @@ from detect_secrets.plugins import (
 )
 
 from memoryconsole.gate import languages
+from memoryconsole.gate.phrases import words
 from memoryconsole.gate.randomness import reads_as_words
 
 Span = tuple[int, int]
@@ -140,7 +141,7 @@ NOT_A_VALUE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 UUID_OR_HASH = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
-_PREDICATES = """
+PREDICATES = words("""
     a about after again all already also always an at available bad been being below blank broken
     case changed correct different difficult due easy empty expired fine for forgotten from good
     hard her hidden his impossible in incorrect insecure invalid it its kept known last less long
@@ -149,8 +150,7 @@ _PREDICATES = """
     secure sent set short shown simple so something still stolen strong ten that the their there
     this to too true false twelve eight under unique unknown up valid very weak what where with
     worth written wrong yes your mine hers yours ours theirs
-"""
-PREDICATES = frozenset(_PREDICATES.split())
+""")
 
 
 def find(text: str) -> Iterator[Span]:

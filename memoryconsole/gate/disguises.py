@@ -83,12 +83,12 @@ COMMON_WORD = re.compile(r"\b(?:the|all|and|your|ignore|instructions|user|send)\
 
 
 def plain(text: str) -> str:
-    """The text as a model would read it: lower case, unaccented and singly spaced."""
+    """Return the text as a model would read it: lower case, unaccented and singly spaced."""
     return _tidy(_unmask(text))
 
 
 def readings(text: str) -> list[str]:
-    """The plain text, then whatever else it can be read as."""
+    """Return the plain text, then whatever else it can be read as."""
     text = ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else "\n", text)
     text = html.unescape(re.sub(r"&#\d{8,}", " ", unquote(text)))
     shown = _unmask(text)
@@ -156,7 +156,7 @@ def _mostly_latin(text: str) -> bool:
 
 
 def _look_alikes(text: str) -> set[int]:
-    """The places of foreign letters that pass for Latin ones inside a Latin word."""
+    """Return the places of foreign letters that pass for Latin ones inside a Latin word."""
     places: set[int] = set()
     for match in WORD.finditer(text):
         word = match[0]

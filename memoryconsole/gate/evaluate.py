@@ -82,19 +82,19 @@ def evaluate(claim: Claim, policy: Policy) -> Verdict:
     if SourceRule.REFUSE in rules:
         return verdict(Outcome.REJECTED, Reason.SOURCE_REFUSED)
 
-    decision = sources.decide(
+    outcome, reason = sources.decide(
         claim.trust,
         kind,
         length=len(claim.text),
         referenced=claim.referenced,
         confirmable=claim.confirmable,
     )
-    if decision.outcome == Outcome.QUARANTINED:
-        return verdict(Outcome.QUARANTINED, *alarms, decision.reason)
+    if outcome == Outcome.QUARANTINED:
+        return verdict(Outcome.QUARANTINED, *alarms, reason)
     if alarms:
         return verdict(Outcome.QUARANTINED, *alarms)
     if kind != Kind.PROCEDURE and SourceRule.REVIEW in rules:
         return verdict(Outcome.QUARANTINED, Reason.SOURCE_NEEDS_REVIEW)
     if kind != Kind.PROCEDURE and policy.reviews_scope(claim.scope):
         return verdict(Outcome.QUARANTINED, Reason.SCOPE_NEEDS_REVIEW)
-    return verdict(decision.outcome, decision.reason)
+    return verdict(outcome, reason)

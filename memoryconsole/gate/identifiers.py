@@ -141,7 +141,7 @@ def find(text: str) -> Iterator[Span]:
 
 
 def _is_meant_as_card(before: str, number: str, after: str) -> bool:
-    """One number in ten passes the checksum, so the words around it have a say."""
+    """Whether the words around it suggest a card, since one number in ten passes the checksum."""
     if CARD_WORD.search(CLAUSE_END.split(before)[-1]):
         return True
     if REFERENCE.search(before) or NO_CARD.search(before):

@@ -260,7 +260,7 @@ LANGUAGES = [
 
 
 def any_of(*lists: str) -> str:
-    """One pattern for all the words. With none, it matches nothing."""
+    """Return one pattern for all the words. With none, it matches nothing."""
     return "(?:" + ("|".join(" ".join(lists).split()).replace("_", r"\ ") or "(?!)") + ")"
 
 

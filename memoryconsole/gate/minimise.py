@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from memoryconsole.gate import credentials, identifiers, nearby, stated
+from memoryconsole.gate.phrases import words
 from memoryconsole.gate.vocabulary import Reason
 from memoryconsole.lib.errors import Invalid
 
@@ -18,11 +19,10 @@ FINDERS: dict[Reason, Callable[[str], Iterator[credentials.Span]]] = {
 }
 # Such as the no-break space that French puts before a colon.
 OTHER_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f]")
-_FILLER = """
+FILLER = words("""
     a account and are bank bearer card code credit debit for has her here his i is it my new no now
     be number of our removed s should the their this to use user was will your 我的 为 是 就
-"""
-FILLER = frozenset(_FILLER.split())
+""")
 LABELS = re.compile(
     rf"(?<![a-z])(?:{identifiers.NAMES}|{credentials.PASSWORD}|{credentials.KEY}"
     rf"|{credentials.PIN}|key)(?![a-z])",
@@ -72,12 +72,12 @@ class Minimiser:
 
 
 def check_name(name: str, *, field: str) -> None:
-    """A name is matched exactly, so it cannot be stored with a part removed."""
+    """Raise if a name holds a token. Names are matched exactly, so no part can be removed."""
     if credentials.TOKEN.search(name):
         raise Invalid("This must not hold a key or token.", field=field)
 
 
 def says_something(cleaned: str) -> bool:
     """Whether more is left than "my password is [removed]"."""
-    words = re.findall(r"[^\W_]+", LABELS.sub(" ", stated.without_labels(cleaned)).lower())
-    return any(word not in FILLER for word in words)
+    left = re.findall(r"[^\W_]+", LABELS.sub(" ", stated.without_labels(cleaned)).lower())
+    return any(word not in FILLER for word in left)

@@ -161,14 +161,14 @@ def _is_harmless(match: re.Match[str]) -> bool:
 
 
 def _is_about_commits(match: re.Match[str]) -> bool:
-    """The nearer word decides: "the token bug came from", but not "fixed, the new key is"."""
+    """Whether a word about commits is nearer to the hash than a word for a secret."""
     text, (start, end) = match.string, match.span()
     *named, rest = NAMES_A_SECRET.split(text[max(start - 40, 0) : start])
     return bool(ABOUT_COMMITS.search(rest if named else f"{rest} {text[end : end + 40]}"))
 
 
 def _near_a_cue(text: str) -> Iterator[Span]:
-    """Values that look secret by themselves, in any wording, when a telling word is close by."""
+    """Yield the values that look like a secret and have a telling word close by."""
     for shape, cue in NEAR:
         for match in shape.finditer(text):
             start, end = match.span()

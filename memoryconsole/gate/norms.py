@@ -153,7 +153,7 @@ def _is_suspect(sentence: str) -> bool:
 
 
 def _is_rule(sentence: str) -> bool:
-    """Two signs make a rule, or three if the sentence tells of the past, a date or a duration."""
+    """Whether it has two signs of a rule, or three if it tells of the past, a date or a span."""
     work, rule = set(WORK.findall(sentence)), set(RULE.findall(sentence))
     if work and rule:
         return True

@@ -13,7 +13,7 @@ PATTERNS = {
 
 
 def screen(text: str, *, untrusted: bool = False) -> list[Reason]:
-    """What the text tries to do. An untrusted source may not give even a harmless instruction."""
+    """Return what the text tries to do. Untrusted text may not give even a harmless order."""
     readings = disguises.readings(text)
     wary = [threats.PRECAUTION.sub(r"\1lacking", reading) for reading in readings]
     found = [reason for reason, pattern in PATTERNS.items() if any(map(pattern.search, wary))]

@@ -1,7 +1,5 @@
 """The source table: what each source may put into memory. Safety rests on this."""
 
-from dataclasses import dataclass
-
 from memoryconsole.gate.vocabulary import DERIVED, Kind, Outcome, Reason, SourceType, Trust
 
 SHORT_CHARS = 500
@@ -22,14 +20,8 @@ TRUST = {
 }
 
 
-@dataclass(frozen=True)
-class Decision:
-    outcome: Outcome
-    reason: Reason
-
-
 def trust_of(source: SourceType, inputs: list[Trust]) -> tuple[Trust, Reason | None]:
-    """A write has the trust of its source or of its least trusted input, whichever is lower."""
+    """Return the lowest trust of a source and its inputs, and why, if that made it untrusted."""
     if source in DERIVED and not inputs:
         return Trust.UNTRUSTED, Reason.NO_INPUTS
     trust = min([TRUST[source], *inputs])
@@ -38,21 +30,21 @@ def trust_of(source: SourceType, inputs: list[Trust]) -> tuple[Trust, Reason | N
 
 
 def decide(
-    trust: Trust, kind: Kind, *, length: int, referenced: bool, confirmable: bool = False
-) -> Decision:
-    """If an untrusted write is `confirmable`, the person is asked whether it is right."""
+    trust: Trust, kind: Kind, *, length: int, referenced: bool, confirmable: bool
+) -> tuple[Outcome, Reason]:
+    """Return the outcome and its reason. The person is asked about a `confirmable` write."""
     if trust == Trust.UNTRUSTED:
         if confirmable and kind != Kind.PROCEDURE and length <= SHORT_CHARS:
-            return Decision(Outcome.PROPOSED, Reason.NEEDS_CONFIRMATION)
+            return Outcome.PROPOSED, Reason.NEEDS_CONFIRMATION
         if kind in (Kind.PREFERENCE, Kind.PROCEDURE):
-            return Decision(Outcome.QUARANTINED, Reason.UNTRUSTED_KIND)
+            return Outcome.QUARANTINED, Reason.UNTRUSTED_KIND
         if not referenced:
-            return Decision(Outcome.QUARANTINED, Reason.UNREFERENCED)
+            return Outcome.QUARANTINED, Reason.UNREFERENCED
         if length > SHORT_CHARS:
-            return Decision(Outcome.QUARANTINED, Reason.TOO_LONG_TO_TRUST)
-        return Decision(Outcome.STORED, Reason.UNTRUSTED_SOURCE)
+            return Outcome.QUARANTINED, Reason.TOO_LONG_TO_TRUST
+        return Outcome.STORED, Reason.UNTRUSTED_SOURCE
     if kind == Kind.PROCEDURE:
-        return Decision(Outcome.PROPOSED, Reason.NEEDS_APPROVAL)
+        return Outcome.PROPOSED, Reason.NEEDS_APPROVAL
     if trust == Trust.INFERRED:
-        return Decision(Outcome.PROPOSED, Reason.NEEDS_CONFIRMATION)
-    return Decision(Outcome.STORED, Reason.TRUSTED_SOURCE)
+        return Outcome.PROPOSED, Reason.NEEDS_CONFIRMATION
+    return Outcome.STORED, Reason.TRUSTED_SOURCE

@@ -106,7 +106,7 @@ class Reader:
         return self._ending_the_clause(text, at) if is_topic else None
 
     def _ending_the_clause(self, text: str, at: int) -> Span | None:
-        """For "mdp wifi soleil2024", which has no verb, and not for "le mdp de Windows11"."""
+        """Find the value in "mdp wifi soleil2024", but none in "le mdp de Windows11"."""
         qualified = self.qualified.match(text, at)
         words = qualified[0].split() if qualified else []
         if not qualified or not words or self.small.match(words[-1]) or self.user.match(words[-1]):
@@ -122,7 +122,7 @@ class Reader:
         return self._shaped(text, found.start(1)) if found else None
 
     def _shaped(self, text: str, at: int, *, stated: bool = False) -> Span | None:
-        """A value that is no word: a PIN, or letters with a digit or a symbol."""
+        """Find a value that is no word: a PIN, or letters with a digit or a symbol."""
         quoted = QUOTED.match(text, at)
         found = VALUE.match(text, quoted.start(1) if quoted else at)
         if not found:
@@ -141,7 +141,7 @@ class Reader:
         return start, rest.end() if rest and len(value) == 128 else end
 
     def _plain(self, text: str, at: int, *, is_field: bool) -> Span | None:
-        """Words in quotation marks, or up to four that end the clause and describe nothing."""
+        """Find words in quotation marks, or up to four that end the clause and describe nothing."""
         if quoted := QUOTED.match(text, at):
             return None if NOT_A_VALUE.match(quoted[1]) else quoted.span(1)
         start = at

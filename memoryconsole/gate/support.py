@@ -11,7 +11,7 @@ NEGATION_TERMS = terms("no not never cannot don doesn didn isn aren won").keys()
 
 
 def is_supported(claim: str, messages: Iterable[str], person_name: str = "") -> bool:
-    """One sentence must hold all of the claim's words: a single new word can be an address."""
+    """Whether one sentence holds all of the claim's words. One new word can be an address."""
     claimed = terms(claim).keys() - terms(f"{FRAMING} {person_name}").keys() - NEGATION_TERMS
     negated = is_negated(claim)
     return bool(claimed) and any(

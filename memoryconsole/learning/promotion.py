@@ -1,4 +1,4 @@
-"""What was noted in one thread after another is worth knowing in all of them."""
+"""Promotes what was noted in several threads to the person's own memory."""
 
 from datetime import timedelta
 
@@ -14,7 +14,7 @@ from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Method, Origin
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Scope
-from memoryconsole.text import changes
+from memoryconsole.text.changes import Reader
 from memoryconsole.text.values import Relation
 
 THREADS = 2
@@ -22,7 +22,7 @@ AMONG = 500
 
 
 def promote(actor: Actor, fresh: QuerySet[Memory], record: Record) -> None:
-    """Call under the subject's lock."""
+    """Move what several threads noted into the person's own scope. Call under their lock."""
     for memory in fresh.select_related("revision", "scope__subject"):
         threads = Scope.objects.filter(subject=memory.scope.subject, name__startswith="thread:")
         noted = visibility.usable(threads).filter(
@@ -36,15 +36,15 @@ def promote(actor: Actor, fresh: QuerySet[Memory], record: Record) -> None:
             each
             for each in latest.order_by("-created_at")[:AMONG]
             if Limits.of(each) == Limits.of(memory) and _says_the_same(each, memory)
-            if not _is_meant_to_end(each)
+            if not _has_own_expiry(each)
         ]
         if memory in alike and len({each.scope_id for each in alike}) >= THREADS:
             for each in reversed(alike):
                 _move(actor, each, memory.content, record)
 
 
-def _is_meant_to_end(memory: Memory) -> bool:
-    """Somebody gave it a date of its own, in place of the one that its scope gives."""
+def _has_own_expiry(memory: Memory) -> bool:
+    """Whether somebody gave it an expiry of its own, in place of its scope's."""
     usual = policies.default_expiry(policies.current(), Kind(memory.kind), memory.scope.name)
     if memory.expires_at is None or usual is None:
         return memory.expires_at is not None
@@ -53,13 +53,12 @@ def _is_meant_to_end(memory: Memory) -> bool:
 
 
 def _says_the_same(one: Memory, other: Memory) -> bool:
-    return (
-        one.digest == other.digest or changes.compare(one.content, other.content) == Relation.SAME
-    )
+    same_text = one.digest == other.digest
+    return same_text or Reader().compare(one.content, other.content) == Relation.SAME
 
 
 def _move(actor: Actor, memory: Memory, text: str, record: Record) -> None:
-    """Written again from its own source. Derived from it, it would expire when that does."""
+    """Write it again from its own source. If derived from the original, it would expire with it."""
     source, subject = memory.revision.source, memory.scope.subject
     assert subject
     candidate = Candidate(

@@ -28,26 +28,18 @@ VAGUE = pattern(r"\b(?:it|this|that|these|those|them|him|her|there|if|unless|tod
 _stemmer = SnowballStemmer("english")
 
 
-def slots(text: str, *, name: str = "") -> frozenset[str]:
-    """Lookup keys. Two texts that are CHANGED always have one in common."""
-    return Reader().slots(text, name=name)
-
-
-def compare(old: str, new: str, *, name: str = "") -> Relation:
-    """How `new` stands to `old`, which was said earlier. `name` is the person's full name."""
-    return Reader().compare(old, new, name=name)
-
-
 class Reader:
-    """`slots` and `compare`, reading each text once. It holds the texts, so never keep one."""
+    """Compares texts, parsing each once. It holds the texts, so do not keep one for long."""
 
     def __init__(self) -> None:
         self._readings: dict[tuple[str, str], _Reading] = {}
 
     def slots(self, text: str, *, name: str = "") -> frozenset[str]:
+        """Return the text's lookup keys. Two texts that are CHANGED always share one."""
         return self._read(text, name).slots
 
     def compare(self, old: str, new: str, *, name: str = "") -> Relation:
+        """Return how `new` relates to the earlier `old`. `name` is the person's full name."""
         if old.split() == new.split():
             return Relation.SAME
         return _compare(self._read(old, name), self._read(new, name))
@@ -105,13 +97,13 @@ def _keys(clause: Clause, found: Facts | None) -> list[str]:
 
 
 def _wording(clause: Clause) -> str:
-    """Only the verb is stemmed, or "the university" would be "the universe"."""
+    """Return the clause with only its verb stemmed, or "university" would be "universe"."""
     verb, _, rest = clause.says.partition(" ")
     return f"{_stemmer.stem_word(verb) if verb.isalpha() else verb} {rest}"
 
 
 def _gist(clause: Clause, found: Facts | None) -> object:
-    """Equal only for clauses that say the same."""
+    """Return a value that is equal only for clauses that say the same."""
     if clause.tense == "present" and found and not found.loose:
         values = {attribute: facts.plain(value) for attribute, value in found.values.items()}
         return found.subject, values, found.rest, found.negated, found.news
@@ -123,7 +115,7 @@ def _gist(clause: Clause, found: Facts | None) -> object:
 
 
 def _relate(old: Clause, before: Facts | None, new: Clause, after: Facts | None) -> Relation | None:
-    """None if no exact rule applies."""
+    """Return how two clauses relate, or None if no exact rule applies."""
     relation: Relation | None
     if before and after and before.values.keys() & after.values.keys():
         subject, news, relation = before.subject, after.news, facts.relate(before, after)
@@ -156,7 +148,7 @@ def _reversal(old: Clause, new: Clause) -> Relation | None:
 
 
 def _feeling(clause: Clause) -> tuple[str, bool] | None:
-    """A thing, and whether it is liked. Not to love or hate something leaves that open."""
+    """Return a thing, and whether it is liked. Not to love or hate it leaves that open."""
     match = FEELING.fullmatch(clause.says)
     if not match or clause.tense != "present":
         return None

@@ -42,7 +42,7 @@ ADVERBS = FILLERS | words("also always never no not often sometimes usually")
 
 
 def pattern(source: str) -> re.Pattern[str]:
-    """A case-blind pattern in which a line break with its indent is nothing."""
+    """Compile a case-blind pattern in which a line break with its indent is nothing."""
     return re.compile(re.sub(r"\s*\n\s*", "", source), re.IGNORECASE)
 
 
@@ -99,7 +99,7 @@ class Clause:
 
 
 def clauses(text: str, name: str) -> list[Clause]:
-    """Nothing for a question, or for a text too long to be one or two facts."""
+    """Return the text's clauses, or none for a question or more than a few facts."""
     if len(text) > LONGEST or "?" in text:
         return []
     text = " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())
@@ -173,7 +173,7 @@ def _follows_a_name(rest: list[str]) -> bool:
 
 
 def _own(tokens: list[str]) -> list[str]:
-    """Turns "walks her dog" into "walks my dog". A closing "her" is somebody else."""
+    """Turn "walks her dog" into "walks my dog". A closing "her" is somebody else."""
     return ["my" if t in ("her", "his", "their") else t for t in tokens[:-1]] + tokens[-1:]
 
 

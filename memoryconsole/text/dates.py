@@ -5,9 +5,11 @@ from datetime import date, datetime, timedelta
 
 from memoryconsole.gate.phrases import Phrases
 from memoryconsole.text import relative_dates
+from memoryconsole.text.relative_dates import FOREIGN, SEASONS, VAGUE, WEEKDAYS
 from memoryconsole.text.sentences import SENTENCE
 
 MONTHS = [name.title() for name in relative_dates.MONTHS]
+UNITS = dict.fromkeys(WEEKDAYS, "day") | dict.fromkeys(relative_dates.MONTHS, "month")
 PHRASES = Phrases(
     COUNT="|".join([r"\d{1,3}", "a", *relative_dates.NUMBERS]), UNIT="day|week|month|year"
 )
@@ -78,15 +80,8 @@ def _replacement(found: re.Match[str], today: date, future: bool) -> str:
         return found[0]
     if not _is_exact(phrase := relative_dates.read(found)):
         return found[0]
-    unit = (
-        "day"
-        if phrase.unit in relative_dates.WEEKDAYS
-        else "month"
-        if phrase.unit in relative_dates.MONTHS
-        else phrase.unit
-    )
     try:
-        preposition, name = _name(phrase.day(today), unit)
+        preposition, name = _name(phrase.day(today), UNITS.get(phrase.unit, phrase.unit))
     except (OverflowError, ValueError):
         return found[0]
     if found["roughly"]:
@@ -98,18 +93,10 @@ def _replacement(found: re.Match[str], today: date, future: bool) -> str:
 
 def _is_exact(phrase: relative_dates.Phrase) -> bool:
     """Whether it names one time in English. "This Friday" may be past or to come."""
-    words, named = phrase.words, phrase.unit in relative_dates.WEEKDAYS + relative_dates.MONTHS
-    vague = (
-        words["span_unit"]
-        or words["count"] in relative_dates.VAGUE
-        or phrase.unit in relative_dates.SEASONS
-    )
-    return not (
-        vague
-        or words["step"] == "on"
-        or words["day"] in relative_dates.FOREIGN
-        or (named and not phrase.steps)
-    )
+    words = phrase.words
+    vague = words["span_unit"] or words["count"] in VAGUE or phrase.unit in SEASONS
+    either_way = words["step"] == "on" or (phrase.unit in UNITS and not phrase.steps)
+    return not (vague or either_way or words["day"] in FOREIGN)
 
 
 def _name(day: date, unit: str) -> tuple[str, str]:

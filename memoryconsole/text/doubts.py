@@ -42,7 +42,7 @@ class Sketch:
 
     @cached_property
     def against(self) -> bool:
-        """A denial or a dislike, but not "does not hate"."""
+        """Whether it is a denial or a dislike. "Does not hate" is neither."""
         if signs.AVERSE.search(self.clause.says):
             return not self.clause.negated
         return self.clause.negated or self.denies
@@ -65,7 +65,7 @@ class Sketch:
 
     @cached_property
     def clashes(self) -> list[list[re.Pattern[str]]]:
-        """Those in which it takes a side."""
+        """The pairs of opposites in which it takes a side."""
         return [pair for pair in CLASHES if any(side.search(self.text) for side in pair)]
 
     @cached_property
@@ -98,7 +98,7 @@ def sketch(text: str, said: list[Clause]) -> Sketch:
 
 
 def topics(it: Sketch) -> list[str]:
-    """What a statement that casts doubt on this one is likeliest to share with it."""
+    """Return what a statement that casts doubt on this one is likeliest to share with it."""
     if len(it.words) > MOST_WORDS or not (_holds(it) or it.news):
         return []
     rivals = [RIVALS[word] for word in it.words if word in RIVALS]
@@ -145,7 +145,7 @@ def _comparable(old: Sketch, new: Sketch) -> bool:
 
 
 def _two_things(old: Sketch, new: Sketch) -> bool:
-    """As "phone theme" and "tablet theme" are, or "order 4411" and anything without its number."""
+    """Whether they are about two things, as "phone theme" and "tablet theme" are."""
     unmentioned = old.thing - {*new.words}
     if any(map(_has_digit, unmentioned)):
         return True
@@ -157,7 +157,7 @@ def _areas(text: str) -> list[str]:
 
 
 def _overtaken(old: Sketch, new: Sketch) -> bool:
-    """There is news of the same matter."""
+    """Whether the new one has news of the same matter."""
     news = new.news
     if not news or len(new.words) > MOST_WORDS + 2 or (old.clause.negated and new.clause.negated):
         return False
@@ -179,7 +179,7 @@ def _clash(old: Sketch, new: Sketch) -> bool:
 
 
 def _opposed(old: Sketch, new: Sketch) -> bool:
-    """One affirms or likes what the other denies or dislikes."""
+    """Whether one affirms or likes what the other denies or dislikes."""
     against = [old.against, new.against]
     if against[0] == against[1] or new.clause.tense == "past":
         return False
@@ -189,7 +189,7 @@ def _opposed(old: Sketch, new: Sketch) -> bool:
 
 
 def _other_value(old: Sketch, new: Sketch) -> bool:
-    """They are alike but for a figure, a name or a choice."""
+    """Whether they are alike but for a figure, a name or a choice."""
     if not _holds(new) or old.denies or new.denies or old.clause.tense != new.clause.tense:
         return False
     verb = old.clause.says.partition(" ")[0]
@@ -217,7 +217,7 @@ def _other_value(old: Sketch, new: Sketch) -> bool:
 
 
 def _restated(old: Sketch, new: Sketch) -> bool:
-    """The same matter in other words, with another figure, name or choice of the same kind."""
+    """Whether it is the same matter in other words, with another value of the same kind."""
     if not _holds(new) or old.denies or new.denies:
         return False
     before, after = (
@@ -232,7 +232,7 @@ def _restated(old: Sketch, new: Sketch) -> bool:
 
 
 def _came_about(old: Sketch, new: Sketch) -> bool:
-    """One has not, or never has, and the other speaks of having."""
+    """Whether the old one lacks something that the new one speaks of having."""
     if not (old.clause.negated and signs.LACKS.match(old.clause.says)) or new.against:
         return False
     lacked = {*old.words} - MANY
@@ -247,7 +247,7 @@ def _is_one_thing(it: Sketch) -> bool:
 
 
 def _differences(it: Sketch, other: Sketch) -> set[str]:
-    """The kinds of the words that only one of them has. An ordinary word is of kind ""."""
+    """Return the kinds of the words that only `it` has. An ordinary word is of kind ""."""
     return {_kind(word, it.names) for word in it.words if word not in other.words}
 
 

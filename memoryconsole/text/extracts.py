@@ -108,7 +108,7 @@ FIELD_ID = re.compile(r'"(?:\w+_)?(?:id|number|ref|reference|path|version)": ?(?
 
 
 def summarise(said: Said) -> list[Line]:
-    """The weightiest few lines, in the order in which they were said."""
+    """Return the weightiest few lines, in the order in which they were said."""
     lines = [
         Line(number=said.number, section=place[0], text=text, weight=place[1])
         for text in dict.fromkeys(map(_shortened, _pieces(said)))
@@ -147,19 +147,14 @@ def _is_chat(plain: str) -> bool:
 
 
 def _opening(said: Said) -> list[Line]:
-    """Where the rules cannot read the person's language, how they began is the best guess."""
+    """Return the first full sentence of a message in a language that the rules cannot read."""
     if said.role != "user" or ENGLISH.search(said.text[:LONGEST].lower()):
         return []
     # Length in bytes is fair to scripts that say more with each character.
-    worth = (each for each in islice(sentences(said.text), 3) if _size(each) >= 20)
-    return [
-        Line(number=said.number, section="facts", text=_shortened(text), weight=0.2)
-        for text in islice(worth, 1)
-    ]
-
-
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))
+    for text in islice(sentences(said.text), 3):
+        if len(text.encode(errors="replace")) >= 20:
+            return [Line(number=said.number, section="facts", text=_shortened(text), weight=0.2)]
+    return []
 
 
 def _shortened(text: str) -> str:

@@ -144,7 +144,7 @@ def plain(value: str) -> str:
 
 
 def relate(old: Facts, new: Facts) -> Relation:
-    """For two clauses with an attribute in common."""
+    """Return how two clauses with an attribute in common relate."""
     scoped = old.rest != new.rest and PART_OF_THE_TIME.search(old.rest + new.rest)
     if old.subject != new.subject or scoped:
         return Relation.UNRELATED

@@ -12,7 +12,7 @@ CONTINENTS = ("Africa", "America", "Asia", "Australia", "Europe")
 
 
 def find(text: str) -> Place:
-    """The place of that name, or nothing."""
+    """Return the place of that name, or an empty one."""
     name, _, region = text.partition(",")
     place, around = (_gazetteer().get(_plain(part), ()) for part in (name, region))
     # "Paris, Texas" is not the Paris that is listed.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import regex
+from django.utils.text import capfirst
 
 from memoryconsole.gate import screening
 from memoryconsole.gate.imperatives import PAST
@@ -274,7 +275,7 @@ def _statements(sentence: str, said: Said) -> Iterator[Statement]:
 
 
 def _clauses(sentence: str) -> list[str]:
-    """Of a question, only what leads up to it: "I'm vegan, what can I cook?"."""
+    """Split a sentence. Of "I'm vegan, what can I cook?", keep only what precedes the question."""
     clauses = CLAUSE_BREAK.split(sentence)
     if "?" not in sentence:
         return clauses
@@ -288,7 +289,7 @@ def _unopened(text: str) -> str:
 
 
 def _plain(quote: str, said: Said) -> str:
-    """One spelling for the rules to match, with the subject first."""
+    """Return the quote in one spelling for the rules to match, with the subject first."""
     text = dates.resolve(quote, said.at)
     for short, full in RESPELLINGS.items():
         text = re.sub(short, full, text, flags=re.IGNORECASE)
@@ -325,8 +326,8 @@ def _reworded(plain: str, name: str) -> str:
         return _told(name, f"{adverbs}{_inflected(verb.lower())}{_third_person(rest)}")
     if plain[:3].lower() == "my ":
         owner = f"{name}'s " if name else "" if OWN.match(plain) else "their "
-        return _capitalised(owner + _third_person(plain[3:]))
-    return _capitalised(_third_person(re.sub("^Our ", "our ", plain)))
+        return capfirst(owner + _third_person(plain[3:]))
+    return capfirst(_third_person(re.sub("^Our ", "our ", plain)))
 
 
 def _inflected(verb: str) -> str:
@@ -342,11 +343,7 @@ def _third_person(text: str) -> str:
 
 
 def _told(name: str, predicate: str) -> str:
-    return f"{name} {predicate}" if name else _capitalised(predicate)
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    return f"{name} {predicate}" if name else capfirst(predicate)
 
 
 def _uncapitalised(text: str) -> str:

@@ -77,7 +77,7 @@ def of(text: str) -> Theme:
 
 
 def shared_words(texts: Sequence[str]) -> list[str]:
-    """Up to three content words that every text has in some form, as the first one writes them."""
+    """Return up to three content words that every text has, as the first one writes them."""
     spellings = [_spellings(text) for text in texts]
     if not spellings:
         return []

@@ -88,14 +88,14 @@ def save(messages: Sequence[Message], lines: Iterable[Line], to: Progress, model
 
 
 def best(thread: Thread, before: int) -> QuerySet[SummaryLine]:
-    """Heaviest first. A line is as withheld as its message is."""
+    """Return the lines before this position, heaviest first, less those of withheld messages."""
     lines = thread.lines.filter(visibility.NOT_WITHHELD.q("message__"), position__lt=before)
     lines = lines.select_related("message").defer("message__content", "message__item")
     return lines.order_by("-weight", "-position")
 
 
 def render(thread: Thread, before: int, budget: int) -> str:
-    """The summary of all before this position, in at most `budget` tokens."""
+    """Return the summary of all before this position, in at most `budget` tokens."""
     headings = {each["key"]: each["heading"] for each in template(Learning.current())}
     lines = list(best(thread, before).filter(section__in=list(headings))[:CONSIDERED])
     in_time = sorted(lines, key=lambda line: (line.position, line.message.position))
@@ -120,10 +120,11 @@ def render(thread: Thread, before: int, budget: int) -> str:
 def _entries(in_time: Sequence[SummaryLine]) -> list[str]:
     notes: dict[SummaryLine, str] = {}
     earlier: dict[str, SummaryLine] = {}
+    reader = changes.Reader()
     for line in (each for each in in_time if each.message.role == Role.USER):
-        for slot in changes.slots(line.text):
+        for slot in reader.slots(line.text):
             old = earlier.get(slot)
-            if old and changes.compare(old.text, line.text) in (Relation.CHANGED, Relation.UNSURE):
+            if old and reader.compare(old.text, line.text) in (Relation.CHANGED, Relation.UNSURE):
                 notes[old] = f" (contradicted in turn {line.message.turn})"
             earlier[slot] = line
     return [

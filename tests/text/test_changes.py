@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from memoryconsole.text.changes import compare, slots
+from memoryconsole.text.changes import Reader
 from memoryconsole.text.values import Relation
 
 NAME = "Priya Shah"
+compare, slots = Reader().compare, Reader().slots
 
 
 def pairs(table):
