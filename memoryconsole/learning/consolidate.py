@@ -11,7 +11,7 @@ from datetime import timedelta
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
@@ -49,7 +49,7 @@ class Pair:
 
 
 def _eligible() -> QuerySet[Memory]:
-    """Never a procedure or a document, nor what an agent whose memory is off has written."""
+    """Return active statements, less procedures and what an agent with memory off wrote."""
     memories = Memory.objects.filter(state=Status.ACTIVE, form=Form.STATEMENT)
     return memories.exclude(kind=Kind.PROCEDURE).exclude(revision__agent__mode=Agent.Mode.OFF)
 
@@ -67,17 +67,14 @@ def _fading() -> QuerySet[Memory]:
     return slight.alias(last=last).filter(last__lt=timezone.now() - FADES_AFTER, paused_at=None)
 
 
-def schedule(among: QuerySet[Scope] | None = None) -> None:
+def schedule(subject: Subject | None = None) -> None:
+    """Queue a pass for each scope that needs one: this subject's, or else all."""
     if not Learning.current().consolidates:
         return
-    chosen = visibility.learning_scopes() if among is None else visibility.learning_scopes() & among
+    chosen = visibility.learning_scopes().filter(Q(subject=subject) if subject else Q())
     for memories in (_fresh(), _fading()):
         for id in memories.filter(scope__in=chosen).values_list("scope", flat=True).distinct():
             queue.enqueue_once(kinds.CONSOLIDATE, id)
-
-
-def schedule_for(subject: Subject) -> None:
-    schedule(Scope.objects.filter(subject=subject))
 
 
 @transaction.atomic
@@ -106,7 +103,8 @@ def run(job: Job) -> bool:
     for pair in pairs:
         # Nobody chose this, so it may touch no more than a model may.
         _settle(actor.as_model(), pair, record)
-    reflections.write(actor, drafts, record)
+    if drafts:
+        record.remember(actor, drafts, Action.REFLECTED)
     if scope.subject and scope.name.startswith("thread:"):
         promotion.promote(actor, _eligible().filter(id__in=list(fresh)), record)
     for id in controls.expire(actor, _fading().filter(scope=scope)):
@@ -118,7 +116,7 @@ def run(job: Job) -> bool:
 
 
 def _nearest(scope: Scope, fresh: Sequence[uuid.UUID]) -> reflections.Nearest:
-    """For each new memory in use, the others in its scope that are near it, nearest first."""
+    """Return, for each new memory in use, the near ones in its scope, nearest first."""
     if not fresh:
         return {}
     in_use = visibility.usable([scope.id]).filter(id__in=_eligible().values("id"))
@@ -153,7 +151,10 @@ def _pairs(nearest: reflections.Nearest) -> Iterator[Pair]:
 
 
 def _ask_about(pairs: Sequence[Pair], model: client.Model, record: Record) -> None:
-    """A model's word alone never retires a memory: the rules or the vectors must lean its way."""
+    """Ask the model about undecided pairs.
+
+    Its word alone never retires a memory: the rules or the vectors must lean its way.
+    """
     undecided = (Relation.UNRELATED, Relation.UNSURE)
     asked = [p for p in pairs if p.relation in undecided and p.cosine >= WORTH_ASKING][:20]
     if not asked:
@@ -174,10 +175,8 @@ def _settle(actor: Actor, pair: Pair, record: Record) -> None:
     older, newer = pair.older, pair.newer
     if pair.relation == Relation.UNRELATED:
         return
-    unchanged = visibility.usable([older.scope_id]).filter(
-        revision__in=[older.revision, newer.revision]
-    )
-    if unchanged.count() < 2:
+    in_use = visibility.usable([older.scope_id])
+    if in_use.filter(revision__in=[older.revision, newer.revision]).count() < 2:
         return
     if pair.relation == Relation.SAME:
         for keeper, other in ((newer, older), (older, newer)):
@@ -199,10 +198,9 @@ def _settle(actor: Actor, pair: Pair, record: Record) -> None:
 
 
 def _may_merge(keeper: Memory, other: Memory) -> bool:
-    """Whether nothing would be lost: a limit, lifetime, date, key, metadata or own entry."""
-    outlasts = not keeper.expires_at or bool(
-        other.expires_at and other.expires_at <= keeper.expires_at
-    )
+    """Whether a merge would lose no limit, lifetime, date, key, metadata or own entry."""
+    ends = keeper.expires_at
+    outlasts = not ends or bool(other.expires_at and other.expires_at <= ends)
     same_day = keeper.observed_at.date() == other.observed_at.date()
     return (
         Kind.PROCEDURE not in (keeper.kind, other.kind)

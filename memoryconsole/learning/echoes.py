@@ -62,7 +62,7 @@ class Echoes:
 
     @cached_property
     def _is_all_here(self) -> bool:
-        """False if what made the thread untrusted is not in it as text, to be compared."""
+        """Whether all that made the thread untrusted is in it as text, to be compared."""
         read = self._untrusted.exclude(role=Role.ASSISTANT)
         return read.filter(role=Role.TOOL).exists() and not read.filter(content="").exists()
 

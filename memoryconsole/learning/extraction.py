@@ -18,12 +18,10 @@ from memoryconsole.learning import consolidate
 from memoryconsole.learning.echoes import Echoes, Voice
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Record, model_for
-from memoryconsole.lib.errors import NotFound
 from memoryconsole.llm import ask, client, prompts
 from memoryconsole.memories import policies, visibility
-from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Method, Origin
-from memoryconsole.tenants import scopes
+from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Learning, Permission
 from memoryconsole.text import dates, statements
@@ -64,7 +62,8 @@ def step(thread: Thread, *, use_model: bool = True) -> Record | None:
     if not queries.live().filter(id=thread.id).exists():
         return None
     thread.refresh_from_db()
-    allowed = model_for(thread.subject) if _still_learns(thread) else None
+    learns = visibility.agent_learns(thread.agent, thread.subject.external_id)
+    allowed = model_for(thread.subject) if learns else None
     model = allowed if use_model else None
     # With no model to wait for, what rules have done is finished.
     owed = Progress.DONE if model or not allowed else Progress.BY_RULES
@@ -80,12 +79,8 @@ def step(thread: Thread, *, use_model: bool = True) -> Record | None:
     return _offer_outcome(thread) if thread.owes_outcome else None
 
 
-def _still_learns(thread: Thread) -> bool:
-    return not thread.agent or thread.agent.learns(thread.subject.external_id)
-
-
 def _writer(thread: Thread, message: Message) -> Actor | None:
-    """Whoever appended it, if they may still write about this person."""
+    """Return whoever appended the message, if they may still write about this person."""
     actor, person = Actor(thread.tenant, key=message.key), thread.subject
     if message.key and not message.key.is_live:
         return None
@@ -100,11 +95,8 @@ def _usable(messages: Sequence[Message]) -> QuerySet[Message]:
 
 
 def _lock(thread: Thread) -> bool:
-    """Returns whether the thread is still there to write about."""
-    try:
-        scopes.lock_by_id(thread.subject_id)
-    except NotFound:
-        return False
+    """Lock the thread and its subject, and return whether the thread is still there."""
+    locks.subject(thread.subject_id)
     locked = queries.live().filter(id=thread.id).select_for_update(no_key=True, of=["self"])
     return bool(locked.values_list("id"))
 
@@ -140,9 +132,8 @@ def _extract(
         each for each in offered if each.source.quote in standing.get(each.derived_from[0], "")
     ]
     if actor and candidates:
-        for written in remember.remember_many(actor, candidates):
-            record.note_write(written)
-        consolidate.schedule_for(thread.subject)
+        record.remember(actor, candidates)
+        consolidate.schedule(thread.subject)
     rows.filter(learned__lt=owed).update(learned=Progress.BY_RULES if record.run.failure else owed)
     record.save()
     return record
@@ -157,7 +148,7 @@ def from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
 def _from_model(
     thread: Thread, messages: Sequence[Message], found: Iterable[Statement], method: Method
 ) -> Iterator[Candidate]:
-    """Where its statement is in doubt and rules can read the same words, theirs is taken."""
+    """Yield candidates from the model's statements. In doubt, the rules' reading is preferred."""
     echoes, cited = Echoes(thread), {each.position: each for each in messages}
     for statement in found:
         message, quote = cited[statement.number], statement.quote
@@ -170,17 +161,14 @@ def _from_model(
 
 
 def _around(thread: Thread, messages: Sequence[Message]) -> list[Message]:
-    """What was said before and between, so that a model can tell what "there" means.
+    """Return what was said before and between, so that a model can tell what "there" means.
 
-    Nothing untrusted, or all that the model finds would be untrusted too.
+    Untrusted messages are left out, or all that the model finds would be untrusted too.
     """
     said = thread.messages.filter(visibility.NOT_WITHHELD.q(), role__in=[Role.USER, Role.ASSISTANT])
-    near = said.filter(
-        position__gte=messages[0].position - EARLIER, position__lt=messages[-1].position
-    )
-    others = near.filter(searchable=True, teaches=True, trust=Trust.STATED).exclude(
-        id__in=[each.id for each in messages]
-    )
+    near = said.filter(position__range=(messages[0].position - EARLIER, messages[-1].position))
+    others = near.filter(searchable=True, teaches=True, trust=Trust.STATED)
+    others = others.exclude(id__in=[each.id for each in messages])
     return list(others.order_by("-position")[:BY_MODEL])[::-1]
 
 
@@ -219,15 +207,14 @@ def _summarise(
     covered = {line.number for line in lines or ()}
     rest = [each for each in batch if each.position not in covered]
     summaries.save([m for m in batch if m.position in covered], lines or (), owed, record.run.model)
-    summaries.save(
-        rest, summaries.by_rules(rest), Progress.BY_RULES if record.run.failure else owed
-    )
+    progress = Progress.BY_RULES if record.run.failure else owed
+    summaries.save(rest, summaries.by_rules(rest), progress)
     record.save()
     return record
 
 
 def _offer_outcome(thread: Thread) -> Record:
-    """From the end of the summary: where it stood, what was decided and what comes next."""
+    """Remember how a closed thread ended, from the last lines of its summary."""
     record = Record(Pass.Type.CLOSING, thread.subject, thread=thread)
     owing = Thread.objects.filter(id=thread.id, owes_outcome=True)
     if not _lock(thread) or not owing.update(owes_outcome=False):
@@ -251,14 +238,14 @@ def _offer_outcome(thread: Thread) -> Record:
                 derived_from=[message.id],
                 derived_by=Method(rule="closing", model=line.model),
             )
-            record.note_write(remember.remember_many(actor, [candidate])[0])
+            record.remember(actor, [candidate])
     record.run.inputs = len(latest)
     record.save()
     return record
 
 
 def owed_to_model() -> QuerySet[Thread]:
-    """Threads in which rules stood in for a model that failed."""
+    """Return the threads in which rules stood in for a model that failed."""
     waiting = Message.objects.filter(learned=Progress.BY_RULES)
     return queries.live().filter(id__in=waiting.values("thread"))
 

@@ -10,7 +10,6 @@ from memoryconsole.learning import consolidate, extraction
 from memoryconsole.learning.echoes import Echoes
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Record
-from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Method, Written
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.text import notes
@@ -35,11 +34,9 @@ def learn(
         elif row.role == Role.USER and (alarms := screening.screen(row.content)):
             results.append((index, Written(Outcome.REJECTED, list(alarms))))
     record = Record(Pass.Type.EXTRACTION, thread.subject, thread=thread, inputs=len(rows))
-    for index, written in zip(indexes, remember.remember_many(actor, candidates), strict=True):
-        record.note_write(written)
-        results.append((index, written))
+    results += zip(indexes, record.remember(actor, candidates), strict=True)
     record.save()
-    consolidate.schedule_for(thread.subject)
+    consolidate.schedule(thread.subject)
     # A language model, if there is one, reads them later. It would neither ask nor set an expiry.
     waiting = Message.objects.filter(id__in=[row.id for row in rows], learned=Progress.WAITING)
     waiting.update(learned=Progress.DONE if asks_person or expires_at else Progress.BY_RULES)

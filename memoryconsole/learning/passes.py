@@ -1,7 +1,7 @@
 """The record of background work: what each pass decided, and undoing what it got wrong."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -14,11 +14,12 @@ from memoryconsole.audit.models import Action as Audited
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.learning.models import Decision, Pass
 from memoryconsole.lib.counting import CountOf
-from memoryconsole.lib.errors import NotFound, WrongState
+from memoryconsole.lib.errors import WrongState
 from memoryconsole.llm import client
-from memoryconsole.memories import controls, visibility
+from memoryconsole.memories import controls, queries, visibility
 from memoryconsole.memories.models import Memory
-from memoryconsole.memories.write.candidates import Written
+from memoryconsole.memories.write import remember
+from memoryconsole.memories.write.candidates import Candidate, Written
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Learning, Subject
 
@@ -35,7 +36,7 @@ BY_OUTCOME = {
 
 
 def model_for(subject: Subject | None) -> client.Model | None:
-    """The operator must have set one up, and the tenant must have allowed it."""
+    """Return the model, if one is set up, the tenant allows it and the subject is not stopped."""
     model = client.configured()
     allowed = model and Learning.current().uses_model and not (subject and subject.is_stopped)
     return model if allowed else None
@@ -51,7 +52,7 @@ class Record:
 
     @contextmanager
     def asking(self, model: client.Model) -> Iterator[None]:
-        """A failure is noted, and ends the block."""
+        """Note that the block asks this model. A failure is noted too, and ends the block."""
         self.run.model, self.run.provider = model.name, model.provider
         try:
             yield
@@ -68,6 +69,15 @@ class Record:
         self.decisions.append(
             Decision(action=action, memory_id=memory_id, other_id=other_id, reasons=list(reasons))
         )
+
+    def remember(
+        self, actor: Actor, candidates: Sequence[Candidate], stored: Action = Action.APPENDED
+    ) -> list[Written]:
+        """Write the candidates, and note what came of each."""
+        results = remember.remember_many(actor, candidates)
+        for written in results:
+            self.note_write(written, stored)
+        return results
 
     def note_write(self, written: Written, stored: Action = Action.APPENDED) -> None:
         action = stored if written.outcome == Outcome.STORED else BY_OUTCOME[written.outcome]
@@ -95,10 +105,8 @@ def visible_to(actor: Actor) -> QuerySet[Pass]:
 def inspect(
     actor: Actor, pass_id: uuid.UUID
 ) -> tuple[Pass, list[tuple[Decision, Memory | None, Memory | None]]]:
-    """Each decision with its memories, where those are still there."""
-    run = visible_to(actor).filter(id=pass_id).first()
-    if run is None:
-        raise NotFound
+    """Return a pass, and each of its decisions with the memories that are still there."""
+    run = queries.one(visible_to(actor), pass_id)
     decisions = list(run.decisions.all())
     ids = [id for each in decisions for id in (each.memory_id, each.other_id) if id]
     found: dict[uuid.UUID | None, Memory] = visibility.visible_to(actor).in_bulk(ids)
@@ -110,9 +118,7 @@ def inspect(
 def undo(actor: Actor, decision_id: uuid.UUID) -> Decision:
     """Bring back what a merge, a promotion or a replacement retired."""
     actor.require_role(*REVIEWERS)
-    decision = Decision.objects.filter(id=decision_id).first()
-    if decision is None:
-        raise NotFound
+    decision = queries.one(Decision.objects.all(), decision_id)
     # Only while that decision is the reason: the person may have settled it since.
     replaced = Memory.objects.filter(superseded_by__in=[decision.memory_id])
     last = replaced.filter(id__in=[decision.other_id]).first()

@@ -33,7 +33,7 @@ class Side:
 
 
 def tester(actor: Actor) -> Actor:
-    """A real key, so that everything goes as it would for an agent. Its token is never shown."""
+    """Return an actor with a real key for the member's test subject. Its token is never shown."""
     subject = f"playground:{actor.require_role(*REVIEWERS).id}"
     key = keys.live_keys().filter(agent__name=AGENT, subject__external_id=subject).first()
     if key is None:
@@ -47,16 +47,16 @@ def _open(agent: Actor) -> QuerySet[Thread]:
 
 
 def sides(agent: Actor) -> list[Side]:
-    threads = (_open(agent).filter(incognito=not remembers).first() for remembers in (True, False))
-    return [
-        Side(remembers, list(queries.read_messages(agent, thread)) if thread else [])
-        for remembers, thread in zip((True, False), threads, strict=True)
-    ]
+    found = []
+    for remembers in (True, False):
+        thread = _open(agent).filter(incognito=not remembers).first()
+        found.append(Side(remembers, list(queries.read_messages(agent, thread)) if thread else []))
+    return found
 
 
 @transaction.atomic
 def say(agent: Actor, text: str) -> tuple[list[Side], list[Pass]]:
-    """Both sides' answers, and the passes that learned from the message."""
+    """Send a message on both sides, and return them with the passes that learned from it."""
     answered, runs = [], []
     for remembers in (True, False):
         thread = _open(agent).filter(incognito=not remembers).first()
@@ -70,9 +70,8 @@ def say(agent: Actor, text: str) -> tuple[list[Side], list[Pass]]:
         # At once, where an agent's thread would wait for a lull.
         if remembers and (record := extraction.step(row.thread)) and not record.run._state.adding:
             runs.append(record.run)
-        answered.append(
-            Side(remembers, list(row.thread.messages.order_by("position")), context, failure)
-        )
+        messages = list(row.thread.messages.order_by("position"))
+        answered.append(Side(remembers, messages, context, failure))
     return answered, runs
 
 
@@ -95,7 +94,7 @@ def remembered(agent: Actor) -> QuerySet[Memory]:
 
 @transaction.atomic
 def start_over(agent: Actor, *, forget_all: bool) -> None:
-    """A new conversation on both sides. Memory stays, unless it is to go too."""
+    """Close the conversation on both sides and, if `forget_all`, delete the memory too."""
     if forget_all:
         forget.forget_everything(Actor(agent.tenant, person=agent.only_subject))
     for thread in _open(agent):

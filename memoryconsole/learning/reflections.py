@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 
 from memoryconsole.gate.vocabulary import DERIVED, Kind, SourceType, Trust
-from memoryconsole.learning.passes import Action, Record
+from memoryconsole.learning.passes import Record
 from memoryconsole.llm import ask, client, prompts
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Memory
-from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Method, Origin
 from memoryconsole.tenants import scopes
-from memoryconsole.tenants.actors import Actor
 from memoryconsole.text import themes
 from memoryconsole.threads.change import LEADS
 
@@ -21,21 +19,21 @@ RELATED = 0.45
 Nearest = dict[Memory, list[tuple[Memory, float]]]
 
 
-def _counts(memory: Memory) -> bool:
-    """Something that happened to the person, on good authority. Not a note about a conversation."""
+def _qualifies(memory: Memory) -> bool:
+    """Whether it is a trusted episode of the person's own, and not a note about a conversation."""
     original = memory.revision.source.type not in DERIVED
     original &= not memory.content.startswith(tuple(LEADS.values()))
     return original and memory.kind == Kind.EPISODE and memory.trust >= Trust.STATED
 
 
 def draft(nearest: Nearest, model: client.Model | None, record: Record) -> list[Candidate]:
-    """Takes no lock. The gate checks the episodes again as each is written."""
+    """Return reflections to write. Takes no lock: the gate checks the episodes again."""
     drafts, used = [], set()
     for memory, others in nearest.items():
-        if not _counts(memory) or memory in used:
+        if not _qualifies(memory) or memory in used:
             continue
         episodes = [memory]
-        for other in (each for each, cosine in others if cosine >= RELATED and _counts(each)):
+        for other in (each for each, cosine in others if cosine >= RELATED and _qualifies(each)):
             if model or themes.shared_words([each.content for each in (*episodes, other)]):
                 episodes.append(other)
         if len({each.observed_at.date() for each in episodes}) >= FEWEST:
@@ -73,8 +71,3 @@ def _reflect(
         optional=True,
     )
     return [candidate]
-
-
-def write(actor: Actor, drafts: Sequence[Candidate], record: Record) -> None:
-    for written in remember.remember_many(actor, drafts) if drafts else ():
-        record.note_write(written, Action.REFLECTED)

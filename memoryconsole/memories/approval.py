@@ -18,7 +18,6 @@ from memoryconsole.memories import index, policies, queries, revalidate, transit
 from memoryconsole.memories.models import HELD, Memory, Revision, Status
 from memoryconsole.memories.write import correct
 from memoryconsole.memories.write.draft import announce_held
-from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.isolation import current_tenant_id
@@ -32,7 +31,7 @@ def waiting() -> QuerySet[Revision]:
 
 
 def lock_waiting(actor: Actor, revision_ids: Iterable[uuid.UUID]) -> list[Revision]:
-    """Of two people who decide one revision at once, the second is told here."""
+    """Lock and return these held revisions. Raises if someone else has just decided one."""
     wanted = set(revision_ids)
     revisions = Revision.objects.filter(id__in=wanted).select_related("source")
     locked = queries.lock_memories(actor, revisions.values_list("memory", flat=True))
@@ -52,11 +51,8 @@ def accept(actor: Actor, revision: Revision) -> None:
     memory = revision.memory
     if obstacle := _obstacle(memory, revision):
         raise WrongState(obstacle)
-    if (
-        revision.source.trust == Trust.INFERRED
-        and revision.kind != Kind.PROCEDURE
-        and memory.scope.subject
-    ):
+    is_guess = revision.source.trust == Trust.INFERRED and revision.kind != Kind.PROCEDURE
+    if is_guess and memory.scope.subject:
         # Staff can say that a guess is harmless. Only the person can say that it is right.
         transitions.pass_to_person(revision)
         _record(actor, Action.MEMORY_RELEASED, revision)
@@ -65,12 +61,12 @@ def accept(actor: Actor, revision: Revision) -> None:
     transitions.accept(actor, revision)
     # A released fact keeps its label. An approved procedure is now the organisation's own.
     trust = Trust.STATED if revision.kind == Kind.PROCEDURE else revision.source.trust
-    transitions.go_live(actor, memory, revision, trust, index.vectors_for([revision.content])[0])
+    transitions.go_live(actor, memory, revision, trust, index.vector_for(revision.content))
     _record(actor, Action.MEMORY_RELEASED, revision)
 
 
 def _obstacle(memory: Memory, revision: Revision) -> str:
-    """Say why it can no longer be released, if anything has changed while it waited."""
+    """Return why the revision can no longer be released, or "" if it can."""
     person, own = memory.scope.subject, revision.source.trust == Trust.OWN
     if memory.state == Status.ACTIVE and memory.trust == Trust.OWN and not own:
         return _("This would replace the person’s own words, which only they may do.")
@@ -85,7 +81,7 @@ def _obstacle(memory: Memory, revision: Revision) -> str:
 
 
 def decline(actor: Actor, revision: Revision, note: str = "") -> None:
-    """Turn down a revision from `lock_waiting`. A live version stays live."""
+    """Reject a revision from `lock_waiting`. A live version stays live."""
     decided = {"decided_at": timezone.now(), "decided_by": actor.member}
     revisions = Revision.objects.filter(id=revision.id)
     transitions.decline(actor, revisions, decision_note=Minimiser().text(note), **decided)
@@ -99,10 +95,8 @@ def _record(actor: Actor, action: Action, revision: Revision) -> None:
 
 
 def questions(actor: Actor, subject: str = "") -> QuerySet[Revision]:
-    """The guesses that wait for this person to say whether they are right."""
-    memories = queries.at_address(
-        actor, visibility.visible_to(actor), subjects.named_subject(actor, subject), ""
-    )
+    """Return the guesses that wait for this person to say whether they are right."""
+    memories = queries.of_subject(actor, subject)
     asked = waiting().filter(asks_person=True, memory__in=memories.values("id"))
     return asked.select_related("memory__scope", "source__agent").order_by("-created_at")
 
@@ -127,7 +121,7 @@ def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool) -> None:
 
 
 def expire_undecided() -> None:
-    """Reject what nobody decided in time. It could already not be decided."""
+    """Reject the held revisions that nobody decided in time."""
     overdue = Revision.objects.filter(review__in=HELD, held_until__lte=Now())
     queries.lock_scopes(Memory.objects.filter(revisions__in=overdue))
     transitions.decline(Actor(Tenant.objects.get(id=current_tenant_id())), overdue)

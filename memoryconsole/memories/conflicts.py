@@ -10,13 +10,12 @@ from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.memories import queries, transitions, visibility
 from memoryconsole.memories.models import Conflict, Memory
-from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
 
 
 def _pairs() -> QuerySet[Conflict]:
-    """Each pair once, and only while both sides are current."""
+    """Return each conflict once, while both of its sides are unexpired."""
     current = visibility.unexpired().values("id")
     pairs = Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
     # Joined in, the sides would cost PostgreSQL a tenth of a second in planning alone.
@@ -30,8 +29,7 @@ def shared() -> QuerySet[Conflict]:
 
 
 def of_person(actor: Actor, subject: str = "") -> QuerySet[Conflict]:
-    named = subjects.named_subject(actor, subject)
-    theirs = queries.at_address(actor, visibility.visible_to(actor), named, "").values("id")
+    theirs = queries.of_subject(actor, subject).values("id")
     return _pairs().filter(memory__in=theirs, other__in=theirs)
 
 
@@ -45,10 +43,8 @@ def settle(actor: Actor, conflict_id: uuid.UUID, *, keep: uuid.UUID | None) -> N
         actor.require_person()
         reached = visibility.within_reach(actor).exclude(scope__subject=None).values("id")
         open_to_them = _pairs().filter(memory__in=reached)
-    conflict = open_to_them.filter(id=conflict_id).first()
-    sides = (
-        queries.lock_memories(actor, [conflict.memory_id, conflict.other_id]) if conflict else []
-    )
+    pair = open_to_them.filter(id=conflict_id).values_list("memory", "other").first()
+    sides = queries.lock_memories(actor, pair) if pair else []
     if not sides or not Conflict.objects.filter(id=conflict_id).exists():
         raise WrongState(_("This has already been decided, or has expired. Nothing was changed."))
     if keep is None:

@@ -33,7 +33,7 @@ def wording(tenant: Tenant) -> str:
 
 
 def learned_about(subject: Subject, topic: str) -> QuerySet[Source]:
-    """Not what they typed themselves, which never depended on an opt-in."""
+    """Return the sources that depend on this opt-in. What the person typed never does."""
     own = Memory.objects.filter(scope__subject=subject).values("id")
     about = own.union(subject.mentions.values("memory"), all=True)
     return Source.objects.filter(memory__in=about, topics__contains=[topic], trust__lt=Trust.OWN)
@@ -50,7 +50,7 @@ def set_consent(actor: Actor, subject: str, topic: Topic, *, given: bool, shown:
 
 
 def topic_digest(person: Subject, topic: Topic) -> str:
-    """For the ledger, which outlives the person: a topic's name would say something of them."""
+    """Return a keyed digest of the topic for the ledger, which outlives the person."""
     return tenant_digest(f"topic:{ids.lasting(person.id)}", topic)
 
 

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Iterable
 from datetime import datetime
-from itertools import chain
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,8 +15,8 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import policies, queries, transitions, visibility
-from memoryconsole.memories.models import Lineage, Memory, Status
+from memoryconsole.memories import lineage, policies, queries, transitions, visibility
+from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import REVIEWERS, Permission, Role
@@ -25,22 +24,17 @@ from memoryconsole.tenants.models import REVIEWERS, Permission, Role
 
 @transaction.atomic
 def set_paused(actor: Actor, memory_ids: Iterable[uuid.UUID], *, paused: bool) -> int:
-    """Return how many changed. Only the person decides this: no agent may undo their pause."""
+    """Pause or resume memories, and return how many changed. Only the person may."""
     actor.require_person()
     memories = queries.lock_memories(actor, memory_ids)
     changed = [memory for memory in memories if bool(memory.paused_at) != paused]
-    now = timezone.now()
-    Memory.objects.filter(id__in=[memory.id for memory in changed]).update(
-        paused_at=now if paused else None, updated_at=now
-    )
     if changed:
-        ids = [memory.id for memory in changed]
+        ids, now = [memory.id for memory in changed], timezone.now()
+        Memory.objects.filter(id__in=ids).update(paused_at=now if paused else None, updated_at=now)
         entries.record(Change.PAUSED, memories=ids, on=paused, lifts=not paused)
         # What was derived from a paused memory is out of use with it.
-        derived = Lineage.objects.filter(input_memory__in=ids, binding=True).exclude(memory__in=ids)
-        reached = derived.values_list("memory", flat=True).order_by().distinct()
-        news = EventType.MEMORY_PAUSED if paused else EventType.MEMORY_RESUMED
-        announce(actor, news, memories=chain(ids, reached))
+        event = EventType.MEMORY_PAUSED if paused else EventType.MEMORY_RESUMED
+        announce(actor, event, memories=[*ids, *lineage.descendants(ids)])
     queries.record(actor, Action.MEMORY_PAUSED if paused else Action.MEMORY_RESUMED, changed)
     return len(changed)
 
@@ -101,11 +95,8 @@ def close_scope(actor: Actor, name: str, *, subject: str = "") -> int:
 
 def expire(actor: Actor, memories: QuerySet[Memory]) -> list[uuid.UUID]:
     """End these now, and return their ids. Call under their locks."""
-    ids, now = (
-        list(memories.filter(visibility.OWN_UNEXPIRED.q()).values_list("id", flat=True)),
-        timezone.now(),
-    )
-    if ids:
+    if ids := list(memories.filter(visibility.OWN_UNEXPIRED.q()).values_list("id", flat=True)):
+        now = timezone.now()
         Memory.objects.filter(id__in=ids).update(expires_at=now, updated_at=now, lifetime=None)
         entries.record(Change.EXPIRY_CHANGED, memories=ids, expires_at=now)
         announce(actor, EventType.MEMORY_WITHDRAWN, memories=ids)

@@ -31,20 +31,20 @@ def at_or_under(path: str) -> Q:
 
 
 def _at(actor: Actor, memories: QuerySet[Memory], subject: str, scope: str) -> QuerySet[Memory]:
-    """In exactly that scope: each has paths of its own."""
+    """Return the documents in exactly that scope, since each scope has its own paths."""
     found = queries.at_address(actor, memories, subject, scope)
     return found.filter(form=Form.DOCUMENT, scope__name=scope)
 
 
 def in_use(actor: Actor, *, subject: str = "", scope: str = "") -> QuerySet[Memory]:
-    """What an agent may be given. Pass what it then is given to `recall.log.record_use`."""
+    """Return the documents that an agent may be given. Log those with `recall.log.record_use`."""
     found = _at(actor, visibility.visible_to(actor), subject, scope)
     return found.filter(visibility.given_to(actor.agent, Value(subject)))
 
 
 @transaction.atomic
 def delete(actor: Actor, which: Q, *, subject: str = "", scope: str = "") -> int:
-    """Return how many of the documents went. Held ones go too."""
+    """Delete the matching documents, held ones too, and return how many went."""
     actor.require(Permission.WRITE)
     found = _at(actor, visibility.within_reach(actor), subject, scope).filter(which)
     queries.lock_scopes(found)
@@ -77,7 +77,7 @@ def move(
 
 
 def _admit_path(actor: Actor, document: Memory, thread: str, lookups: Lookups) -> None:
-    """A path can say as much as a text can, so a new one passes the gate."""
+    """Raise unless the new path passes the gate, since a path can say as much as a text."""
     address = scopes.address_of(document.scope)
     candidate = Candidate(
         subject=address.subject,

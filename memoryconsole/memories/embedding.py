@@ -1,6 +1,5 @@
 """Background work that gives memories their vectors."""
 
-import uuid
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -9,11 +8,14 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.memories import index
 from memoryconsole.memories.models import Embedding, Memory, Status
 from memoryconsole.search import embedder
 from memoryconsole.tenants.models import Subject
 
 PUT_OFF = timedelta(minutes=10)
+# For `bulk_create`, so that a new vector replaces an older embedder's.
+REPLACING: dict[str, Any] = {"update_conflicts": True, "update_fields": ["model", "vector", "code"]}
 
 
 def unless_stopped(job: Job, owner: QuerySet[Subject], step: Callable[[], int | None]) -> bool:
@@ -28,11 +30,6 @@ def unless_stopped(job: Job, owner: QuerySet[Subject], step: Callable[[], int | 
         return False
     queue.postpone(job, PUT_OFF, cause="Unavailable")
     return True
-
-
-def busy(owners: QuerySet[Any, uuid.UUID]) -> set[uuid.UUID]:
-    """Lock old vectors, and say whose are taken. Waiting could deadlock with an edit."""
-    return set(owners) - set(owners.select_for_update(skip_locked=True))
 
 
 def embed_missing(job: Job) -> bool:
@@ -56,15 +53,9 @@ def embed(waiting: QuerySet[Memory]) -> int | None:
     unchanged = waiting.filter(revision__in=[memory.revision_id for memory in memories])
     locked = unchanged.select_for_update(no_key=True, skip_locked=True, of=["self"])
     ids = set(locked.values_list("id", flat=True))
-    ids -= busy(Embedding.objects.filter(memory__in=ids).values_list("memory", flat=True))
-    Embedding.objects.bulk_create(
-        (
-            Embedding(memory=memory, scope_id=memory.scope_id, model=embedder.name(), vector=vector)
-            for memory, vector in zip(memories, vectors, strict=True)
-            if memory.id in ids
-        ),
-        update_conflicts=True,
-        unique_fields=["memory"],
-        update_fields=["model", "vector", "code"],
-    )
+    # Leave out those whose old vector is locked, since waiting could deadlock with an edit.
+    old = Embedding.objects.filter(memory__in=ids).values_list("memory", flat=True)
+    ids -= set(old) - set(old.select_for_update(skip_locked=True))
+    rows = [index.embedding(m, v) for m, v in zip(memories, vectors, strict=True) if m.id in ids]
+    Embedding.objects.bulk_create(rows, unique_fields=["memory"], **REPLACING)
     return len(ids)

@@ -1,7 +1,9 @@
 """What a model may not change or delete, whichever tool or protocol it comes through."""
 
+import operator
 import uuid
 from collections.abc import Collection
+from functools import reduce
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -27,32 +29,32 @@ class Protected(Forbidden):
     code = "protected"
 
 
-def _beneath(condition: Q) -> Q:
-    """Those that such a memory rests on, since it would go out of use with them."""
+def _inputs_of(condition: Q) -> Q:
+    """Match the inputs of memories that meet the condition, which would go out of use too."""
     resting = Lineage.objects.filter(binding=True, memory__in=Memory.objects.filter(condition))
     return Q(Exists(resting.filter(input_memory=OuterRef("pk"))))
 
 
 def irreplaceable(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    """Those that a model's newer statement disputes, where another's would replace them."""
-    return memories.filter(APPROVED | _beneath(SHARED | APPROVED))
+    """Return those that a model's newer statement may dispute, but not replace."""
+    return memories.filter(APPROVED | _inputs_of(SHARED | APPROVED))
 
 
 def protected(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    """Those that a model may not delete."""
-    any_cause = Q(*FIXED.values(), OWN, _connector=Q.OR)
-    return memories.filter(any_cause | _beneath(any_cause))
+    """Return those that a model may not delete."""
+    any_cause = reduce(operator.or_, FIXED.values(), OWN)
+    return memories.filter(any_cause | _inputs_of(any_cause))
 
 
 def require_editable(actor: Actor, memory: Memory) -> None:
-    """The person's own words are not named here: the source table keeps those in place."""
+    """Raise if a model may not edit it. The source table guards the person's own words."""
     if actor.by_model:
-        causes = FIXED | {"is the source of protected memory": _beneath(SHARED | APPROVED)}
+        causes = FIXED | {"is the source of protected memory": _inputs_of(SHARED | APPROVED)}
         _refuse([memory.id], causes, "change")
 
 
 def require_removable(actor: Actor, memory_ids: Collection[uuid.UUID]) -> None:
-    """Give it all that would go."""
+    """Raise if a model may not delete these, which must include all that would go with them."""
     if actor.by_model:
         _refuse(memory_ids, FIXED | {"the person wrote themselves": OWN}, "remove")
 

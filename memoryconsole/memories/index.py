@@ -19,8 +19,8 @@ from memoryconsole.text.changes import Reader
 EMBED_SECONDS = 15
 
 
-def vectors_for(texts: Sequence[str]) -> list[Vector | None]:
-    return embedder.embed_within(texts, seconds=EMBED_SECONDS)
+def vector_for(text: str) -> Vector | None:
+    return embedder.embed_within([text], seconds=EMBED_SECONDS)[0]
 
 
 def describe(memory: Memory) -> None:
@@ -29,7 +29,7 @@ def describe(memory: Memory) -> None:
 
 
 def slots(memory: Memory, reader: Reader) -> list[str]:
-    """What its text is about, such as where they live, as terms that no query can hold."""
+    """Return what its text is about, such as where they live, as terms that no query can hold."""
     if memory.form != Form.STATEMENT or memory.kind == Kind.PROCEDURE:
         return []
     return slots_of(memory.content, memory.observed_at, memory.scope, reader)
@@ -40,21 +40,8 @@ def slots_of(text: str, observed_at: datetime, scope: Scope, reader: Reader) -> 
     return [f"={slot}" for slot in found]
 
 
-def wording(memory: Memory) -> str:
-    return dates.without_recent(memory.content, memory.observed_at)
-
-
 def owner_name(scope: Scope) -> str:
     return scope.subject.name if scope.subject else ""
-
-
-def add(memory: Memory, vector: Vector | None) -> None:
-    """Index the live text. Held text is never indexed."""
-    if not memory.searchable:
-        return
-    insert([term_rows(memory, Reader()), *([embedding(memory, vector)] if vector else [])])
-    if vector is None:
-        embed_later(memory.scope_id)
 
 
 def embed_later(scope_id: uuid.UUID) -> None:
@@ -99,5 +86,10 @@ def embedding(memory: Memory, vector: Vector) -> Embedding:
 def replace(memory: Memory, vector: Vector | None) -> list[Reason]:
     """Index the live text afresh, and say if its vector is still to come."""
     remove(memory)
-    add(memory, vector)
-    return [Reason.EMBEDDING_PENDING] if memory.searchable and vector is None else []
+    if not memory.searchable:
+        return []
+    insert([term_rows(memory, Reader()), *([embedding(memory, vector)] if vector else [])])
+    if vector is not None:
+        return []
+    embed_later(memory.scope_id)
+    return [Reason.EMBEDDING_PENDING]

@@ -19,7 +19,7 @@ from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.lib.sql import insert
 from memoryconsole.memories import visibility
 from memoryconsole.memories.delete import tombstones
-from memoryconsole.memories.models import Lineage, Memory, Source, Status
+from memoryconsole.memories.models import Lineage, Memory, Source
 from memoryconsole.memories.visibility import SAID
 from memoryconsole.memories.write.candidates import Candidate, Method
 from memoryconsole.tenants.actors import Actor
@@ -40,10 +40,6 @@ class Said(NamedTuple):
     text: str
     trust: int
     at: datetime
-
-    @property
-    def by_person(self) -> bool:
-        return self.role == "user"
 
 
 @dataclass
@@ -69,18 +65,13 @@ class Inputs:
         times = [each.confirmed_at for each in self.memories] + [each.at for each in self.messages]
         return max(times, default=None)
 
-    @property
-    def withheld(self) -> bool:
-        return any(memory.status != Status.ACTIVE for memory in self.memories)
+    def said_by_person(self, after: datetime | None) -> list[str]:
+        theirs = (each for each in self.messages or self.thread_messages if each.role == "user")
+        return [each.text for each in theirs if after is None or each.at > after]
 
     def stated(self, text: str, after: datetime | None = None) -> bool:
         """Whether the person said as much themselves, and not in a question or a quotation."""
-        said = (
-            assertions(each.text)
-            for each in self.messages or self.thread_messages
-            if each.by_person and (after is None or each.at > after)
-        )
-        return is_supported(text, said, self.person_name)
+        return is_supported(text, map(assertions, self.said_by_person(after)), self.person_name)
 
 
 def _said(messages: QuerySet[Any]) -> list[Said]:
@@ -115,10 +106,9 @@ def gather(actor: Actor, address: Address, subject: Subject | None, candidate: C
             inputs.incognito = any(each.incognito for each in threads)
             inputs.untrusted_thread = exposed and any(each.untrusted for each in threads)
 
-    if (
-        thread := subject
-        and subject.threads.filter(external_id=candidate.thread, hidden_at=None).first()
-    ):
+    if subject is None:
+        return inputs
+    if thread := subject.threads.filter(external_id=candidate.thread, hidden_at=None).first():
         inputs.thread_began = thread.created_at
         inputs.incognito |= thread.incognito
         latest = thread.messages.filter(role="user").order_by("-position")
@@ -131,21 +121,19 @@ def gather(actor: Actor, address: Address, subject: Subject | None, candidate: C
             if (quote and quote in each.text)
             or is_supported(candidate.content, [each.text], inputs.person_name)
         ]
-    elif subject and candidate.thread:
+    elif candidate.thread:
         inputs.incognito |= tombstones.was_incognito(subject, candidate.thread)
     return inputs
 
 
 def recheck(inputs: Inputs, subject: Subject | None) -> None:
-    """Call under the inputs' locks: one may have changed or gone since `gather`."""
+    """Read the inputs again under their locks, and raise if one has changed since `gather`."""
     if subject and inputs.supporting:
         still_there = subject.messages.filter(id__in=inputs.supporting)
         inputs.supporting = list(still_there.values_list("id", flat=True))
     if not inputs.trusts:
         return
-    unchanged = visibility.shown().filter(
-        revision__in=[each.revision_id for each in inputs.memories]
-    )
+    unchanged = visibility.shown().filter(revision__in=[m.revision_id for m in inputs.memories])
     memories = list(visibility.with_status(unchanged.select_related("revision", "scope")))
     ids = [each.id for each in inputs.messages]
     messages = subject.messages.filter(SHOWN, id__in=ids).count() if subject and ids else 0
@@ -183,14 +171,14 @@ def rebind(memory: Memory) -> None:
 
 
 def descendants(memory_ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
-    """The memories whose live text rests on these, however indirectly."""
+    """Return the ids of the memories whose live text rests on these, however indirectly."""
     roots = set(memory_ids)
     rows = Lineage.objects.filter(input_memory__in=roots, binding=True)
     return set(rows.values_list("memory", flat=True)) - roots
 
 
 def came_from(rows: QuerySet[Lineage]) -> QuerySet[Any]:
-    """The messages that these rows say a memory came from, and the copies of those in forks."""
+    """Return the messages that these rows say a memory came from, and their copies in forks."""
     messages: QuerySet[Any] = apps.get_model("threads.Message").objects.all()
     return messages.filter(root__in=rows.filter(CAME_FROM).values("input_message__root"))
 
@@ -200,7 +188,7 @@ def withdraw_messages(rows: QuerySet[Lineage]) -> None:
     came_from(rows).update(withdrawn=True)
 
 
-def look_again_at_inputs(memory_ids: Iterable[uuid.UUID]) -> None:
-    """These are going for want of one input. The next pass builds again from the others."""
+def reconsolidate_inputs(memory_ids: Iterable[uuid.UUID]) -> None:
+    """Have the next pass look again at the inputs of these memories, which are going."""
     rows = Lineage.objects.filter(memory__in=memory_ids, direct=True)
     Memory.objects.filter(id__in=rows.values("input_memory")).update(consolidated=False)

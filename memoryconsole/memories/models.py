@@ -179,7 +179,7 @@ class Memory(TenantModel):
 
     @property
     def sort(self) -> str:
-        """What to call it on a page. A document's kind says nothing."""
+        """The label for a page: the kind, or "Document"."""
         return self.get_form_display() if self.path else self.get_kind_display()
 
     @property
@@ -434,7 +434,7 @@ class Term(TenantModel):
 
 
 class Embedding(TenantModel):
-    """No HNSW index: it is slower than a scan of one scope once it has to be filtered."""
+    """A memory's vector. No HNSW index: once filtered, it is slower than a scan of one scope."""
 
     memory = models.OneToOneField(Memory, models.CASCADE, related_name="embedding")
     scope = models.ForeignKey(

@@ -3,16 +3,17 @@
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet
+from django.core.exceptions import ObjectDoesNotExist
+from django.db.models import Count, Exists, F, Model, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import Forbidden, NotFound
-from memoryconsole.memories import visibility
+from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.models import (
     HELD,
     Conflict,
@@ -25,6 +26,8 @@ from memoryconsole.memories.models import (
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
+
+Row = TypeVar("Row", bound=Model)
 
 
 def having_status(memories: QuerySet[Memory], statuses: Sequence[str]) -> QuerySet[Memory]:
@@ -59,10 +62,11 @@ def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     return memories.annotate(**_DETAILS).select_related("revision__agent").prefetch_related(sources)
 
 
-def one(memories: QuerySet[Memory], memory_id: uuid.UUID) -> Memory:
+def one(rows: QuerySet[Row], id: uuid.UUID) -> Row:
+    """Return the row with this id, or raise `NotFound`."""
     try:
-        return memories.get(id=memory_id)
-    except Memory.DoesNotExist:
+        return rows.get(id=id)
+    except ObjectDoesNotExist:
         raise NotFound from None
 
 
@@ -79,17 +83,13 @@ def history(memory: Memory) -> QuerySet[Revision]:
 
 
 def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
-    """The visible memories that this one replaced, gave way to, disputes, came from or fed."""
+    """Return the visible memories that it replaced, gave way to, disputes, came from or fed."""
     ids: dict[str, set[uuid.UUID | None]] = {
         "replaced": set(memory.replaced_ids),
         "replaced_by": {memory.superseded_by_id},
         "conflicts": set(memory.conflict_ids),
         "inputs": set(memory.derived_from),
-        "derived": set(
-            Lineage.objects.filter(input_memory=memory, binding=True).values_list(
-                "memory", flat=True
-            )
-        ),
+        "derived": set(lineage.descendants([memory.id])),
     }
     wanted = [id for group in ids.values() for id in group if id]
     found = list(visibility.visible_to(actor).filter(id__in=wanted).order_by("-created_at"))
@@ -127,7 +127,7 @@ def having_words(memories: QuerySet[Memory], words: str) -> QuerySet[Memory]:
 def at_address(
     actor: Actor, memories: QuerySet[Memory], subject: str, scope: str
 ) -> QuerySet[Memory]:
-    """A subject alone covers their narrowed scopes too. A scope alone is the shared one."""
+    """Filter by address. A subject alone covers all their scopes; a scope alone is shared."""
     address = visibility.address(actor, subject, scope)
     if visibility.is_outside_pilot(actor, address.subject):
         return memories.none()
@@ -135,6 +135,11 @@ def at_address(
         return memories.filter(scope__subject=None, scope__name=address.name)
     memories = memories.filter(scope__subject__external_id=address.subject)
     return memories.filter(scope__name=address.name) if address.name else memories
+
+
+def of_subject(actor: Actor, subject: str) -> QuerySet[Memory]:
+    named = subjects.named_subject(actor, subject)
+    return at_address(actor, visibility.visible_to(actor), named, "")
 
 
 def count_by_status(memories: QuerySet[Memory]) -> Counter[str]:

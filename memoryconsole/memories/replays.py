@@ -1,4 +1,4 @@
-"""A replay can run beside requests, so it takes the locks that its verb took."""
+"""Repeats ledger entries about memories. Each takes its locks, since requests may be running."""
 
 import uuid
 from datetime import datetime
@@ -51,7 +51,7 @@ def expiry_changed(actor: Actor, memories: Ids, expires_at: datetime | None) -> 
 
 @replay(Change.TEXT_WITHDRAWN)
 def text_withdrawn(actor: Actor, revisions: Ids, instead: uuid.UUID | None) -> None:
-    """The ledger does not hold the new text, so the old one is taken out of use and no more."""
+    """Take the old text out of use. The ledger does not hold the new one."""
     queries.lock_scopes(Memory.objects.filter(revisions__in=revisions))
     Memory.objects.filter(fallback__in=revisions).update(fallback=None)
     for memory in Memory.objects.filter(revision__in=revisions, state__in=[Status.ACTIVE, *HELD]):
@@ -59,7 +59,7 @@ def text_withdrawn(actor: Actor, revisions: Ids, instead: uuid.UUID | None) -> N
     withdrawn = Memory.objects.filter(state=Status.SUPERSEDED, superseded_by=None, valid_until=None)
     # An undo went back to the very text that an earlier entry withdrew.
     for memory in withdrawn.filter(revision__in=[instead] if instead else []):
-        [vector] = index.vectors_for([memory.content])
+        vector = index.vector_for(memory.content)
         transitions.go_live(actor, memory, memory.revision, memory.trust, vector)
 
 

@@ -15,7 +15,7 @@ def concerns_a_third_party(memory: Memory) -> bool:
 
 
 def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
-    """What the gate would say of it today. What a reviewer has released is not held again."""
+    """Return what the gate would say of it today. What was released is not held again."""
     source, subject = revision.source, memory.scope.subject
     people = [*filter(None, [subject]), *(mention.subject for mention in memory.mentions.all())]
     claim = Claim(
@@ -25,9 +25,7 @@ def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
         source=SourceType(source.type),
         trust=Trust(source.trust),
         referenced=True,
-        attached=admit.attached(
-            revision.metadata, source.ref, memory.key, memory.path, memory.system_of_record
-        ),
+        attached=admit.attached(memory, revision.metadata, source.ref),
         scope=memory.scope.name,
         about_a_person=bool(people),
         about_a_third_party=concerns_a_third_party(memory),
@@ -41,9 +39,8 @@ def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
 
 
 def is_blocked(memory: Memory, revision: Revision) -> bool:
-    return (
-        tombstones.matching(memory.scope, revision.content, memory.key).filter(blocks=True).exists()
-    )
+    [found] = tombstones.matching_each([(memory.scope, revision.content, memory.key)])
+    return any(tombstone.blocks for tombstone in found)
 
 
 def inputs_hold(revision: Revision) -> bool:
@@ -66,10 +63,8 @@ def may_return(memory: Memory, revision: Revision) -> bool:
 
 
 def latest_before(memory: Memory, number: int) -> Revision | None:
-    earlier = (
-        memory.revisions.filter(number__lt=number).select_related("source").order_by("-number")
-    )
-    return next((each for each in earlier if may_return(memory, each)), None)
+    earlier = memory.revisions.filter(number__lt=number).select_related("source")
+    return next((each for each in earlier.order_by("-number") if may_return(memory, each)), None)
 
 
 def trust_of(memory: Memory, revision: Revision) -> int:

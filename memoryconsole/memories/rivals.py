@@ -10,6 +10,7 @@ from memoryconsole.lib import sql
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import index, visibility
 from memoryconsole.memories.models import Memory
+from memoryconsole.text import dates
 from memoryconsole.text.changes import Reader
 from memoryconsole.text.values import Relation
 
@@ -93,7 +94,8 @@ def comparable(one: Memory, other: Memory) -> bool:
 def relation(one: Memory, other: Memory, reader: Reader | None = None) -> Relation:
     reader, name = reader or Reader(), index.owner_name(one.scope)
     older, newer = sorted([other, one], key=lambda memory: memory.confirmed_at)
-    found = reader.compare(index.wording(older), index.wording(newer), name=name)
+    undated = [dates.without_recent(each.content, each.observed_at) for each in (older, newer)]
+    found = reader.compare(*undated, name=name)
     if found == Relation.SAME:
         # With their dates, which a merge must not lose.
         return reader.compare(older.content, newer.content, name=name)

@@ -9,7 +9,10 @@ from memoryconsole.tenants.tokens import tenant_digest
 
 
 def make(revision: Revision, scope: Scope) -> str:
-    """Only accepted revisions are sealed, so a held one that is switched on has no valid seal."""
+    """Return the seal for an accepted revision in a shared scope.
+
+    A held revision gets none, so one that is switched on outside the application shows up.
+    """
     if scope.subject_id:
         return ""
     # PostgreSQL may hand 1e22 back as a whole number.

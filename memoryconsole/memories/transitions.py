@@ -144,8 +144,14 @@ def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> N
     lineage.rebind(memory)
 
 
-def wait_on(memory: Memory, revision: Revision, trust: int) -> None:
-    """Have a memory that is not in use show this held revision, and no other."""
+def restate(memory: Memory, revision: Revision, trust: int) -> None:
+    """Make a revision with the same text live, and move the sources up to it. Does not save."""
+    memory.sources.filter(version=memory.version).update(version=revision.number)
+    memory.revision, memory.kind, memory.trust = revision, revision.kind, trust
+
+
+def show_held(memory: Memory, revision: Revision, trust: int) -> None:
+    """Make this held revision the only one that waits, for a memory that is not in use."""
     other_proposals = Q(kind=Kind.PROCEDURE) & ~Q(id=memory.revision_id)
     _close(memory.revisions.exclude(Q(id=revision.id) | other_proposals))
     index.remove(memory)
@@ -180,7 +186,7 @@ def _close(revisions: QuerySet[Revision], **fields: Any) -> None:
 
 
 def _wait_or_reject(memory: Memory) -> None:
-    """For a memory that is left with no text to use."""
+    """Point a memory that has no usable text at a waiting proposal, or else reject it."""
     waiting = memory.revisions.filter(review__in=HELD)
     if proposal := waiting.filter(Q(kind=Kind.PROCEDURE) | Q(id=memory.revision_id)).first():
         point_at(memory, proposal, Status(proposal.review), proposal.source.trust)
@@ -210,19 +216,18 @@ def hold(actor: Actor, memory: Memory, reasons: Sequence[Reason], until: datetim
 
 
 def withdraw(actor: Actor, memory: Memory) -> None:
-    """Leave a live revision that is no longer accepted, as if it had not been written.
+    """Stop using a live revision that is no longer accepted, as if it had not been written.
 
     The last good version takes its place or, if there is none, whatever the memory had replaced.
     """
     for_good, said_at = memory.revision.review == Review.REJECTED, memory.confirmed_at
     earlier = revalidate.latest_before(memory, memory.version)
     if earlier is None or memory.state in HELD:
-        _give_way(actor, memory, for_good=for_good)
+        _withdraw_whole(actor, memory, for_good=for_good)
         return
     memory.rollout_agents, memory.rollout_percent = earlier.rollout_agents, earlier.rollout_percent
-    memory.fallback = (
-        revalidate.latest_before(memory, earlier.number) if memory.fallback_id else None
-    )
+    if memory.fallback_id:
+        memory.fallback = revalidate.latest_before(memory, earlier.number)
     trust = revalidate.trust_of(memory, earlier)
     if memory.state != Status.ACTIVE:
         point_at(memory, earlier, Status(memory.state), trust)
@@ -231,19 +236,21 @@ def withdraw(actor: Actor, memory: Memory) -> None:
     if for_good:
         _close(memory.revisions.exclude(kind=Kind.PROCEDURE))
     trying = (effects := _effects.get()) and effects.is_trial
-    [vector] = [None] if trying else index.vectors_for([earlier.content])
+    vector = None if trying else index.vector_for(earlier.content)
     _switch(actor, memory, earlier, trust, vector, for_good=for_good)
-    give_back(actor, memory, Q(valid_until__gt=memory.confirmed_at, valid_until__lte=said_at))
+    reinstate_replaced(
+        actor, memory, Q(valid_until__gt=memory.confirmed_at, valid_until__lte=said_at)
+    )
 
 
-def _give_way(actor: Actor, memory: Memory, *, for_good: bool) -> None:
+def _withdraw_whole(actor: Actor, memory: Memory, *, for_good: bool) -> None:
     was_current = memory.state == Status.ACTIVE
     _leave_text(actor, memory, for_good=for_good)
     index.remove(memory)
     _wait_or_reject(memory)
     announce(actor, EventType.MEMORY_WITHDRAWN, memories=[memory.id])
     if was_current:
-        give_back(actor, memory)
+        reinstate_replaced(actor, memory)
     else:
         memory.supersedes.filter(state=Status.SUPERSEDED).update(superseded_by=memory.superseded_by)
 
@@ -293,7 +300,7 @@ def _retire_derived(actor: Actor, memory: Memory, *, spare: Memory | None = None
         return
     stale, now = Memory.objects.filter(id__in=derived), timezone.now()
     queries.lock_scopes(stale)
-    lineage.look_again_at_inputs(derived)
+    lineage.reconsolidate_inputs(derived)
     _close_all(stale)
     stale.filter(state__in=HELD).update(state=Status.REJECTED)
     active = stale.filter(state=Status.ACTIVE)
@@ -339,7 +346,7 @@ def settle(
 
 
 def _fit_into_history(late: Memory, current: Memory, reader: Reader) -> None:
-    """For a value that arrived after its time: end it, and the one before it, at the next."""
+    """Set when a value that arrived late, and the one before it, stopped being valid."""
     keyed, changed, _unsure = rivals.find(late, reader, past=True)
     earlier = [each.id for each in keyed + changed if each.confirmed_at <= late.valid_from]
     overlapping = Memory.objects.filter(id__in=earlier, valid_until__gt=late.valid_from)
@@ -351,7 +358,7 @@ def _fit_into_history(late: Memory, current: Memory, reader: Reader) -> None:
 
 @contextmanager
 def settling_revived(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> Iterator[None]:
-    """Around a change of expiry, settle what comes back: another may hold its key by now."""
+    """Settle the memories that the block brings back from expiry, since they may have rivals."""
     ids = set(memory_ids)
     ids |= lineage.descendants(ids)
     expired = Memory.objects.filter(id__in=ids, state=Status.ACTIVE)
@@ -451,24 +458,24 @@ def _reinstate_derived(actor: Actor, memory: Memory) -> None:
     derived = Memory.objects.filter(id__in=lineage.descendants([memory.id]))
     retired = derived.filter(state=Status.SUPERSEDED, superseded_by=None).exclude(valid_until=None)
     queries.lock_scopes(retired)
-    for each in _afresh(retired.order_by("created_at")):
+    for each in _reloaded(retired.order_by("created_at")):
         reinstate(actor, each)
 
 
-def give_back(actor: Actor, memory: Memory, which: Q | None = None) -> None:
+def reinstate_replaced(actor: Actor, memory: Memory, which: Q | None = None) -> None:
     """Reinstate what this memory replaced or, where that may not return, what that had replaced."""
     replaced = memory.supersedes.filter(which or Q(), state=Status.SUPERSEDED)
-    for older in _afresh(replaced.order_by("confirmed_at")):
+    for older in _reloaded(replaced.order_by("confirmed_at")):
         if older.revision.review == Review.REJECTED:
             _set(older, state=Status.ACTIVE, superseded_by_id=None)
             withdraw(actor, older)
-        elif not reinstate(actor, older, by_words=True) and not revalidate.is_blocked(
-            older, older.revision
-        ):
-            give_back(actor, older, Q(merged=False))
+        elif reinstate(actor, older, by_words=True):
+            continue
+        elif not revalidate.is_blocked(older, older.revision):
+            reinstate_replaced(actor, older, Q(merged=False))
 
 
-def _afresh(memories: QuerySet[Memory]) -> Iterator[Memory]:
-    """Read one at a time, since a change to one can change the next."""
+def _reloaded(memories: QuerySet[Memory]) -> Iterator[Memory]:
+    """Yield each memory freshly read, since a change to one can change the next."""
     for id in list(memories.values_list("id", flat=True)):
         yield from memories.filter(id=id)

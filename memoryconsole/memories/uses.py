@@ -17,7 +17,7 @@ class Limits:
 
     @classmethod
     def of(cls, holder: object) -> "Limits":
-        """From a memory or a candidate, which have the same four attributes."""
+        """Return the limits of a memory or a candidate, which have the same four attributes."""
         return cls(**{each.name: getattr(holder, each.name) for each in fields(cls)})
 
     def __or__(self, other: "Limits") -> "Limits":

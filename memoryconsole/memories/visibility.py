@@ -107,7 +107,7 @@ def not_stopped(path: str = "") -> Q:
 
 @cache
 def allows(switch: Switch) -> Condition:
-    """The `subject` lets the `agent` do this. It holds for no subject, as in a shared scope."""
+    """Return the condition that `subject` lets `agent` do this. It holds for a shared scope."""
     refusals = [f"NOT p.{switch}", *(f"p.{each} IS NOT NULL" for each in STOPS)]
     if switch != "may_search":
         refusals += [
@@ -128,14 +128,24 @@ def is_on(subject: Subject, switch: Switch, agent: Agent | None) -> bool:
     )
 
 
+def agent_learns(agent: Agent | None, subject: str) -> bool:
+    """Whether the agent's mode and pilot let it learn about this subject."""
+    return not agent or agent.learns(subject)
+
+
+def agent_recalls(agent: Agent | None, subject: str) -> bool:
+    """Whether the agent's mode and pilot let it be given this subject's memory."""
+    return not agent or agent.recalls(subject)
+
+
 def may_learn(subject: Subject, agent: Agent | None) -> bool:
     """Whether both the agent's mode and the subject's switches allow learning."""
-    return (not agent or agent.learns(subject.external_id)) and is_on(subject, "may_learn", agent)
+    return agent_learns(agent, subject.external_id) and is_on(subject, "may_learn", agent)
 
 
 def may_use(subject: Subject, agent: Agent | None) -> bool:
     """Whether both the agent's mode and the subject's switches allow use."""
-    return (not agent or agent.recalls(subject.external_id)) and is_on(subject, "may_use", agent)
+    return agent_recalls(agent, subject.external_id) and is_on(subject, "may_use", agent)
 
 
 def learning_scopes() -> QuerySet[Scope]:
@@ -156,7 +166,7 @@ OWNER_ALLOWS = Condition(allows("may_use").on("", subject=_OWNER, agent="{agent}
 
 
 def _of_inputs(*conditions: Condition) -> Condition:
-    """These hold of every memory that the live text rests on, however indirectly."""
+    """Return the condition that these hold of every memory that the live text rests on."""
     hold = Condition(*conditions).on("input", agent="{agent}")
     return Condition(
         f"""NOT EXISTS (SELECT FROM memories_lineage link
@@ -264,7 +274,7 @@ def visible_to(actor: Actor) -> QuerySet[Memory]:
             given_to(actor.agent, Coalesce("scope__subject__external_id", Value("")))
         )
     if actor.obeys_switches:
-        if actor.agent and not actor.agent.recalls(""):
+        if not agent_recalls(actor.agent, ""):
             return memories.none()
         return memories.filter(SWITCHED_ON.q(agent=_id(actor.agent)))
     return memories
@@ -284,7 +294,24 @@ def recallable(actor: Actor, subject: str, within: Sequence[uuid.UUID]) -> Query
 
 def is_outside_pilot(actor: Actor, subject: str) -> bool:
     """Whether memory is off for this agent and subject. The host application still sees."""
-    return bool(actor.obeys_switches and actor.agent and not actor.agent.learns(subject))
+    return actor.obeys_switches and not agent_learns(actor.agent, subject)
+
+
+# Which threads an actor sees
+
+LIVE_THREAD = Condition("{hidden_at} IS NULL", OWN_UNEXPIRED)
+
+
+def threads_open_to(actor: Actor) -> Q:
+    """Match the threads that the actor may name. An incognito one is only its own agent's."""
+    return Q(incognito=False) | Q(agent=actor.agent) if actor.obeys_switches else Q()
+
+
+def may_read_thread(actor: Actor, subject: Subject, owner: Agent | None) -> bool:
+    """Whether the actor may read the messages of a thread that the agent `owner` started."""
+    if not actor.obeys_switches:
+        return True
+    return not subject.is_stopped and (owner == actor.agent or may_use(subject, actor.agent))
 
 
 # Which messages may be used outside their own thread

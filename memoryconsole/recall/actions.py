@@ -1,4 +1,4 @@
-"""Why did the agent do that? Each reported action leads to the exact versions that it was given."""
+"""Actions that agents report, each linked to the exact versions of memory that it was given."""
 
 import uuid
 from collections.abc import Collection, Iterable
@@ -32,7 +32,7 @@ def report(
     verified: Collection[uuid.UUID] = (),
     outcome: str = AgentAction.Outcome.UNKNOWN,
 ) -> AgentAction:
-    """Without `used`, the action is taken to rest on all that the recall gave."""
+    """Record an agent's action. Without `used`, it rests on all that the recall gave."""
     logged = log.visible_to(actor).filter(id=recall).first()
     if logged is None:
         raise NotFound("There is no such recall by this key.", field="recall")
@@ -78,15 +78,13 @@ class Supplied:
 
 
 def explain(actor: Actor, action_id: uuid.UUID) -> tuple[AgentAction, list[Supplied]]:
-    action = visible_to(actor).filter(id=action_id).first()
-    if action is None:
-        raise NotFound
+    action = queries.one(visible_to(actor), action_id)
     results = list(action.recall.results.all())
     uses = {use.memory_id: use for use in action.uses.all()}
     shown = visibility.shown().filter(id__in=[result.memory_id for result in results])
     revisions = Revision.objects.filter(memory__in=shown)
     found = {(r.memory_id, r.number): r for r in revisions.select_related("memory__scope")}
-    trail.record(actor, Action.ACTION_READ, [action], subject_id=action.recall.subject_id)
+    record_read(actor, [action])
     queries.record_read(actor, {revision.memory for revision in found.values()})
     return action, [
         Supplied(each, uses.get(each.memory_id), found.get((each.memory_id, each.version)))

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import NotFound
+from memoryconsole.memories import visibility
 from memoryconsole.recall import recall
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
@@ -70,7 +70,9 @@ class Context:
 
 @transaction.atomic
 def build(actor: Actor, thread_id: str, *, subject: str, options: Options) -> Context:
-    thread = _lock(actor, subject, thread_id)
+    # The thread's own lock, and not its subject's: a context must not wait for a write.
+    thread = queries.lock_row(actor, subject, thread_id)
+    queries.read_messages(actor, thread)
     budget = options.token_budget
     trimming = _is_triggered(thread, options)
     keep_turns = options.keep_turns if trimming else None
@@ -133,15 +135,6 @@ def build(actor: Actor, thread_id: str, *, subject: str, options: Options) -> Co
     return context
 
 
-def _lock(actor: Actor, subject: str, thread_id: str) -> Thread:
-    """The thread's own lock, and not its subject's: a context must not wait for a write."""
-    found = queries.within_reach(actor, subject).filter(external_id=thread_id)
-    if (thread := found.select_for_update(no_key=True, of=["self"]).first()) is None:
-        raise NotFound
-    queries.read_messages(actor, thread)
-    return thread
-
-
 def _is_triggered(thread: Thread, options: Options) -> bool:
     most_turns = options.after_turns or options.keep_turns
     too_long = most_turns is not None and thread.turns > most_turns
@@ -158,7 +151,7 @@ def _entry(message: Message) -> Entry:
 
 
 def _load(thread: Thread, budget: int, keep_turns: int | None) -> tuple[list[Entry], list[Entry]]:
-    """The opening instructions, and no more of the end than could possibly fit."""
+    """Return the opening instructions, and no more of the latest messages than could fit."""
     messages = thread.messages.order_by("-position")
     first_turn = max(thread.turns - keep_turns + 1, 1) if keep_turns else 1
     tail: list[Entry] = []
@@ -196,7 +189,7 @@ def _recall(
 ) -> recall.Recalled | None:
     budget = min(_share(options.memory_tokens, MEMORY_SHARE, options.token_budget), room)
     subject = thread.subject.external_id
-    if thread.incognito or budget <= 0 or (actor.agent and not actor.agent.recalls(subject)):
+    if thread.incognito or budget <= 0 or not visibility.agent_recalls(actor.agent, subject):
         return None
     asked = " ".join(entry.reading.text for entry in last if entry.reading.role == Role.USER)
     return recall.recall(
@@ -212,10 +205,10 @@ def _recall(
 
 
 def _note_cut(actor: Actor, thread: Thread, before: int) -> None:
-    """What is being cut is learned from now, without waiting for a lull."""
+    """Record where the thread was cut, and start learning from it without waiting for a lull."""
     if before > thread.cut_before:
         Thread.objects.filter(id=thread.id).update(cut_before=before)
-        learns = not actor.agent or actor.agent.learns(thread.subject.external_id)
+        learns = visibility.agent_learns(actor.agent, thread.subject.external_id)
         if learns and not thread.incognito:
             queue.hurry(kinds.LEARN, thread.id)
 

@@ -1,7 +1,6 @@
 """Rows as NumPy columns. Making a Python object of each value would cost more than the query."""
 
 import uuid
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,8 @@ POSTGRES_EPOCH = 946_684_800
 NO_IDS = np.zeros(0, "V16")
 
 
-def unpacked(answer: list[Any]) -> list[Any] | None:
-    """The columns, or None if there were no rows. Times are in epoch seconds."""
-    [row] = answer
-    return [array(each) if isinstance(each, bytes) else each for each in row] if row[0] else None
-
-
 def array(sent: bytes) -> Array:
+    """Decode an array in PostgreSQL's binary form. Times come out in epoch seconds."""
     oid = int.from_bytes(sent[8:12])
     values: Array = np.frombuffer(sent, [("size", ">i4"), ("at", TYPES[oid])], offset=20)["at"]
     if oid == TIMESTAMP:
@@ -29,7 +23,7 @@ def array(sent: bytes) -> Array:
 
 
 def keys(ids: Array) -> Array:
-    """The random half of each id. It sorts far faster than the whole, and is as good as unique."""
+    """Return the random half of each id, which sorts far faster and is as good as unique."""
     return ids.view(np.uint64)[1::2]
 
 
@@ -45,7 +39,7 @@ class Lookup:
         self.sorted = keys(ids)[self.order]
 
     def __call__(self, ids: Array) -> tuple[Array, Array]:
-        """Which of them are there, and where those are."""
+        """Return which of the ids are there, and where those are."""
         wanted = keys(ids)
         at = np.searchsorted(self.sorted, wanted).clip(max=len(self.sorted) - 1)
         there = self.sorted[at] == wanted

@@ -17,7 +17,7 @@ FRAME_TOKENS = tokens.estimate(OPENING + CLOSING)
 
 
 def entry(memory: Found, *, with_id: bool = False) -> str:
-    """Attributes hold only fixed words and dates, never anything that a writer chose."""
+    """Return one result as markup. Its attributes never hold anything that a writer chose."""
     if isinstance(memory, FoundMessage):
         return _said(memory)
     text = memory.content

@@ -81,10 +81,11 @@ def debug(
     came = {found.id for found in recalled.found}
     memories = visible.in_bulk([id for id in ids if id not in came])
     queries.record_read(actor, memories.values())
+    left_out = [memories[id] for id in dict.fromkeys(ids) if id in memories]
     return Report(
         recalled,
         [_given(recalled, found, score) for found, score in recalled.results],
-        [_explained(recalled, memories[id]) for id in dict.fromkeys(ids) if id in memories],
+        [LeftOut(m, _cause(recalled, m), _standing(recalled, m.id)) for m in left_out],
         unmatched=bool(look_for) and not sought,
     )
 
@@ -119,13 +120,8 @@ def _given(recalled: recall.Recalled, found: Found, score: float) -> Given:
     return Given(found, score, parts | {"adjustment": score - sum(parts.values())})
 
 
-def _explained(recalled: recall.Recalled, memory: Memory) -> LeftOut:
-    standing = _standing(recalled, memory.id)
-    return LeftOut(memory, _cause(recalled, memory, standing), standing)
-
-
-def _cause(recalled: recall.Recalled, memory: Memory, standing: Standing | None) -> Cause:
-    """The first check that it fails, by the very conditions that recall applies."""
+def _cause(recalled: recall.Recalled, memory: Memory) -> Cause:
+    """Return the first check that the memory fails, by the conditions that recall applies."""
     within = recalled.reach
     if within.is_off:
         return Cause.AGENT
@@ -133,12 +129,15 @@ def _cause(recalled: recall.Recalled, memory: Memory, standing: Standing | None)
         return Cause.SCOPE
     if memory.status != Status.ACTIVE:
         return Cause.STATUS
-    for row in within.run(statements.explain(within.variant), id=memory.id):
-        for name, met in zip(["switch", *statements.conditions(within.variant)], row, strict=True):
+    checks = {"switch": visibility.SWITCHED_ON.on("m", **statements.VALUES)}
+    checks |= statements.conditions(within.variant)
+    select = f"SELECT {', '.join(checks.values())} FROM memories_memory m WHERE m.id = %(id)s"
+    for row in within.run(select, id=memory.id):
+        for name, met in zip(checks, row, strict=True):
             if not met:
                 return Cause(name)
     if memory.id in recalled.passed_over:
         return Cause(recalled.passed_over[memory.id])
-    if standing is None:
+    if (standing := _standing(recalled, memory.id)) is None:
         return Cause.SHORTLIST if "memories" in recalled.scored else Cause.UNSEARCHED
     return Cause.LIMIT if standing.relevant else Cause.THRESHOLD

@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib import sql
-from memoryconsole.lib.errors import NotFound
 from memoryconsole.lib.sql import insert
+from memoryconsole.memories import queries
 from memoryconsole.memories.models import Memory
 from memoryconsole.recall import statements
 from memoryconsole.recall.found import Found, FoundMessage
@@ -52,7 +52,7 @@ def record(
 
 
 def record_use(actor: Actor, memories: Sequence[Memory]) -> None:
-    """An agent was given these by name and not by a search. That too is a use, for all to see."""
+    """Log, as a recall, memories that an agent was given by name and not by a search."""
     by_subject = defaultdict(list)
     for memory in memories:
         by_subject[memory.scope.subject_id].append((memory, 1.0))
@@ -61,7 +61,7 @@ def record_use(actor: Actor, memories: Sequence[Memory]) -> None:
 
 
 def record_trial(actor: Actor, subject_id: uuid.UUID | None, results: Given) -> None:
-    """Staff trying a query read what it finds, but no agent has used it."""
+    """Audit a query that staff tried. It is a read, and no use by an agent."""
     found = [found.id for found, _score in results]
     trail.record(actor, Action.MEMORY_READ, found, subject_id=subject_id)
 
@@ -73,22 +73,17 @@ def _described(found: Found | Memory) -> dict[str, object]:
 
 
 def visible_to(actor: Actor) -> QuerySet[Recall]:
-    """A key sees the recalls that it made; a person, those made about them."""
+    """Return the recalls that a key made, or that were made about a person."""
     actor.require(Permission.READ)
-    recalls = (
-        Recall.objects.filter(subject__fenced_at=None)
-        .select_related("agent")
-        .order_by("-created_at")
-    )
+    recalls = Recall.objects.filter(subject__fenced_at=None).select_related("agent")
+    recalls = recalls.order_by("-created_at")
     if actor.key:
         return recalls.filter(key_id=actor.key.id)
     return recalls.filter(subject=actor.person) if actor.person else recalls
 
 
 def get_recall(actor: Actor, recall_id: uuid.UUID) -> Recall:
-    recall = visible_to(actor).filter(id=recall_id).first()
-    if recall is None:
-        raise NotFound
+    recall = queries.one(visible_to(actor), recall_id)
     trail.record(actor, Action.RECALL_READ, [recall], subject_id=recall.subject_id)
     return recall
 

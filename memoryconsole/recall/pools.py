@@ -23,11 +23,18 @@ class Memories:
 
     def load(self, within: Reach, ids: list[uuid.UUID]) -> list[FoundMemory]:
         """Read their text, in a query that checks status, expiry and switches again."""
-        found = []
-        for *row, scope_id in within.run(statements.found_memories(within.variant), ids=ids):
-            subject, scope = within.addresses[scope_id]
-            found.append(FoundMemory._make([*row, subject, scope]))
-        return found
+        statement = f"""
+            SELECT m.id, given.number, given.content, given.metadata, source.id, source.type,
+                   source.ref, m.kind, m.key, m.path, m.trust, m.consequential, m.system_of_record,
+                   coalesce(m.review_at <= statement_timestamp(), false),
+                   ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = m.id),
+                   m.created_at, m.updated_at, m.observed_at, m.confirmed_at, m.valid_until,
+                   m.expires_at, m.last_recalled_at, m.scope_id
+            FROM memories_memory m JOIN memories_revision given ON given.id = {statements.VERSION}
+            JOIN memories_source source ON source.id = given.source_id
+            WHERE m.id = ANY(%(ids)s) AND {statements.eligible(self.tables, within.variant)}"""
+        loaded = within.run(statement, ids=ids)
+        return [FoundMemory._make([*row, *within.addresses[scope]]) for *row, scope in loaded]
 
 
 class Messages:
@@ -46,8 +53,13 @@ class Messages:
         )
 
     def load(self, within: Reach, ids: list[uuid.UUID]) -> list[FoundMessage]:
-        loaded = within.run(statements.found_messages(within.variant), ids=ids)
-        return [FoundMessage(*row) for row in loaded]
+        statement = f"""
+            SELECT id, content, metadata,
+                   (SELECT external_id FROM threads_thread WHERE id = thread_id),
+                   position, role, name, trust, at
+            FROM threads_message m
+            WHERE id = ANY(%(ids)s) AND {statements.eligible(self.tables, within.variant)}"""
+        return [FoundMessage(*row) for row in within.run(statement, ids=ids)]
 
 
 Pool = Memories | Messages

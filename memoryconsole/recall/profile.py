@@ -49,7 +49,7 @@ class Profile:
 
 
 def index(memories: QuerySet[Memory]) -> list[Heading[Memory]]:
-    """Each topic's size, and its most important trusted facts and preferences."""
+    """Return each topic's size, and its most important trusted facts and preferences."""
     leading = list(_leading(memories))
     found = memories.select_related("revision").in_bulk([row[0] for row in leading])
     return _headings(leading, found)

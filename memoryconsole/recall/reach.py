@@ -60,7 +60,7 @@ def of(
     thread: str = "",
     filters: Filters = Filters(),
 ) -> Reach:
-    """The subject's own memory, and under each name both theirs and the shared, if granted."""
+    """Return the reach: the subject's own memory and, for each name, theirs and the shared."""
     for name in names or [""]:
         visibility.address(actor, subject, name, field="scopes")
     own = ["", *names, *([actor.agent.scope_name] if actor.agent else [])]
@@ -76,7 +76,7 @@ def of(
     named = {"own": own, "shared": visibility.readable_shared(actor, names), "thread": thread}
     found = sql.run(statements.SCOPES, values | named | {"tenant": current_tenant_id()})
     subject_id, incognito = found[0][:2]
-    is_off = bool(incognito or (actor.agent and not actor.agent.recalls(subject)))
+    is_off = bool(incognito) or not visibility.agent_recalls(actor.agent, subject)
     addresses = {
         id: (subject if theirs else None, name)
         for *_, id, theirs, name in found

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,8 @@ from memoryconsole.recall.reach import Reach
 from memoryconsole.search import codes, embedder
 from memoryconsole.search.rows import Array
 
-# How many vectors give the mean of a scope that is too large to read whole.
-SAMPLE = 200
 # Signs are rough, so they put forward this many for each place, or this share of the scope.
 SIGNS_PER_PLACE, SIGNS_SHARE = 6, 0.02
-
-Which = Literal["all", "chosen", "sample"]
 
 
 class Postings(NamedTuple):
@@ -34,14 +30,22 @@ class Postings(NamedTuple):
 
 class Reader:
     def __init__(self, pool: Pool, within: Reach) -> None:
-        self.pool, self.within = pool, within
-        self.tables, self.variant = pool.tables, within.variant
+        of = pool.tables
+        self.of, self.within = of, within
+        self._eligible = f"{of.rows} m WHERE {statements.eligible(of, within.variant)}"
+        # Only the embedder's own: those of different models are never compared.
+        self._vectors = f"{of.vectors} WHERE {of.within} AND model = %(model)s"
         # Eligible or not.
-        self.size: int = within.run(statements.size(self.tables))[0][0]
+        counted = within.run(f"SELECT count(*) FROM {of.rows} WHERE {of.within} AND {of.indexed}")
+        self.size: int = counted[0][0]
 
     def postings(self, terms: Sequence[str], most: int) -> Postings:
-        """A term with `most` holders or more is ignored, unless every term has."""
-        found = self._columns(statements.postings(self.tables), terms=list(terms), most=most)
+        """Return the terms' holders. A term with `most` or more is ignored, unless all have."""
+        select = f"""SELECT found.*, number
+            FROM unnest(%(terms)s::text[]) WITH ORDINALITY wanted (term, number),
+            LATERAL (SELECT {self.of.item}, frequency, length FROM {self.of.terms}
+                     WHERE {self.of.within} AND term = wanted.term LIMIT %(most)s) AS found"""
+        found = self._columns(select, 4, terms=list(terms), most=most)
         holder, frequency, length, number = found or (NO_IDS, *np.zeros((3, 0), int))
         term = number - 1
         holders = np.bincount(term, minlength=len(terms))
@@ -51,44 +55,61 @@ class Reader:
         return Postings(holder[kept], term[kept], frequency[kept], length[kept], holders)
 
     def rows(self, ids: list[uuid.UUID] | None = None) -> list[Any] | None:
-        """The ids, lengths and the pool's own columns of all that are eligible, or around these."""
-        return self._columns(
-            statements.rows(self.tables, self.variant, chosen=ids is not None), ids=ids
-        )
+        """Return the ids, lengths and own columns of all eligible rows, or those around `ids`."""
+        numbers, texts = ["id", "length", self.of.time, *self.of.numbers], self.of.texts
+        # Against an array, PostgreSQL looks each one up, and never reads the whole scope.
+        among = "true" if ids is None else f"id = ANY({self.of.around})"
+        select = f"SELECT {', '.join([*numbers, *texts])} FROM {self._eligible} AND {among}"
+        return self._columns(select, len(numbers), len(texts), ids=ids)
 
     def eligible(self) -> list[Any] | None:
-        """Just their ids and times."""
-        return self._columns(statements.times(self.tables, self.variant))
+        """Return the ids and times of all eligible rows."""
+        return self._columns(f"SELECT id, {self.of.time} FROM {self._eligible}", 2)
 
     def any_eligible(self) -> bool:
-        return bool(self.within.run(statements.any_row(self.tables, self.variant)))
+        return bool(self.within.run(f"SELECT 1 FROM {self._eligible} LIMIT 1"))
 
-    def vectors(self, which: Which, ids: list[uuid.UUID] | None = None) -> tuple[Array, Array]:
-        """Whose they are, and the vectors."""
-        most = SAMPLE if which == "sample" else None
-        statement = statements.codes(self.tables, chosen=which == "chosen", most=most)
-        [(owners, joined)] = self.within.run(statement, ids=ids, model=embedder.name())
+    def vectors(self, ids: list[uuid.UUID] | None = None, most: int = 0) -> tuple[Array, Array]:
+        """Return the ids and the vectors of these rows, or else of all, up to `most`."""
+        item = self.of.item
+        among = f"{item} = ANY(%(ids)s)" if ids else "true"
+        select = f"""SELECT array_send(array_agg({item})), string_agg(code, '') FROM
+            (SELECT {item}, code FROM {self._vectors} AND {among} LIMIT {most or "ALL"}) AS found"""
+        [(owners, joined)] = self.within.run(select, ids=ids, model=embedder.name())
         if owners is None:
             return NO_IDS, np.zeros((0, 0), np.float32)
         found = columns.array(owners)
         return found, codes.decode(joined, len(found))
 
     def nearest(self, vector: Array, most: int) -> Array:
-        """Their signs choose a few, and their vectors then put those in order."""
+        """Return the nearest ids. Signs choose a few, and their vectors put those in order."""
+        select = f"""SELECT few.id
+            FROM (SELECT {self.of.item} FROM {self._vectors}
+                  ORDER BY signs <~> %(signs)s::varbit LIMIT %(few)s) AS few (id),
+            LATERAL (SELECT vector <#> %(vector)s::halfvec FROM {self.of.vectors}
+                     WHERE {self.of.item} = few.id) AS exact (distance)
+            ORDER BY distance LIMIT {most}"""
         few = max(most * SIGNS_PER_PLACE, int(self.size * SIGNS_SHARE))
-        given = {"vector": _literal(vector), "signs": codes.signs(vector), "few": few}
-        found = self._columns(statements.nearest(self.tables, most), **given)
+        given: dict[str, Any] = {"vector": _literal(vector), "signs": codes.signs(vector)}
+        found = self._columns(select, 1, few=few, **given)
         return found[0] if found else NO_IDS
 
     def by_distance(self, vector: Array) -> Array:
-        """The ids of all that have a vector, nearest first."""
-        found = self._columns(statements.distances(self.tables), vector=_literal(vector))
+        """Return the ids of all rows that have a vector, nearest first."""
+        select = f"SELECT {self.of.item}, vector <#> %(vector)s::halfvec FROM {self._vectors}"
+        found = self._columns(select, 2, vector=_literal(vector))
         return found[0][np.argsort(found[1])] if found else NO_IDS
 
-    def _columns(self, statement: str, **more: Any) -> list[Any] | None:
-        return columns.unpacked(self.within.run(statement, model=embedder.name(), **more))
+    def _columns(self, select: str, numbers: int, texts: int = 0, **more: Any) -> list[Any] | None:
+        """Return an array for each column, if there are rows. None may be null; texts come last."""
+        names = [f"c{n}" for n in range(numbers + texts)]
+        arrays = [f"array_agg({name})" for name in names]
+        arrays[:numbers] = (f"array_send({each})" for each in arrays[:numbers])
+        packed = f"SELECT {', '.join(arrays)} FROM ({select}) AS packed ({', '.join(names)})"
+        [row] = self.within.run(packed, model=embedder.name(), **more)
+        return [*map(columns.array, row[:numbers]), *row[numbers:]] if row[0] else None
 
 
 def _literal(vector: Array) -> str:
-    """For ordering alone, so it may be scaled. Whole numbers are much quicker to write out."""
+    """Return the vector as SQL, for ordering only: scaled whole numbers are quicker to write."""
     return "[" + ",".join(map(str, np.rint(vector * 2000).astype(int).tolist())) + "]"

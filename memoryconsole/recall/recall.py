@@ -71,7 +71,7 @@ def recall(
     as_agent: Agent | None = None,
     **filters: Any,
 ) -> Recalled:
-    """The best matches for the query or, with no query, the most important memories.
+    """Return the best matches for the query or, with no query, the most important memories.
 
     `thread` is the one that asks. If that `opens` a conversation, what others left open leads.
     A `trial` is a read by staff, perhaps `as_agent`, and counts as no use. `filters` are `Filters`.
@@ -141,7 +141,7 @@ def _withheld(passed_over: dict[uuid.UUID, str]) -> dict[str, int]:
 
 
 def _fit(ranked: list[Result], note: str, budget: int) -> tuple[list[Result], str, int]:
-    """Those that fit, their block and its size. One is left out, never cut short."""
+    """Return the results that fit whole in the budget, their block and its size."""
     given, entries, spent = [], [], context.FRAME_TOKENS + tokens.estimate(note)
     for found, score in ranked:
         entry = context.entry(found)

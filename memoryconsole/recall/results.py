@@ -26,7 +26,7 @@ MESSAGE_SHARE = 0.6
 
 
 def _is_unsourced(memory: FoundMemory) -> bool:
-    """Nobody could check it: it has no reference, quote, thread or input behind it."""
+    """Whether it has no reference, quote, thread or input by which to check it."""
     bare = Source.objects.filter(id=memory.source_id, quote="", thread=None, lineage=None)
     return not memory.source_ref and bare.exclude(trust=Trust.OWN).exists()
 
@@ -40,7 +40,7 @@ WITHHOLD: dict[str, Callable[[FoundMemory], bool]] = {
 def best(
     pool: Pool, within: Reach, ranked: Ranked, limit: int, withhold: Sequence[str]
 ) -> tuple[list[Result], dict[uuid.UUID, str]]:
-    """Up to `limit` results; and what was passed over for them, with `REPEAT` or its cause."""
+    """Return up to `limit` results, and what was passed over, with `REPEAT` or its cause."""
     read: dict[uuid.UUID, Result] = {}
     causes: dict[uuid.UUID, str] = {}
     for count in (limit, *[MORE] * ROUNDS):
@@ -52,7 +52,7 @@ def best(
             if cause := next((each for each in asked if WITHHOLD[each](found)), None):
                 causes[found.id] = cause
         left = [found for found, _score in read.values() if found.id not in causes]
-        earlier = repeats([_told(found) for found in left])
+        earlier = repeats([_repeat_key(found) for found in left])
         causes |= {f.id: REPEAT for f, at in zip(left, earlier, strict=True) if at is not None}
 
     kept: list[Result] = []
@@ -66,7 +66,7 @@ def best(
 
 
 def merged(ranked: list[Result]) -> list[Result]:
-    """Memories and messages in one order."""
+    """Return memories and messages in one order."""
     levelled = [
         (found, 1 - (1 - score) ** MESSAGE_SHARE if isinstance(found, FoundMessage) else score)
         for found, score in ranked
@@ -75,7 +75,7 @@ def merged(ranked: list[Result]) -> list[Result]:
 
 
 def reranked(query: str, ranked: list[Result]) -> list[Result]:
-    """One that is disputed keeps its score, and so its place behind the side that outweighs it."""
+    """Reorder by the reranker. A disputed memory keeps its score, so it stays behind its rival."""
     totals = np.array([score for _found, score in ranked])
     scores = reranker.rerank(query, [found.content for found, _score in ranked], totals).tolist()
     again = [
@@ -85,8 +85,8 @@ def reranked(query: str, ranked: list[Result]) -> list[Result]:
     return sorted(again, key=lambda result: -result[1])
 
 
-def _told(found: Found) -> str:
-    """Its text, with whatever makes the same words another matter."""
+def _repeat_key(found: Found) -> str:
+    """Return the text in which to look for repeats, with whatever sets equal words apart."""
     if isinstance(found, FoundMessage):
         return f"{found.thread} {found.role} {found.name} {found.at.toordinal()} {found.content}"
     day = found.observed_at.toordinal() if found.kind == Kind.EPISODE else ""
@@ -99,7 +99,7 @@ def _weight(memory: FoundMemory) -> tuple[int, datetime]:
 
 
 def _read(pool: Pool, within: Reach, scores: dict[uuid.UUID, float]) -> Iterator[tuple[Any, float]]:
-    """Each after any memory that disputes it and is more trusted, or else newer."""
+    """Yield each result, after any memory that disputes it and is more trusted, or else newer."""
     found: dict[uuid.UUID, Any] = {each.id: each for each in pool.load(within, list(scores))}
     rivals = {id: each.rival_ids for id, each in found.items() if isinstance(each, FoundMemory)}
     if missing := {id for ids in rivals.values() for id in ids} - found.keys():

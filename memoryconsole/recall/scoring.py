@@ -11,8 +11,7 @@ from memoryconsole.recall import columns
 from memoryconsole.recall.columns import NO_IDS
 from memoryconsole.recall.pools import Pool
 from memoryconsole.recall.reach import Reach
-from memoryconsole.recall.reader import Reader
-from memoryconsole.recall.shortlist import Shortlist
+from memoryconsole.recall.reader import Postings, Reader
 from memoryconsole.search import crowding, ranker
 from memoryconsole.search.embedder import Vector
 from memoryconsole.search.query import Query
@@ -26,6 +25,10 @@ TOO_COMMON = 0.1
 COMPARED = 50
 # And how many may yet become results, if better ones are passed over.
 CONSIDERED = 200
+# For a shortlist, each measure puts this many forward for every ten results wanted.
+DEPTH = 50
+# How many vectors give the mean of a scope that is too large to read whole.
+SAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Scored:
             yield uuid.UUID(bytes=self.ids[at].tobytes()), float(self.ranking.total[at])
 
     def everything(self) -> Iterator[uuid.UUID]:
-        """Best first, relevant or not."""
+        """Yield every id, best first, relevant or not."""
         for at in np.argsort(-self.ranking.total):
             yield uuid.UUID(bytes=self.ids[at].tobytes())
 
@@ -64,7 +67,7 @@ NOTHING = Scored(NO_IDS, ranker.Ranking(np.zeros(0), {}, np.zeros(0, bool)), np.
 
 
 class Search:
-    """Making one does all that needs no vector, so that it overlaps with embedding the query."""
+    """A search of one pool. What needs no vector is read at once, while the query is embedded."""
 
     def __init__(self, pool: Pool, within: Reach, query: Query, limit: int) -> None:
         self.pool, self.query, self.limit = pool, query, limit
@@ -99,8 +102,8 @@ class Search:
             query_to_mean=float(asked @ self.mean) if compares else 0,
             mean_to_mean=float(self.mean @ self.mean),
         )
-        rows = replace(self.rows, cosine=self._times(asked))
-        return self._spread(ranker.rank(self.query, rows, statistics, threshold=threshold))
+        rows = replace(self.rows, cosine=self._products(asked))
+        return self._diversify(ranker.rank(self.query, rows, statistics, threshold=threshold))
 
     def _take(self, fetched: list[Any] | None) -> None:
         """Gather all that can be had of these rows without the query's vector."""
@@ -115,7 +118,7 @@ class Search:
         self.holders = postings.holders if self.shortlist else np.count_nonzero(frequency, axis=1)
 
         chosen = columns.uuids(self.ids) if self.shortlist else None
-        owners, self.vectors = self.reader.vectors("chosen" if chosen else "all", chosen)
+        owners, self.vectors = self.reader.vectors(chosen)
         there, row = among(owners)
         # For each row, its line in `vectors`, or -1 while it has none.
         self.line = np.full(len(self.ids), -1)
@@ -123,20 +126,20 @@ class Search:
         self.mean: Array = (there / max(len(row), 1)).astype(np.float32) @ self.vectors
         if self.shortlist and self.shortlist.mean is not None:
             self.mean = self.shortlist.mean
-        cosine, to_mean = self._times(None), self._times(self.mean)
+        cosine, to_mean = self._products(None), self._products(self.mean)
         self.rows = self.pool.rows(
             *own, length=length, at=at, frequency=frequency, cosine=cosine, to_mean=to_mean
         )
 
-    def _times(self, vector: Array | None) -> Array:
-        """Each row's inner product with it; NaN where either is missing."""
+    def _products(self, vector: Array | None) -> Array:
+        """Return each row's inner product with the vector, or NaN where either is missing."""
         products = np.full(len(self.vectors) + 1, np.nan)
         if vector is not None and len(self.vectors):
             products[:-1] = self.vectors @ vector
         chosen: Array = products[self.line]
         return chosen
 
-    def _spread(self, ranking: ranker.Ranking) -> Scored:
+    def _diversify(self, ranking: ranker.Ranking) -> Scored:
         """Take a share off each of the best that means much the same as a better one."""
         order = ranking.best(self.limit + CONSIDERED)
         top, rest = np.split(order, [self.limit + COMPARED])
@@ -150,3 +153,57 @@ class Search:
         order = np.concatenate([top[np.argsort(-total[top], kind="stable")], rest])
         parts = ranking.parts | {"crowding": total - ranking.total}
         return Scored(self.ids, ranker.Ranking(total, parts, ranking.relevant), order)
+
+
+class Shortlist:
+    """Chooses which rows of a large scope to score: the best by keywords and by meaning."""
+
+    def __init__(self, reader: Reader, query: Query, postings: Postings, limit: int) -> None:
+        self.reader, self.query = reader, query
+        self.depth = DEPTH * -(-limit // 10)
+        self.by_words = _by_words(postings, reader.size)
+        sample = reader.vectors(most=SAMPLE)[1]
+        self.mean: Array | None = sample.mean(axis=0) if len(sample) else None
+
+    def rows(self, vector: Array | None) -> list[Any] | None:
+        """Return the shortlisted rows. Those that are not eligible take up no places."""
+        centred = None
+        if vector is not None and self.mean is not None:
+            centred = vector - ranker.MOST_CENTRED * self.mean
+        if not self.query.periods and not self.reader.within.is_narrowed:
+            # Nearly all rows are eligible as a rule, so it is quicker to check the best afterwards.
+            by_words = self.by_words[: self.depth]
+            by_meaning = by_words if centred is None else self.reader.nearest(centred, self.depth)
+            if rows := self.reader.rows(columns.uuids(np.concatenate([by_words, by_meaning]))):
+                among = columns.Lookup(rows[0])
+                if all(2 * among(ids)[0].sum() >= len(ids) for ids in (by_words, by_meaning)):
+                    return rows
+        return self.reader.rows(self._best_eligible(centred))
+
+    def _best_eligible(self, vector: Array | None) -> list[uuid.UUID]:
+        """Return the best eligible ids, and the best from the query's dates. Reads all twice."""
+        if not (eligible := self.reader.eligible()):
+            return []
+        ids, at = eligible
+        orders = [self.by_words, *([] if vector is None else [self.reader.by_distance(vector)])]
+        dated = ids[ranker.closeness(self.query, at) > 0.3] if self.query.periods else ids[:0]
+        best = []
+        for group in (each for each in (ids, dated) if len(each)):
+            among = columns.Lookup(group)
+            best += [order[among(order)[0]][: self.depth] for order in orders]
+            best += [group] if len(group) <= self.depth else []
+        return columns.uuids(np.concatenate(best))
+
+
+def _by_words(postings: Postings, size: int) -> Array:
+    """Return every holder of a term, best first by a plain BM25."""
+    if not len(postings.holder):
+        return postings.holder
+    rarity = np.log(size / postings.holders.clip(1))[postings.term]
+    damping = ranker.K1 * (
+        1 - ranker.B + ranker.B * postings.length / (postings.length.mean() or 1)
+    )
+    _, first, row = np.unique(columns.keys(postings.holder), return_index=True, return_inverse=True)
+    points = np.bincount(row, rarity * postings.frequency / (postings.frequency + damping))
+    ordered: Array = postings.holder[first[np.argsort(-points)]]
+    return ordered

@@ -1,4 +1,4 @@
-"""The statements that a recall runs. The rules in them come from `memories/visibility.py`."""
+"""The tables and conditions of a recall's SQL. The rules come from `memories/visibility.py`."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +24,7 @@ LASTING = Condition(
     "{form} = 'statement' AND {kind} IN ('preference', 'fact')",
     f"{{trust}} >= {Trust.STATED.value}",
 )
-LIVE_THREAD = f"t.hidden_at IS NULL AND {visibility.OWN_UNEXPIRED.on('t')}"
+LIVE_THREAD = visibility.LIVE_THREAD.on("t")
 
 # A row for each scope, and at least one. Each begins with the subject's own columns.
 SCOPES = f"""
@@ -42,7 +42,7 @@ SCOPES = f"""
     ) AS scope ON true"""
 
 _SWITCHED_ON = visibility.allows("may_use").on("", subject="s.subject_id", agent="%(agent)s")
-_VERSION = visibility.VERSION_GIVEN.on("m", **VALUES)
+VERSION = visibility.VERSION_GIVEN.on("m", **VALUES)
 _REVISION = "EXISTS (SELECT FROM memories_revision r WHERE r.id = m.revision_id AND {})"
 _MEMORY_FILTERS = {
     "since": "m.observed_at >= %(since)s",
@@ -75,15 +75,9 @@ def conditions(variant: Variant) -> dict[str, str]:
     """Return what a memory that is in use must also meet, by the debugger's name for it."""
     return {
         "purpose": visibility.SERVES.on("m", **VALUES),
-        "rollout": f"{_VERSION} IS NOT NULL",
+        "rollout": f"{VERSION} IS NOT NULL",
         "filter": _all(_MEMORY_FILTERS, variant),
     }
-
-
-def explain(variant: Variant) -> str:
-    """Whether the memory `id` is switched on, and meets each of the `conditions`."""
-    each = [visibility.SWITCHED_ON.on("m", **VALUES), *conditions(variant).values()]
-    return f"SELECT {', '.join(each)} FROM memories_memory m WHERE m.id = %(id)s"
 
 
 @dataclass(frozen=True)
@@ -161,89 +155,8 @@ def _eligible_messages(variant: Variant) -> str:
         AND {_all(_MESSAGE_FILTERS, variant)}"""
 
 
-def _packed(rows: str, numbers: int, texts: int = 0) -> str:
-    """One row that holds every column as an array. None may be null, and texts come last."""
-    names = [f"c{n}" for n in range(numbers + texts)]
-    arrays = [f"array_agg({name})" for name in names]
-    arrays[:numbers] = (f"array_send({each})" for each in arrays[:numbers])
-    return f"SELECT {', '.join(arrays)} FROM ({rows}) AS packed ({', '.join(names)})"
-
-
-def size(of: Tables) -> str:
-    return f"SELECT count(*) FROM {of.rows} WHERE {of.within} AND {of.indexed}"
-
-
-def postings(of: Tables) -> str:
-    rows = f"""SELECT found.*, number
-        FROM unnest(%(terms)s::text[]) WITH ORDINALITY wanted (term, number),
-        LATERAL (SELECT {of.item}, frequency, length FROM {of.terms}
-                 WHERE {of.within} AND term = wanted.term LIMIT %(most)s) AS found"""
-    return _packed(rows, 4)
-
-
-def rows(of: Tables, variant: Variant, *, chosen: bool) -> str:
-    columns = ", ".join(["id", "length", of.time, *of.numbers, *of.texts])
-    # Against an array, PostgreSQL looks each one up, and never reads the whole scope.
-    among = f"id = ANY({of.around})" if chosen else "true"
-    found = f"SELECT {columns} FROM {of.rows} m WHERE {eligible(of, variant)} AND {among}"
-    return _packed(found, 3 + len(of.numbers), len(of.texts))
-
-
-def times(of: Tables, variant: Variant) -> str:
-    return _packed(f"SELECT id, {of.time} FROM {of.rows} m WHERE {eligible(of, variant)}", 2)
-
-
-def any_row(of: Tables, variant: Variant) -> str:
-    return f"SELECT 1 FROM {of.rows} m WHERE {eligible(of, variant)} LIMIT 1"
-
-
-def _vectors(of: Tables) -> str:
-    """Only the embedder's own: those of different models are never compared."""
-    return f"{of.vectors} WHERE {of.within} AND model = %(model)s"
-
-
-def codes(of: Tables, *, chosen: bool, most: int | None = None) -> str:
-    among = f"{of.item} = ANY(%(ids)s)" if chosen else "true"
-    return f"""SELECT array_send(array_agg({of.item})), string_agg(code, '') FROM
-        (SELECT {of.item}, code FROM {_vectors(of)} AND {among} LIMIT {most or "ALL"}) AS found"""
-
-
-def nearest(of: Tables, most: int) -> str:
-    found = f"""SELECT few.id FROM (SELECT {of.item} FROM {_vectors(of)}
-                                    ORDER BY signs <~> %(signs)s::varbit LIMIT %(few)s) AS few (id),
-        LATERAL (SELECT vector <#> %(vector)s::halfvec FROM {of.vectors}
-                 WHERE {of.item} = few.id) AS exact (distance) ORDER BY distance LIMIT {most}"""
-    return _packed(found, 1)
-
-
-def distances(of: Tables) -> str:
-    return _packed(f"SELECT {of.item}, vector <#> %(vector)s::halfvec FROM {_vectors(of)}", 2)
-
-
-def found_memories(variant: Variant) -> str:
-    """The columns of `FoundMemory`, and then the scope's id."""
-    return f"""
-        SELECT m.id, given.number, given.content, given.metadata, source.id, source.type,
-               source.ref, m.kind, m.key, m.path, m.trust, m.consequential, m.system_of_record,
-               coalesce(m.review_at <= statement_timestamp(), false),
-               ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = m.id),
-               m.created_at, m.updated_at, m.observed_at, m.confirmed_at, m.valid_until,
-               m.expires_at, m.last_recalled_at, m.scope_id
-        FROM memories_memory m JOIN memories_revision given ON given.id = {_VERSION}
-        JOIN memories_source source ON source.id = given.source_id
-        WHERE m.id = ANY(%(ids)s) AND {eligible(MEMORIES, variant)}"""
-
-
-def found_messages(variant: Variant) -> str:
-    """The columns of `FoundMessage`."""
-    return f"""
-        SELECT id, content, metadata, (SELECT external_id FROM threads_thread WHERE id = thread_id),
-               position, role, name, trust, at
-        FROM threads_message m WHERE id = ANY(%(ids)s) AND {eligible(MESSAGES, variant)}"""
-
-
 def most_important(variant: Variant) -> str:
-    """Trusted facts and preferences, unless a filter says what is wanted."""
+    """Return SQL for trusted facts and preferences, or for what a filter asks for."""
     lasting = "true" if variant - {"purpose", "as_of"} else LASTING.on("m")
     return f"""
         SELECT id, importance FROM memories_memory m
@@ -253,7 +166,7 @@ def most_important(variant: Variant) -> str:
 
 
 def open_questions(variant: Variant) -> str:
-    """The latest three that threads other than `asking` left open."""
+    """Return SQL for the latest three questions that other threads left open."""
     elsewhere = "(SELECT thread_id FROM memories_source WHERE id = r.source_id)"
     return f"""
         SELECT id, 1::float FROM memories_memory m WHERE {eligible(MEMORIES, variant)}

@@ -82,7 +82,7 @@ def reject(
     with_group: bool = False,
     rule: str = "",
 ) -> None:
-    """`rule` is "text" to refuse this text from its origin in future, or "origin" for all of it."""
+    """Reject held revisions. A `rule` of "text" or "origin" refuses the same in future."""
     if not reason.strip():
         raise Invalid(_("Give a reason for rejecting."))
     revisions = _lock(actor, ids, with_group=with_group)
@@ -106,7 +106,7 @@ def _make_rule(actor: Actor, revision: Revision, *, releases: bool, any_text: bo
 
 
 def _require_due(actor: Actor, memory_ids: Collection[uuid.UUID]) -> None:
-    """A reviewer has no say over a person's other memories."""
+    """Raise unless all are due for review: a reviewer has no say over other memories."""
     actor.require_role(*REVIEWERS)
     if inbox.due().filter(id__in=memory_ids).count() < len(set(memory_ids)):
         raise WrongState(_("One of these is not due for review any more. Choose again."))
@@ -135,7 +135,7 @@ def delete_rule(actor: Actor, rule_id: uuid.UUID) -> None:
 
 @transaction.atomic
 def dismiss_alert(actor: Actor, alert_id: uuid.UUID) -> None:
-    """An alert about a changed row comes back for as long as that memory is in use."""
+    """Delete an alert. One about a changed row returns while that memory is in use."""
     actor.require_role(*REVIEWERS)
     if not Alert.objects.filter(id=alert_id).delete()[0]:
         raise NotFound

@@ -11,7 +11,6 @@ from pgvector.django import MaxInnerProduct
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib.counting import LIMIT, Tally, tally
-from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import approval, conflicts, queries, visibility
 from memoryconsole.memories.models import WATCHED, Alert, Embedding, Memory, Revision, Status
 from memoryconsole.search import embedder
@@ -31,15 +30,11 @@ def procedures() -> QuerySet[Revision]:
 
 
 def groups(revisions: QuerySet[Revision]) -> QuerySet[Any]:
-    """One row for each text from each origin, however many people it was written about."""
+    """Return one row for each text from each origin, however many people it is about."""
     rows = revisions.values("group").annotate(
         count=Count("id"), oldest=Min("created_at"), ids=ArrayAgg("id", order_by="created_at")
     )
     return rows.order_by("oldest", "group")
-
-
-def count_groups(revisions: QuerySet[Revision]) -> Tally:
-    return Tally(revisions.order_by().values("group").distinct()[: LIMIT + 1].count())
 
 
 def group_of(revision: Revision) -> QuerySet[Revision]:
@@ -47,7 +42,7 @@ def group_of(revision: Revision) -> QuerySet[Revision]:
 
 
 def due() -> QuerySet[Memory]:
-    """A person's ordinary facts only go stale; these are the ones that staff answer for."""
+    """Return the memories due for review by staff. A person's ordinary facts only go stale."""
     overdue = Memory.objects.filter(state=Status.ACTIVE, review_at__lte=Now()).values("id")
     # Each half has an index, where an OR of the two would read every memory.
     ours = overdue.filter(scope__subject=None).union(overdue.filter(WATCHED))
@@ -62,7 +57,7 @@ def alerts() -> QuerySet[Alert]:
 
 def counts() -> dict[str, Tally]:
     return {
-        "held": count_groups(held()),
+        "held": Tally(held().order_by().values("group").distinct()[: LIMIT + 1].count()),
         "procedures": tally(procedures()),
         "conflicts": tally(conflicts.shared()),
         "due": tally(due()),
@@ -79,15 +74,13 @@ def detailed() -> QuerySet[Revision]:
 
 def get_revision(actor: Actor, revision_id: uuid.UUID) -> Revision:
     actor.require_role(*REVIEWERS)
-    revision = detailed().filter(id=revision_id).first()
-    if revision is None:
-        raise NotFound
+    revision = queries.one(detailed(), revision_id)
     queries.record_read(actor, [revision.memory])
     return revision
 
 
 def similar(actor: Actor, revision: Revision) -> list[Memory]:
-    """What is already in use in the same scope and comes closest to it."""
+    """Return the closest memories that are in use in the same scope."""
     scope_id = revision.memory.scope_id
     others = visibility.usable([scope_id]).exclude(id=revision.memory_id)
     [vector] = embedder.embed_within([revision.content], seconds=1)

@@ -41,28 +41,26 @@ def selected(operation: Operation) -> QuerySet[Source]:
 
 
 def _written(operation: Operation, sources: QuerySet[Source]) -> QuerySet[Source]:
-    if operation.source_type:
-        sources = sources.filter(type=operation.source_type)
+    narrowing = {
+        "type": operation.source_type,
+        "key": operation.key_id,
+        "model": operation.model,
+        "memory__scope__name": operation.scope,
+        "created_at__lte": operation.until,
+    }
+    sources = sources.filter(**{name: value for name, value in narrowing.items() if value})
     if operation.ref:
         sources = sources.filter(Q(ref__startswith=operation.ref) | Q(origin=operation.ref.lower()))
-    if operation.key_id:
-        sources = sources.filter(key=operation.key_id)
-    if operation.model:
-        sources = sources.filter(model=operation.model)
     if operation.subject_id or operation.scope:
         sources = sources.filter(memory__scope__subject=operation.subject_id)
-    if operation.scope:
-        sources = sources.filter(memory__scope__name=operation.scope)
     if operation.since:
         in_window = Q(created_at__gte=operation.since)
         if operation.type == Operation.Type.ROLL_BACK:
             # Written before the moment, but only released after it.
-            released = Revision.objects.filter(
-                review=Review.ACCEPTED, decided_at__gte=operation.since
-            )
-            in_window |= Q(id__in=released.values("source"))
+            decided = Revision.objects.filter(decided_at__gte=operation.since)
+            in_window |= Q(id__in=decided.filter(review=Review.ACCEPTED).values("source"))
         sources = sources.filter(in_window)
-    return sources.filter(created_at__lte=operation.until) if operation.until else sources
+    return sources
 
 
 @dataclass(frozen=True)
@@ -99,17 +97,13 @@ def preview(actor: Actor, operation: Operation) -> Reach:
     results = Result.objects.filter(memory_id__in=touched.values("id"))
     # Only these can bring anything back, so only they are tried.
     replacing = Exists(Memory.objects.filter(superseded_by=OuterRef("pk")))
-    tangled = list(
-        touched.filter(replacing | Q(revision__number__gt=1)).values_list("id", flat=True)[
-            : TRIED + 1
-        ]
-    )
+    with_history = touched.filter(replacing | Q(revision__number__gt=1))
+    tangled = list(with_history.values_list("id", flat=True)[: TRIED + 1])
     with transitions.watching(trial=True) as effects:
         chain = Q(memory__in=tangled) | Q(memory__superseded_by__in=tangled)
         retract.retract(actor, set(doomed.filter(chain).values_list("id", flat=True)))
-    examples = list(
-        visibility.visible_to(actor).filter(id__in=touched.values("id"))[: operations.EXAMPLES]
-    )
+    visible = visibility.visible_to(actor).filter(id__in=touched.values("id"))
+    examples = list(visible[: operations.EXAMPLES])
     queries.record_read(actor, examples)
     return Reach(
         writes=len(chosen),
@@ -135,9 +129,8 @@ def start(actor: Actor, operation: Operation) -> Operation:
 
 
 def step(actor: Actor, operation: Operation) -> int:
-    ids = list(
-        selected(operation).order_by("-created_at").values_list("id", flat=True)[: operations.STEP]
-    )
+    newest = selected(operation).order_by("-created_at")
+    ids = list(newest.values_list("id", flat=True)[: operations.STEP])
     with transitions.watching() as effects:
         for memory in retract.retract(actor, ids):
             effect = "retracted" if memory.state == Status.REJECTED else "kept"

@@ -34,10 +34,9 @@ def note(operation: Operation, effect: str, memory_id: uuid.UUID) -> None:
     seen = operation.effects.setdefault(effect, {"count": 0, "examples": []})
     if str(memory_id) not in seen["examples"]:
         seen["count"] += 1
-        # All of these are kept, since a later step of a preview must not count them again.
-        seen["examples"] = [*seen["examples"], str(memory_id)][
-            : None if effect in KNOCK_ON else EXAMPLES
-        ]
+        # Every knock-on effect is kept, since a later step of a preview must not count it again.
+        if effect in KNOCK_ON or len(seen["examples"]) < EXAMPLES:
+            seen["examples"].append(str(memory_id))
 
 
 def note_knock_on(operation: Operation, effects: transitions.Effects) -> None:

@@ -12,7 +12,6 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Outcome, Trust
-from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import policies, queries, revalidate, transitions
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.uses import Limits
@@ -25,8 +24,8 @@ from memoryconsole.tenants.models import PolicyVersion, Role, Tenant
 STOPPED = {Outcome.REJECTED: "refused", Outcome.QUARANTINED: "held"}
 
 
-def _in_question() -> QuerySet[Memory]:
-    """Policy governs what agents write, not what people wrote about themselves."""
+def _governed() -> QuerySet[Memory]:
+    """Return the active memories that policy governs: all but people's own entries."""
     return Memory.objects.filter(state=Status.ACTIVE, trust__lt=Trust.OWN)
 
 
@@ -39,27 +38,25 @@ def draft(actor: Actor, policy: Policy) -> Operation:
     version = PolicyVersion.objects.create(number=number, rules=policy.dump(), author=member)
     trail.record(actor, Action.POLICY_DRAFTED, [version])
     preview = Operation(type=Operation.Type.PREVIEW_POLICY, policy=version)
-    return operations.start(actor, preview, _in_question().count())
+    return operations.start(actor, preview, _governed().count())
 
 
 @transaction.atomic
 def publish(actor: Actor, version_id: uuid.UUID, *, apply: bool) -> Operation | None:
     """Put a version in force for new writes and, if `apply`, for what is stored."""
     actor.require_role(Role.ADMIN)
-    version = PolicyVersion.objects.filter(id=version_id).first()
-    if version is None:
-        raise NotFound
+    version = queries.one(PolicyVersion.objects.all(), version_id)
     version.published_at = timezone.now()
     version.save(update_fields=["published_at"])
     trail.record(actor, Action.POLICY_PUBLISHED, [version])
     if not apply:
         return None
     operation = Operation(type=Operation.Type.APPLY_POLICY, policy=version)
-    return operations.start(actor, operation, _in_question().count())
+    return operations.start(actor, operation, _governed().count())
 
 
 def describe(version: PolicyVersion) -> list[tuple[str, object]]:
-    """The version's settings that differ from the defaults."""
+    """Return the version's settings that differ from the defaults."""
     defaults = Policy().dump()
     return [(name, value) for name, value in version.rules.items() if value != defaults[name]]
 
@@ -67,11 +64,10 @@ def describe(version: PolicyVersion) -> list[tuple[str, object]]:
 def step(actor: Actor, operation: Operation) -> int:
     """Apply the policy to the next memories, oldest first. A preview does so and rolls it back."""
     assert operation.policy
-    remaining = _in_question().order_by("created_at", "id")
+    remaining = _governed().order_by("created_at", "id")
     if at := operation.since:
-        remaining = remaining.filter(created_at__gte=at).exclude(
-            created_at=at, id__lte=operation.cursor
-        )
+        remaining = remaining.filter(created_at__gte=at)
+        remaining = remaining.exclude(created_at=at, id__lte=operation.cursor)
     batch = list(remaining.values_list("created_at", "id")[: operations.STEP])
     # An earlier step of a preview would have taken these out of use.
     retired = operation.effects.get("retired", {}).get("examples", [])
@@ -106,9 +102,8 @@ def _apply(actor: Actor, memory: Memory, policy: Policy) -> str:
 def _limit(actor: Actor, memory: Memory, policy: Policy) -> bool:
     """Shorten its life, narrow its uses, and stop giving earlier versions that are now refused."""
     before = (memory.expires_at, memory.allowed_uses)
-    earlier = (
-        memory.revisions.filter(review=Review.ACCEPTED, reusable=True) if memory.fallback_id else []
-    )
+    reusable = memory.revisions.filter(review=Review.ACCEPTED, reusable=True)
+    earlier = reusable if memory.fallback_id else []
     stopped = [r.id for r in earlier if revalidate.verdict(memory, r, policy).outcome in STOPPED]
     if days := policy.expire_days.get(memory.kind):
         latest = memory.created_at + timedelta(days=days)

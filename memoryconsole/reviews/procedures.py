@@ -38,12 +38,12 @@ def staff(tenant: Tenant) -> QuerySet[Member]:
 
 
 def may_approve_own(tenant: Tenant) -> bool:
-    """The policy's exception lapses as soon as there is a second person to ask."""
+    """Whether the policy allows self-approval and there is no second person to ask."""
     return policies.current().self_approval and staff(tenant).count() == 1
 
 
 def obstacles(actor: Actor, revision: Revision) -> list[str]:
-    """What stands between this member and approving this version."""
+    """Return the reasons why this member cannot approve this version."""
     found = []
     selves = {actor.id, actor.member.subject_id if actor.member else None} - {None}
     if revision.writer_id in selves and not may_approve_own(actor.tenant):
@@ -192,7 +192,7 @@ def set_system_version(actor: Actor, *, name: str, version: str) -> int:
 
 
 def outcomes(memory: Memory) -> dict[int, Counter[str]]:
-    """For each version, how the actions that used it turned out."""
+    """Return, for each version, how the actions that used it turned out."""
     rows = Use.objects.filter(memory_id=memory.id).values_list("version", "action__outcome")
     found: dict[int, Counter[str]] = defaultdict(Counter)
     for version, outcome, count in rows.annotate(Count("id")):

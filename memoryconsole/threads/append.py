@@ -17,7 +17,7 @@ from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.memories import policies, visibility
 from memoryconsole.tenants import erased_ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Learning, Permission, Subject
+from memoryconsole.tenants.models import Learning, Permission
 from memoryconsole.threads import index, items
 from memoryconsole.threads.models import Message, Progress, Role, Thread
 
@@ -65,8 +65,10 @@ def append(
         raise erased_ids.Fenced(erased_ids.TOO_OLD, field="messages")
     thread.untrusted |= untrusted
     _name_results(thread, rows)
-    remembers = not thread.incognito and (not actor.agent or actor.agent.learns(person.external_id))
-    extracts = remembers and _extracts(actor, person)
+    remembers = not thread.incognito and visibility.agent_learns(actor.agent, person.external_id)
+    # What is said while learning is off is never learned, even once it is on again.
+    learns = remembers and visibility.is_on(person, "may_learn", actor.agent)
+    extracts = learns and Learning.current().extracts
     first_party = policies.current().first_party_tools
     previous = thread.messages.filter(position=thread.length).values_list("role", flat=True).first()
     for new, row, flagged in zip(messages, rows, flags, strict=True):
@@ -79,11 +81,8 @@ def append(
         row.teaches = extracts
         if extracts and said and row.role == Role.USER and not alarming:
             row.learned = Progress.WAITING
-    thread.lifetime, thread.closed_at, thread.owes_outcome = (
-        lifetime or thread.lifetime,
-        None,
-        False,
-    )
+    thread.lifetime = lifetime or thread.lifetime
+    thread.closed_at, thread.owes_outcome = None, False
     touch(thread)
     index.store(rows)
     if extracts:
@@ -110,7 +109,7 @@ def open_thread(
     thread = thread or Thread.objects.create(
         subject=person, external_id=thread_id, agent=actor.agent, incognito=bool(incognito)
     )
-    if thread.incognito and actor.obeys_switches and thread.agent != actor.agent:
+    if thread.incognito and not found.filter(visibility.threads_open_to(actor)).exists():
         raise NotFound
     if incognito is not None and incognito != thread.incognito:
         raise WrongState("A thread is incognito from its start, or not at all.", field="incognito")
@@ -119,10 +118,9 @@ def open_thread(
 
 
 def touch(thread: Thread) -> None:
-    """Save a change, from which its lifetime counts again."""
-    seconds = min(
-        filter(None, [thread.lifetime, thread.incognito and INCOGNITO_SECONDS]), default=0
-    )
+    """Save the thread, and start its lifetime again."""
+    lifetimes = [thread.lifetime, thread.incognito and INCOGNITO_SECONDS]
+    seconds = min(filter(None, lifetimes), default=0)
     thread.expires_at = timezone.now() + timedelta(seconds=seconds) if seconds else None
     thread.save()
 
@@ -144,7 +142,7 @@ def _row(new: NewMessage, clean: Minimiser) -> Message:
 
 
 def _name_results(thread: Thread, rows: Sequence[Message]) -> None:
-    """A result names only its call, and policy vouches for tools by name."""
+    """Name each tool result after its call, since policy vouches for tools by name."""
     if not any(row.item and row.role == Role.TOOL for row in rows):
         return
     stored = thread.messages.filter(role=Role.ASSISTANT).order_by("-position")[:CALLS_SEARCHED]
@@ -156,13 +154,8 @@ def _name_results(thread: Thread, rows: Sequence[Message]) -> None:
             row.name = ", ".join(sorted(names))[: limits.NAME_CHARS]
 
 
-def _extracts(actor: Actor, person: Subject) -> bool:
-    """What is said while learning is off is never learned, even once it is on again."""
-    return visibility.is_on(person, "may_learn", actor.agent) and Learning.current().extracts
-
-
 def _is_suspect(message: Message, alarming: bool, vouched: bool) -> bool:
-    """A tool's output, unless someone vouches for it; or a prompt that fails screening."""
+    """Whether it is unvouched tool output, outside content or a prompt that fails screening."""
     if message.role == Role.TOOL:
         return not vouched
     return alarming if message.role in INSTRUCTIONS else items.read(message.body).foreign

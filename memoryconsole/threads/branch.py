@@ -43,7 +43,7 @@ def hand_off(
     summary: bool = False,
     state: bool = False,
 ) -> Thread:
-    """`last_turns` are taken whole. Of `messages`, only those are taken."""
+    """Start a thread from parts of another: whole `last_turns`, and single `messages`."""
     parent = queries.lock_thread(actor, subject, thread_id)
     readable = queries.read_messages(actor, parent)
     if readable.filter(id__in=messages).count() < len(set(messages)):
@@ -87,7 +87,7 @@ def _start(actor: Actor, parent: Thread, to: str, position: int) -> Thread:
 
 
 def _fill(child: Thread, messages: Iterable[Message]) -> Thread:
-    """The copies are neither searched nor learned from, since their originals are."""
+    """Copy the messages in. The copies are not searched or learned from, as the originals are."""
     copies, last_turn = list(messages), 0
     for copy in copies:
         child.length += 1

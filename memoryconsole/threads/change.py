@@ -44,7 +44,7 @@ def set_state(
 
 
 def note(thread: Thread, what: str, text: str, **provenance: Any) -> Candidate:
-    """An outcome, a decision or an open question, as a memory."""
+    """Return a candidate memory for an outcome, a decision or an open question."""
     stays_open = what == "question"
     return Candidate(
         subject=thread.subject.external_id,
@@ -70,7 +70,7 @@ def close(
     open_questions: Sequence[str] = (),
     resolved: Sequence[uuid.UUID] = (),
 ) -> list[Written]:
-    """Offer what it came to to memory. With nothing given, a job takes that from its summary."""
+    """Close a thread and remember its outcome. With none given, a job takes it from the summary."""
     thread = queries.lock_thread(actor, subject, thread_id)
     trail.record(actor, Action.THREAD_CLOSED, [thread], subject_id=thread.subject_id)
     given = [("outcome", outcome)] if outcome else []

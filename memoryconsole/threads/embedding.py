@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.jobs.models import Job
-from memoryconsole.memories.embedding import unless_stopped
+from memoryconsole.memories.embedding import REPLACING, unless_stopped
 from memoryconsole.search import embedder
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.models import Subject
@@ -26,16 +26,9 @@ def embed(waiting: QuerySet[Message]) -> int | None:
     # Recheck under a lock: a vector of text since deleted or changed must not be stored.
     left = waiting.filter(id__in=texts, searchable=True)
     locks.take(ids=left.values_list("subject", flat=True))
-    subjects = dict(left.values_list("id", "subject"))
-    stored = MessageEmbedding.objects.bulk_create(
-        (
-            MessageEmbedding(
-                message_id=id, subject_id=subject_id, model=embedder.name(), vector=vectors[id]
-            )
-            for id, subject_id in subjects.items()
-        ),
-        update_conflicts=True,
-        unique_fields=["message"],
-        update_fields=["model", "vector", "code"],
-    )
-    return len(stored)
+    rows = [
+        MessageEmbedding(message_id=id, subject_id=owner, model=embedder.name(), vector=vectors[id])
+        for id, owner in left.values_list("id", "subject")
+    ]
+    MessageEmbedding.objects.bulk_create(rows, unique_fields=["message"], **REPLACING)
+    return len(rows)

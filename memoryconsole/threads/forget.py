@@ -26,7 +26,7 @@ def sources_of(threads: Iterable[Thread]) -> set[uuid.UUID]:
 
 
 def learned_from(threads: Iterable[Thread]) -> QuerySet[Memory]:
-    """The memories that would go with these threads, having no other source."""
+    """Return the memories that would go with these threads, having no other source."""
     return visibility.shown().filter(id__in=forget.cascade(source_ids=sources_of(threads)).memories)
 
 
@@ -46,7 +46,8 @@ def forget_threads(
     threads = list(found if thread_ids is None else found.filter(id__in=thread_ids))
     if keep_learned:
         expire(actor, threads)
-    return 0 if keep_learned else purge(actor, threads)
+        return 0
+    return purge(actor, threads)
 
 
 def purge(actor: Actor, threads: Sequence[Thread]) -> int:

@@ -45,7 +45,7 @@ def rebuild(messages: Sequence[Message]) -> None:
 
 
 def remove(messages: QuerySet[Message]) -> None:
-    """For text that has been changed in place: drop all that was computed from it."""
+    """Delete all that was computed from these messages, whose text was changed in place."""
     for model in (MessageTerm, MessageEmbedding, SummaryLine):
         model.objects.filter(message__in=messages).delete()
     messages.update(searchable=False, withdrawn=True)

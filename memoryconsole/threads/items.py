@@ -71,7 +71,7 @@ def _text(content: Any) -> str:
 
 
 def size(value: Any) -> int:
-    """In tokens, estimated. The names of fields are the API's own, and are not counted."""
+    """Return the estimated tokens. The names of fields are the API's own, and are not counted."""
     return OVERHEAD + sum(map(tokens.estimate, _leaves(value)))
 
 
@@ -84,7 +84,7 @@ def _leaves(value: Any) -> Iterator[str]:
 
 
 def with_result(item: Item, change: Callable[[str], str]) -> Item:
-    """The same result, with each tool's output replaced by `change` of its text."""
+    """Return the same result, with each tool's output replaced by `change` of its text."""
     if "output" in item:
         # A screenshot has a shape of its own, which a string cannot stand in for.
         textual = isinstance(item["output"], str | list)

@@ -138,7 +138,7 @@ class Message(TenantModel):
 
     @property
     def body(self) -> dict[str, Any]:
-        """As it goes to a model."""
+        """The message as it is sent to a model."""
         named = {"name": self.name} if self.name else {}
         return self.item or {"role": self.role, "content": self.content, **named}
 
@@ -184,7 +184,7 @@ class MessageEmbedding(TenantModel):
 
 
 class SummaryLine(TenantModel):
-    """A summary is its lines. Each rests on one message, so one can go without a rewrite."""
+    """One line of a summary. It rests on one message, so it can go without a rewrite."""
 
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="lines", db_index=False)
     message = models.ForeignKey(Message, models.CASCADE, related_name="lines")

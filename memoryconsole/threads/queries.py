@@ -1,7 +1,7 @@
 import uuid
 from collections.abc import Iterable
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Left
 
 from memoryconsole.audit import trail
@@ -15,17 +15,13 @@ from memoryconsole.threads.models import Message, Role, Thread
 
 
 def live() -> QuerySet[Thread]:
-    threads = Thread.objects.filter(
-        visibility.OWN_UNEXPIRED.q(), hidden_at=None, subject__fenced_at=None
-    )
+    threads = Thread.objects.filter(visibility.LIVE_THREAD.q(), subject__fenced_at=None)
     return threads.select_related("agent", "subject")
 
 
 def within_reach(actor: Actor, subject: str = "") -> QuerySet[Thread]:
     threads = live().filter(subject__external_id=subjects.named_subject(actor, subject))
-    # What was said in private is not another agent's to read.
-    own = Q(incognito=False) | Q(agent=actor.agent)
-    return threads.filter(own) if actor.obeys_switches else threads
+    return threads.filter(visibility.threads_open_to(actor))
 
 
 def for_staff(actor: Actor) -> QuerySet[Thread]:
@@ -34,10 +30,14 @@ def for_staff(actor: Actor) -> QuerySet[Thread]:
 
 
 def lock_thread(actor: Actor, subject: str, thread_id: str) -> Thread:
-    """For a change to a thread that must exist."""
+    """Lock an existing thread and its subject for a change, and return it."""
     actor.require(Permission.WRITE)
-    found = within_reach(actor, subject).filter(external_id=thread_id)
     scopes.lock_by_id(get_thread(actor, subject, external_id=thread_id).subject_id)
+    return lock_row(actor, subject, thread_id)
+
+
+def lock_row(actor: Actor, subject: str, thread_id: str) -> Thread:
+    found = within_reach(actor, subject).filter(external_id=thread_id)
     if (thread := found.select_for_update(no_key=True, of=["self"]).first()) is None:
         raise NotFound
     return thread
@@ -51,31 +51,27 @@ def get_thread(actor: Actor, subject: str = "", **identity: str | uuid.UUID) -> 
 
 
 def readable(actor: Actor, subject: str = "") -> QuerySet[Thread]:
-    """An agent's own thread is its working state; another's is something known of the person."""
+    """Return the threads to list. With use switched off, an agent gets only its own."""
     actor.require(Permission.READ)
     threads = within_reach(actor, subject)
     first = threads.first() if actor.obeys_switches else None
-    return (
-        threads
-        if not first or visibility.may_use(first.subject, actor.agent)
-        else threads.filter(agent=actor.agent)
-    )
+    if first and not visibility.may_use(first.subject, actor.agent):
+        return threads.filter(agent=actor.agent)
+    return threads
 
 
-def with_openings(actor: Actor, subject: str = "") -> QuerySet[Thread]:
-    """Threads that hold messages, newest first, each with the person's first words."""
+def with_openings(actor: Actor) -> QuerySet[Thread]:
+    """Return threads that hold messages, newest first, each with the person's first words."""
     actor.require(Permission.READ)
     said = Message.objects.filter(thread=OuterRef("pk"), role=Role.USER).order_by("position")
     opening = Subquery(said.values(start=Left("content", 200))[:1])
-    threads = within_reach(actor, subject).filter(length__gt=0)
+    threads = within_reach(actor).filter(length__gt=0)
     return threads.annotate(opening=opening).order_by("-last_message_at", "id")
 
 
 def read_messages(actor: Actor, thread: Thread) -> QuerySet[Message]:
     actor.require(Permission.READ)
-    foreign = actor.obeys_switches and thread.agent != actor.agent
-    stopped = actor.obeys_switches and thread.subject.is_stopped
-    if stopped or (foreign and not visibility.may_use(thread.subject, actor.agent)):
+    if not visibility.may_read_thread(actor, thread.subject, thread.agent):
         raise NotFound
     record_read(actor, [thread])
     return thread.messages.order_by("position")

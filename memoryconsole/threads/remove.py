@@ -56,7 +56,7 @@ def forget_with_messages(
 
 
 def remove(actor: Actor, messages: Sequence[Message]) -> int:
-    """With all that was derived from them. Call under their subjects' locks."""
+    """Delete messages, and all that was derived from them. Call under their subjects' locks."""
     if not messages:
         return 0
     ids = [message.id for message in messages]

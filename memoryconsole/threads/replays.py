@@ -1,4 +1,4 @@
-"""A replay can run beside requests, so it takes the locks that its verb took."""
+"""Repeats ledger entries about threads. Each takes its locks, since requests may be running."""
 
 import uuid
 from typing import TypeVar

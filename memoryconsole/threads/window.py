@@ -98,7 +98,7 @@ def _shorter(entry: Entry, body: items.Item, how: str) -> Entry:
 
 
 def fit_last(turn: Turn, room: int) -> Turn:
-    """The last turn must go in. A long run of tools is one turn, so its older results give way."""
+    """Shorten the last turn's tool results, oldest first, until it fits. Raises if it cannot."""
     fitted = list(turn)
     results = [at for at, entry in enumerate(turn) if entry.is_result]
     over = size(turn) - room
@@ -107,7 +107,7 @@ def fit_last(turn: Turn, room: int) -> Turn:
             break
         entry = turn[at]
         if at == results[-1]:
-            fitted[at] = cap(entry, max(entry.tokens - over - _trimmings(entry), 0))
+            fitted[at] = cap(entry, max(entry.tokens - over - _overhead(entry), 0))
         if at != results[-1] or entry.tokens - fitted[at].tokens < over:
             fitted[at] = compact(entry)
         over -= entry.tokens - fitted[at].tokens
@@ -120,13 +120,13 @@ def fit_last(turn: Turn, room: int) -> Turn:
     return fitted
 
 
-def _trimmings(result: Entry) -> int:
-    """What a capped result costs besides the output that it keeps."""
+def _overhead(result: Entry) -> int:
+    """Return the tokens that a capped result costs besides the output that it keeps."""
     return items.size(items.with_result(result.body, lambda _text: CUT))
 
 
 def latest(turns: Sequence[Turn], room: int) -> list[Turn]:
-    """As many as fit, from the end, with no gap."""
+    """Return as many of the latest turns as fit, with no gap."""
     kept: list[Turn] = []
     for turn in reversed(turns):
         if (room := room - size(turn)) < 0:

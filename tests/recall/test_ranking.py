@@ -2,7 +2,7 @@
 
 import pytest
 
-from memoryconsole.recall import scoring, shortlist
+from memoryconsole.recall import scoring
 from tests.support import as_owner, in_days, item, run_jobs
 
 pytestmark = pytest.mark.usefixtures("size")
@@ -13,7 +13,7 @@ def size(request, monkeypatch):
     if request.param == "shortlisted":
         monkeypatch.setattr(scoring, "WHOLE", 2)
         monkeypatch.setattr(scoring, "TOO_COMMON", 0.9)
-        monkeypatch.setattr(shortlist, "DEPTH", 3)
+        monkeypatch.setattr(scoring, "DEPTH", 3)
 
 
 def store(agent, *notes):

@@ -39,13 +39,13 @@ if version("py-rust-stemmers") != STEMMERS:
 
 
 def of(text: str) -> list[str]:
-    """Its stems, sorted and once each."""
+    """Return the text's stems, sorted and once each."""
     stems = {_stem(word)[:LONGEST] for word in _words(text) if word not in LITTLE_WORDS}
     return sorted(stems - {"user", "person"})
 
 
 def _words(text: str) -> list[str]:
-    """Scripts written without spaces give their characters and pairs."""
+    """Split the text into words. Scripts without spaces give their characters and pairs."""
     lower = unicodedata.normalize("NFKC", text).replace("İ", "i").casefold()
     found: list[str] = []
     for run, word in TOKEN.findall(lower):

@@ -41,7 +41,7 @@ class Preview:
 
     @property
     def extent(self) -> tuple[object, ...]:
-        """Changes if a deletion would take anything else."""
+        """Return a value that changes if the deletion would take anything else."""
         return {each.revision_id for each in self.memories + self.derived}, self.derived_elsewhere
 
 
@@ -49,9 +49,8 @@ def preview(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> Preview:
     ids = set(memory_ids)
     derived = visibility.shown().filter(id__in=cascade(with_merged(ids)).memories - ids)
     derived_ids = set(derived.values_list("id", flat=True))
-    found = list(
-        visibility.visible_to(actor).filter(id__in=ids | derived_ids).order_by("-created_at")
-    )
+    visible = visibility.visible_to(actor).order_by("-created_at")
+    found = list(visible.filter(id__in=ids | derived_ids))
     memories = [memory for memory in found if memory.id in ids]
     if len(memories) < len(ids):
         raise NotFound
@@ -74,7 +73,7 @@ def forget(
     block: bool = False,
     expected_version: int | None = None,
 ) -> int:
-    """Return how many went, derived ones included. `block` is "don't learn this again"."""
+    """Delete memories, and return how many went in all. `block` is "don't learn this again"."""
     if block:
         actor.require_person()
     memories = queries.lock_memories(actor, memory_ids)
@@ -101,7 +100,10 @@ class Doomed:
 
 
 def cascade(memory_ids: Iterable[uuid.UUID] = (), source_ids: Iterable[uuid.UUID] = ()) -> Doomed:
-    """A source goes with any of its inputs, and a memory with the last source of its live text."""
+    """Return all that goes with these.
+
+    A source goes with any of its inputs, and a memory with the last source of its live text.
+    """
     doomed = Doomed(set(), set())
     memories, sources = set(memory_ids), set(source_ids)
     while memories or sources:
@@ -131,7 +133,7 @@ def locked_cascade(ids: set[uuid.UUID], source_ids: Collection[uuid.UUID]) -> Do
 
 
 def with_merged(ids: set[uuid.UUID]) -> set[uuid.UUID]:
-    """Whoever deletes a memory means its other wordings too."""
+    """Return these ids, and those of the other wordings that were merged into them."""
     found, latest = set(ids), ids
     while latest:
         merged = Memory.objects.filter(superseded_by__in=latest, merged=True)
@@ -166,19 +168,25 @@ def purge(
     ids = with_merged(ids)
     doomed = locked_cascade(ids, source_ids)
     guard.require_removable(actor, doomed.memories)
-    record(doomed, blocked=ids if block else (), traceless=traceless)
+    ordered, blocked = sorted(doomed.memories), ids if block else set()
+    entries.record(
+        Change.DELETED,
+        memories=ordered,
+        sources=sorted(doomed.sources),
+        blocked=sorted(blocked),
+        traceless=traceless,
+    )
     # Not for a merged wording whose keeper stays, and still rests on the same messages.
     kept = Q(memory__merged=True) & ~Q(memory__superseded_by__in=ids)
     lineage.withdraw_messages(Lineage.objects.filter(~kept, memory__in=ids))
-    lineage.look_again_at_inputs(doomed.memories - ids)
+    lineage.reconsolidate_inputs(doomed.memories - ids)
     subject_ids = _drop_sources(actor, doomed)
-    ordered = sorted(doomed.memories)
     for start in range(0, len(ordered), CHUNK):
         rows = Memory.objects.filter(id__in=ordered[start : start + CHUNK])
         # The row lock waits out a job that is adding a vector.
         memories = list(rows.select_related("scope").select_for_update(of=["self"]))
         if not traceless:
-            tombstones.bury(memories, blocked=ids if block else ())
+            tombstones.bury(memories, blocked=blocked)
         queries.record(actor, Action.MEMORY_DELETED, memories)
         announce(actor, EventType.MEMORY_DELETED, memories=[memory.id for memory in memories])
         subject_ids |= {memory.scope.subject_id for memory in memories}
@@ -187,16 +195,6 @@ def purge(
         erasers.erase_memories({memory.id for memory in memories} - set(held))
     deleted.send(None, subject_ids=subject_ids - {None})
     return len(ordered)
-
-
-def record(doomed: Doomed, *, blocked: Iterable[uuid.UUID] = (), traceless: bool = False) -> None:
-    entries.record(
-        Change.DELETED,
-        memories=sorted(doomed.memories),
-        sources=sorted(doomed.sources),
-        blocked=sorted(blocked),
-        traceless=traceless,
-    )
 
 
 def drop_revisions(revisions: QuerySet[Revision]) -> int:

@@ -65,7 +65,7 @@ def retract(actor: Actor, source_ids: Collection[uuid.UUID]) -> list[Memory]:
         _reject_unsupported(memory)
     for memory_id in touched.values_list("id", flat=True):
         # Read one at a time: undoing one memory can change the state of the next.
-        _stand_on_what_is_left(actor, Memory.objects.get(id=memory_id))
+        _fall_back(actor, Memory.objects.get(id=memory_id))
     memories = list(touched.select_related("scope"))
     queries.record(actor, Action.MEMORY_RETRACTED, memories)
     return memories
@@ -87,7 +87,7 @@ def _reject_unsupported(memory: Memory) -> None:
             transitions.reject(revision)
 
 
-def _stand_on_what_is_left(actor: Actor, memory: Memory) -> None:
+def _fall_back(actor: Actor, memory: Memory) -> None:
     revision, said_at, key = memory.revision, memory.confirmed_at, memory.key
     keyed_by = set(memory.sources.filter(added_key=True).values_list("retracted_at", flat=True))
     if keyed_by and None not in keyed_by:
@@ -98,12 +98,8 @@ def _stand_on_what_is_left(actor: Actor, memory: Memory) -> None:
             memory.fallback = revalidate.latest_before(memory, revision.number)
         trust, left = revalidate.trust_of(memory, revision), memory.sources.exclude(version=None)
         memory.valid_from = min((each.observed_at for each in left), default=memory.valid_from)
-        latest = (
-            each.observed_at
-            for each in left
-            if each.version == memory.version and each.trust == trust
-        )
-        memory.confirmed_at = min(max(latest, default=said_at), said_at)
+        times = (s.observed_at for s in left if s.version == memory.version and s.trust == trust)
+        memory.confirmed_at = min(max(times, default=said_at), said_at)
         transitions.point_at(memory, revision, Status(memory.state), trust)
     elif revision.review == Review.REJECTED and memory.state != Status.REJECTED:
         transitions.withdraw(actor, memory)
@@ -111,4 +107,4 @@ def _stand_on_what_is_left(actor: Actor, memory: Memory) -> None:
         # What it replaced only because a repeat made it the newer, or gave it a key.
         outdone = Q(valid_until__gt=memory.confirmed_at, valid_until__lte=said_at)
         by_key = Q(key=key) if key != memory.key else Q()
-        transitions.give_back(actor, memory, (outdone | by_key) & Q(merged=False))
+        transitions.reinstate_replaced(actor, memory, (outdone | by_key) & Q(merged=False))

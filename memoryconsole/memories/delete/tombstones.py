@@ -8,7 +8,6 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
@@ -23,7 +22,7 @@ from memoryconsole.tenants.tokens import tenant_digest
 
 
 def text_digest(text: str) -> str:
-    """Equal for texts that differ only in case, spacing or a final full stop.
+    """Return a digest that ignores case, spacing and a final full stop.
 
     Never change it: tombstones, reviewers' rules and imports keep it when the text is gone.
     """
@@ -36,7 +35,7 @@ def _keyed(owner: uuid.UUID, value: str) -> str:
 
 
 def _owner(scope: Scope) -> uuid.UUID:
-    """The salt. With the subject as theirs, a digest covers all of that person's scopes."""
+    """Return the salt: the subject if there is one, so that a digest covers all their scopes."""
     return scope.subject_id or scope.id
 
 
@@ -45,8 +44,8 @@ def _digests(scope: Scope, values: Iterable[str]) -> list[str]:
     return [_keyed(owner, value) for value in values for owner in owners]
 
 
-def _holding(scope: Scope, values: Sequence[str]) -> QuerySet[Tombstone]:
-    return Tombstone.objects.filter(digest__in=_digests(scope, values))
+def _exists(scope: Scope, value: str) -> bool:
+    return Tombstone.objects.filter(digest__in=_digests(scope, [value])).exists()
 
 
 def rule_digest(digest: str) -> str:
@@ -54,7 +53,7 @@ def rule_digest(digest: str) -> str:
 
 
 def _forms(text: str, key: str, *, wide: bool) -> Iterator[str]:
-    """The text itself and, if `wide`, its words in any order and its key."""
+    """Yield the text's digest and, if `wide`, its words in any order and its key."""
     yield text_digest(text)
     if wide and (words := block_words.of(text)):
         yield "words:" + " ".join(words)
@@ -84,12 +83,8 @@ def bury(memories: Sequence[Memory], *, blocked: Container[uuid.UUID] = ()) -> N
     )
 
 
-def matching(scope: Scope, text: str, key: str = "") -> QuerySet[Tombstone]:
-    return _holding(scope, list(_forms(text, key, wide=True)))
-
-
 def matching_each(texts: Sequence[tuple[Scope, str, str]]) -> list[list[Tombstone]]:
-    """What `matching` would give for each scope, text and key."""
+    """Return the tombstones that match each scope, text and key, in one query."""
     wanted = [_digests(scope, _forms(text, key, wide=True)) for scope, text, key in texts]
     found = defaultdict(list)
     for tombstone in Tombstone.objects.filter(digest__in=chain(*wanted)):
@@ -103,11 +98,11 @@ def for_thread(scope: Scope, thread_id: uuid.UUID, external_id: str, incognito: 
 
 
 def thread_was_deleted(scope: Scope, external_id: str) -> bool:
-    return _holding(scope, [f"thread:{external_id}"]).exists()
+    return _exists(scope, f"thread:{external_id}")
 
 
 def was_incognito(subject: Subject, external_id: str) -> bool:
-    return _holding(Scope(subject=subject), [f"incognito:{external_id}"]).exists()
+    return _exists(Scope(subject=subject), f"incognito:{external_id}")
 
 
 def count_blocks(subject: Subject) -> int:

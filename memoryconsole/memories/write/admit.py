@@ -1,4 +1,4 @@
-"""The one door in: every new memory and every edit passes `admit`, and then `objections.find`."""
+"""The way in: every new memory and every edit passes `admit`, and then `objections.find`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Forbidden, Invalid
 from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.delete import tombstones
-from memoryconsole.memories.models import Rule
+from memoryconsole.memories.models import Memory, Rule
 from memoryconsole.memories.uses import Limits
 from memoryconsole.memories.write.candidates import Candidate, Origin
 from memoryconsole.memories.write.draft import Draft, origin_of
@@ -46,10 +46,7 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
 
     policy, subject = lookups.policy, lookups.subject(address.subject)
     inputs = lineage.gather(actor, address, subject, candidate)
-    trust, lowered = sources.trust_of(_counts_as(candidate.source, policy), inputs.trusts)
-    if inputs.untrusted_thread and trust > Trust.UNTRUSTED:
-        trust, lowered = Trust.UNTRUSTED, Reason.UNTRUSTED_THREAD
-    trust, lowered = _for_a_model(actor, candidate, trust, lowered)
+    trust, lowered = _trust(actor, candidate, inputs, policy)
     mentions = _mentions(actor, candidate, subject, lookups)
     people = [subject or Subject(), *mentions] if address.subject else mentions
     claim = Claim(
@@ -60,13 +57,7 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
         trust=trust,
         referenced=bool(candidate.source.ref.strip() or inputs.trusts or inputs.untrusted_thread),
         confirmable=_is_confirmable(candidate, inputs),
-        attached=attached(
-            candidate.metadata,
-            candidate.source.ref,
-            candidate.key,
-            candidate.path,
-            candidate.system_of_record,
-        ),
+        attached=attached(candidate, candidate.metadata, candidate.source.ref),
         scope=address.name,
         about_a_person=bool(people),
         about_a_third_party=bool(mentions or (subject and subject.third_party)),
@@ -93,7 +84,7 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
         draft.outcome, draft.grounds = Outcome.REJECTED, [Reason.NOTHING_LEFT]
     if candidate.optional and draft.held and set(verdict.reasons) <= NOT_WORTH_REVIEW:
         draft.outcome = Outcome.REJECTED
-    if reason := _switched_off(draft) or (address.subject and _fenced(draft, subject)):
+    if reason := _ruled_out(draft, subject):
         draft.outcome, draft.grounds = Outcome.REJECTED, [reason]
     if draft.outcome != Outcome.REJECTED:
         _drop_sensitive_quote(draft, claim)
@@ -117,25 +108,33 @@ def _is_confirmable(candidate: Candidate, inputs: lineage.Inputs) -> bool:
     return sources.TRUST[source] > Trust.UNTRUSTED and inputs.stated(candidate.content)
 
 
-def _for_a_model(
-    actor: Actor, candidate: Candidate, trust: Trust, lowered: Reason | None
+def _trust(
+    actor: Actor, candidate: Candidate, inputs: lineage.Inputs, policy: Policy
 ) -> tuple[Trust, Reason | None]:
-    """The host names the thread or marks the call. Where it does neither, the key decides."""
+    """Return the write's trust and, if something made it untrusted, the reason."""
+    source, tool = candidate.source.type, candidate.source.ref.partition(":")[0]
+    if source == SourceType.TOOL and tool in policy.first_party_tools:
+        source = SourceType.SYSTEM
+    trust, lowered = sources.trust_of(source, inputs.trusts)
+    if inputs.untrusted_thread and trust > Trust.UNTRUSTED:
+        return Trust.UNTRUSTED, Reason.UNTRUSTED_THREAD
     if actor.untrusted and trust > Trust.UNTRUSTED:
         return Trust.UNTRUSTED, Reason.UNTRUSTED_INPUT
+    # Where the host neither names the thread nor marks the call, the key decides.
     if actor.by_model and actor.key and actor.key.asks_person and not candidate.thread:
         return min(trust, Trust.INFERRED), lowered
     return trust, lowered
 
 
-def _switched_off(draft: Draft) -> Reason | None:
-    if draft.actor.agent and not draft.actor.agent.learns(draft.address.subject):
+def _ruled_out(draft: Draft, subject: Subject | None) -> Reason | None:
+    """Return why nothing may be learned here: the agent's mode, incognito or an erasure."""
+    if not visibility.agent_learns(draft.actor.agent, draft.address.subject):
         return Reason.MEMORY_OFF
-    return Reason.INCOGNITO if draft.inputs.incognito else None
-
-
-def _fenced(draft: Draft, subject: Subject | None) -> Reason | None:
-    """Decided here, before the lock, because taking that would store the person's id again."""
+    if draft.inputs.incognito:
+        return Reason.INCOGNITO
+    if not draft.address.subject:
+        return None
+    # Decided before the lock, because taking that would store an erased person's id again.
     undated = draft.candidate.source.type == SourceType.IMPORT and not draft.candidate.observed_at
     past = subject or erased_ids.find(draft.address.subject)
     return barred(past, None if undated else draft.observed_at)
@@ -153,17 +152,17 @@ def barred(past: Subject | Fence | None, observed_at: datetime | None) -> Reason
 
 
 def screened(content: str, is_json: bool) -> str:
-    """JSON is screened as it reads once parsed, since its escapes could hide words."""
-    return attached(json.loads(content)) if is_json else content
+    """Return the text to screen. JSON is parsed first, since its escapes could hide words."""
+    return "\n".join(_strings(json.loads(content))) if is_json else content
 
 
-def attached(metadata: object, *others: str) -> str:
-    """What recall returns beside the text, and so must be screened with it."""
-    return "\n".join(filter(None, [*_strings(metadata), *others]))
+def attached(holder: Candidate | Memory, metadata: object, ref: str) -> str:
+    """Return the text that recall gives beside the content, which must be screened with it."""
+    return "\n".join(_strings([metadata, ref, holder.key, holder.path, holder.system_of_record]))
 
 
 def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
+    if value and isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for each in [*value, *value.values()] if isinstance(value, dict) else value:
@@ -171,7 +170,7 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def opted_in(people: Sequence[Subject]) -> set[str]:
-    """The topics that everyone concerned has opted in to."""
+    """Return the topics that all of these people have opted in to."""
     return set.intersection(*(set(each.topics) for each in people)) if people else set()
 
 
@@ -184,12 +183,6 @@ def _check_source(actor: Actor, source: SourceType) -> None:
         allowed = source != SourceType.CONSOLE
     if not allowed:
         raise Forbidden(f"This key may not declare the source `{source}`.", field="source.type")
-
-
-def _counts_as(origin: Origin, policy: Policy) -> SourceType:
-    tool = origin.ref.partition(":")[0]
-    first_party = origin.type == SourceType.TOOL and tool in policy.first_party_tools
-    return SourceType.SYSTEM if first_party else origin.type
 
 
 def _complete(candidate: Candidate) -> Candidate:
@@ -262,7 +255,7 @@ def _mentions(
 
 
 def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
-    """The memory may be harmless where the sentence that it came from is not."""
+    """Drop the quote if it touches a sensitive topic that the memory does not."""
     origin = draft.candidate.source
     # Even with an opt-in: withdrawing it would otherwise take the harmless memory too.
     if origin.quote and claim.about_a_person and topics.classify(origin.quote) - draft.topics:
@@ -271,7 +264,7 @@ def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
 
 
 def _limit_uses(draft: Draft, claim: Claim) -> None:
-    """A write may be used only as its inputs may, and as policy lets facts about others be."""
+    """Add the limits on use of the write's inputs, and policy's for facts about others."""
     limited = Limits.of(draft.candidate)
     for memory in draft.inputs.memories:
         limited |= Limits.of(memory)

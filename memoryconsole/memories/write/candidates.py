@@ -1,4 +1,4 @@
-"""What goes into the door, and what comes out."""
+"""A write as it is asked for, and its outcome."""
 
 import uuid
 from collections.abc import Collection, Sequence
@@ -37,7 +37,7 @@ class Procedure:
     system_version: str = ""
 
     def as_text(self, title: str) -> str:
-        """One text, so that the gate, the diff and the approval all cover every part of it."""
+        """Return it as one text, so that the gate, the diff and the approval cover every part."""
         lines = [title, f"When: {self.when}" if self.when else ""]
         lines += [f"{number}. {step}" for number, step in enumerate(self.steps, 1)]
         lines += [f"Check: {check}" for check in self.checks]

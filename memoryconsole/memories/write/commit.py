@@ -53,9 +53,7 @@ class Commit:
     def write(self, draft: Draft, scope: Scope) -> Written:
         if draft.candidate.path:
             return self._store_document(draft, scope)
-        if procedure := _procedure_with_key(draft, scope):
-            return _propose_successor(draft, procedure)
-        return self.store(draft, scope)
+        return _propose_next_version(draft, scope) or self.store(draft, scope)
 
     def store(self, draft: Draft, scope: Scope, *, disputes: Memory | None = None) -> Written:
         twin, paused = None, bool(disputes and disputes.paused_at)
@@ -108,7 +106,7 @@ class Commit:
         return rows
 
     def _store_document(self, draft: Draft, scope: Scope) -> Written:
-        """At once, since the next write may be to the same path."""
+        """Store a document at once, since the next write may be to the same path."""
         vector = self._vector_of(draft.candidate.content)
         if draft.document:
             return overwrite.apply(draft, draft.document, vector)
@@ -156,17 +154,16 @@ class Commit:
         return written
 
 
-def _procedure_with_key(draft: Draft, scope: Scope) -> Memory | None:
+def _propose_next_version(draft: Draft, scope: Scope) -> Written | None:
+    """Hold the write as the next version of the procedure with its key, if there is one."""
     if draft.candidate.kind != Kind.PROCEDURE or not draft.candidate.key:
         return None
     found = scope.memories.filter(kind=Kind.PROCEDURE, key=draft.candidate.key)
     found = found.filter(state__in=[Status.ACTIVE, *HELD]).order_by("state", "created_at")
     version = (draft.candidate.procedure or Procedure()).system_version
-    return found.exclude(digest=draft.digest, revision__system_version=version).first()
-
-
-def _propose_successor(draft: Draft, procedure: Memory) -> Written:
-    """The next version of a procedure waits beside the live one, to be compared with it."""
+    procedure = found.exclude(digest=draft.digest, revision__system_version=version).first()
+    if procedure is None:
+        return None
     if procedure.revisions.filter(review__in=HELD, digest=draft.digest).exists():
         return Written(draft.outcome, [*draft.reasons, Reason.ALREADY_KNOWN], procedure.id)
     draft.add_revision(procedure)

@@ -1,4 +1,4 @@
-"""Changing what a memory says. Every change is a new revision, made through the door."""
+"""Changing what a memory says. Every change is a new revision, and passes the gate."""
 
 import uuid
 from collections.abc import Sequence
@@ -45,8 +45,7 @@ class Edit:
 @transaction.atomic
 def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version: int) -> Written:
     actor.require(Permission.WRITE)
-    memory = queries.one(visibility.within_reach(actor), memory_id)
-    _check_editable(actor, memory, edit, expected_version)
+    memory = _editable(actor, memory_id, edit, expected_version)
     if not (edit.source or actor.person) and memory.trust == Trust.UNTRUSTED:
         # Its source's type alone may not say why it is untrusted.
         actor = replace(actor, untrusted=True)
@@ -57,11 +56,10 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
     if draft.outcome == Outcome.REJECTED:
         written = Written(Outcome.REJECTED, draft.reasons, topics=draft.topics)
     else:
-        [vector] = index.vectors_for([draft.candidate.content]) if draft.wants_vector else [None]
+        vector = index.vector_for(draft.candidate.content) if draft.wants_vector else None
         scopes.lock_all(draft.addresses)
         # Read again under the lock: of several edits to one version, only the first may win.
-        memory = queries.one(visibility.within_reach(actor), memory_id)
-        _check_editable(actor, memory, edit, expected_version)
+        memory = _editable(actor, memory_id, edit, expected_version)
         written = _apply(draft, memory, edit, vector)
     insert([remember.event(actor, Action.MEMORY_CORRECTED, memory.scope.subject_id, written)])
     return written
@@ -78,26 +76,27 @@ def restore(actor: Actor, memory_id: uuid.UUID, number: int, *, expected_version
     return correct(actor, memory_id, edit, expected_version=expected_version)
 
 
-def _check_editable(actor: Actor, memory: Memory, edit: Edit, expected_version: int) -> None:
+def _editable(actor: Actor, memory_id: uuid.UUID, edit: Edit, expected_version: int) -> Memory:
+    memory = queries.one(visibility.within_reach(actor), memory_id)
     if memory.version != expected_version:
         raise StaleVersion(
             _("This memory has changed. It is now at version %(version)s.")
             % {"version": memory.version}
         )
     ended = memory.state in (Status.SUPERSEDED, Status.REJECTED)
-    if ended and not actor.person and not _completes_correction(memory, edit):
+    # After a crash or a restore, the ledger may have withdrawn the old text and lack the new.
+    withdrawn = memory.state == Status.SUPERSEDED and memory.valid_until is None
+    completes_correction = withdrawn and edit.content not in (None, memory.content)
+    if ended and not actor.person and not completes_correction:
         raise WrongState(f"This memory is {memory.state}. Write a new one instead.")
     guard.require_editable(actor, memory)
-
-
-def _completes_correction(memory: Memory, edit: Edit) -> bool:
-    """After a crash or a restore, the ledger has withdrawn the old text and lacks the new."""
-    withdrawn = memory.state == Status.SUPERSEDED and memory.valid_until is None
-    return withdrawn and edit.content not in (None, memory.content)
+    return memory
 
 
 def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
     address, source = scopes.address_of(memory.scope), memory.revision.source
+    system, version = memory.revision.system, memory.revision.system_version
+    same_system = Procedure(system=system, system_version=version) if system else None
     thread, derived_from, exposed = edit.thread, edit.derived_from, None
     if actor.person:
         origin = Origin(SourceType.CONSOLE)
@@ -128,14 +127,9 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
         derived_from=derived_from,
         derived_by=edit.derived_by,
         exposed=exposed,
-        procedure=edit.procedure or _same_system(memory),
+        procedure=edit.procedure or same_system,
         **Limits.of(memory).values(),
     )
-
-
-def _same_system(memory: Memory) -> Procedure | None:
-    system, version = memory.revision.system, memory.revision.system_version
-    return Procedure(system=system, system_version=version) if system else None
 
 
 def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> Written:
@@ -144,9 +138,8 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
         return Written(Outcome.REJECTED, [reason])
     candidate, in_use = draft.candidate, memory.state == Status.ACTIVE
     same_text = candidate.content == memory.content
-    same_system = (
-        not edit.procedure or edit.procedure.system_version == memory.revision.system_version
-    )
+    system_version = memory.revision.system_version
+    same_system = not edit.procedure or edit.procedure.system_version == system_version
     if in_use and same_text and same_system and candidate.metadata == memory.revision.metadata:
         return Written(Outcome.DUPLICATE, [*draft.removed, Reason.UNCHANGED], memory.id)
     if in_use and draft.trust < memory.trust and not draft.held:

@@ -1,4 +1,4 @@
-"""A write that has passed the door, and the rows that it can become."""
+"""A write that has been admitted, and the rows that it can become."""
 
 import hashlib
 import json
@@ -33,13 +33,13 @@ HOST = re.compile(r"(?:\w+://(?:[^/?#@]*@)?|[^\s@]+@)(?:www\.)?([\w.-]+)")
 
 
 def origin_of(ref: str) -> str:
-    """The host of a URL or an email address, or else the reference itself."""
+    """Return the host of a URL or an email address, or else the reference itself."""
     host = HOST.match(ref)
     return (host[1].lower() if host else ref)[: limits.NAME_CHARS]
 
 
 def group_digest(revision: Revision, memory: Memory) -> str:
-    """Covers all that recall would return, so that no write hides behind a harmless twin."""
+    """Return a digest of all that recall would give, so no write hides behind a harmless twin."""
     source = revision.source
     parts = [
         revision.digest,
@@ -91,8 +91,13 @@ class Draft:
         return self.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED)
 
     @property
+    def asks_person(self) -> bool:
+        """Whether a held write goes to the person, and not to a reviewer."""
+        return self.grounds[-1] in FOR_THE_PERSON and bool(self.address.subject)
+
+    @property
     def wants_vector(self) -> bool:
-        """Words that the person has ruled out go to no other host, only to be refused after."""
+        """Whether to embed it now. Text that the person has ruled out goes to no other host."""
         if self.held or not self.candidate.searchable:
             return False
         if not embedder.provider():
@@ -119,7 +124,7 @@ class Draft:
         return {"searchable": self.candidate.searchable, "lifetime": seconds}
 
     def dates(self) -> tuple[datetime | None, datetime | None]:
-        """Its expiry and its review date."""
+        """Return its expiry and its review date."""
         candidate, policy = self.candidate, self.policy
         return (
             candidate.expires_at
@@ -198,15 +203,12 @@ class Draft:
             revision.review = Review(self.outcome.value)
             revision.group = group_digest(revision, memory)
             revision.held_until = policies.held_until(self.policy)
-            asks = self.grounds[-1] in FOR_THE_PERSON
-            revision.asks_person = asks and bool(self.address.subject)
+            revision.asks_person = self.asks_person
         else:
             revision.seal = seals.make(revision, memory.scope)
         return revision
 
 
 def announce_held(actor: Actor, revision: Revision) -> None:
-    ids = [revision.memory_id]
-    announce(
-        actor, EventType.MEMORY_HELD, memories=ids, version=revision.number, status=revision.review
-    )
+    ids, number = [revision.memory_id], revision.number
+    announce(actor, EventType.MEMORY_HELD, memories=ids, version=number, status=revision.review)

@@ -48,7 +48,7 @@ class DryRun:
 
 
 def dry_run(actor: Actor, candidate: Candidate, *, writer: Actor) -> DryRun:
-    """Staff try it as a `writer` such as an agent, since their own writes meet fewer checks."""
+    """Try a write as `writer`, such as an agent, since staff's own writes meet fewer checks."""
     with transaction.atomic():
         draft = admit.admit(writer, candidate, Lookups())
         written = remember.remember(writer, candidate)

@@ -45,10 +45,8 @@ def add_source(draft: Draft, memory: Memory) -> Written:
     confirms = memory.state == Status.ACTIVE and not draft.held and draft.trust >= memory.trust
     if confirms and (draft.trust > memory.trust or memory.kind == Kind.EPISODE != candidate.kind):
         # The stronger statement takes over; the weaker one's metadata and expiry were its own.
-        memory.revision = draft.add_revision(memory)
+        transitions.restate(memory, draft.add_revision(memory), draft.trust)
         source = memory.revision.source
-        memory.sources.filter(version=version).update(version=memory.version)
-        memory.kind, memory.trust = candidate.kind, draft.trust
         memory.expires_at, memory.review_at = draft.dates()
     else:
         vouches = None if draft.held and memory.state not in HELD else version

@@ -36,7 +36,7 @@ class Lookups:
         return {subject for phrase in phrases if (subject := self._named[phrase])}
 
     def thread(self, subject: Subject, external_id: str, agent: Agent | None) -> Any:
-        """Get or make it. Call only once the subject is locked."""
+        """Get or make the thread. Call only once the subject is locked."""
         if (subject, external_id) not in self._threads:
             self._threads[subject, external_id] = subject.threads.get_or_create(
                 external_id=external_id, hidden_at=None, defaults={"agent": agent}
@@ -44,7 +44,7 @@ class Lookups:
         return self._threads[subject, external_id]
 
     def may_learn(self, subject: Subject, agent: Agent | None, *, locked: bool) -> bool:
-        """An answer from before the subject's lock can go stale, so it is not reused under it."""
+        """Whether the subject allows learning. An answer from before the lock is not reused."""
         if (subject, locked) not in self._learning:
             self._learning[subject, locked] = visibility.is_on(subject, "may_learn", agent)
         return self._learning[subject, locked]

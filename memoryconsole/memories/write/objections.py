@@ -5,24 +5,17 @@ from datetime import datetime
 
 from memoryconsole.gate.evaluate import topic_refusal
 from memoryconsole.gate.support import is_supported
-from memoryconsole.gate.vocabulary import (
-    DERIVED,
-    FOR_THE_PERSON,
-    Outcome,
-    Reason,
-    SourceType,
-    Trust,
-)
+from memoryconsole.gate.vocabulary import DERIVED, Outcome, Reason, SourceType, Trust
 from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.delete import tombstones
-from memoryconsole.memories.models import HELD, Alert, Review, Revision, Source, Tombstone
+from memoryconsole.memories.models import HELD, Alert, Review, Revision, Source, Status, Tombstone
 from memoryconsole.memories.write import overwrite
 from memoryconsole.memories.write.draft import Draft
 from memoryconsole.tenants.models import Scope, Subject
 
 
 def tombstones_for(writes: Sequence[tuple[Draft, Scope]]) -> list[list[Tombstone]]:
-    """What `find` needs for each write, in one query."""
+    """Return the tombstones that `find` needs for each write, in one query."""
     return tombstones.matching_each(
         [(scope, draft.candidate.content, draft.candidate.key) for draft, scope in writes]
     )
@@ -30,24 +23,22 @@ def tombstones_for(writes: Sequence[tuple[Draft, Scope]]) -> list[list[Tombstone
 
 def find(draft: Draft, scope: Scope, buried: Sequence[Tombstone]) -> Reason | None:
     lineage.recheck(draft.inputs, scope.subject)
-    if draft.inputs.withheld:
+    if any(memory.status != Status.ACTIVE for memory in draft.inputs.memories):
         draft.outcome, draft.grounds = Outcome.QUARANTINED, [Reason.WITHHELD_INPUT]
-    reason = None if draft.trust == Trust.OWN else _from_person(draft, scope, buried)
+    reason = None if draft.trust == Trust.OWN else _refusal_by_person(draft, scope, buried)
     if draft.candidate.path:
-        reason = reason or overwrite.weigh(draft, scope)
-    return reason or _from_desk(draft, scope) or _from_scope(draft, scope)
+        reason = reason or overwrite.check_path(draft, scope)
+    return reason or _refusal_by_queue(draft, scope) or _refusal_by_scope(draft, scope)
 
 
-def _from_person(draft: Draft, scope: Scope, found: Sequence[Tombstone]) -> Reason | None:
+def _refusal_by_person(draft: Draft, scope: Scope, found: Sequence[Tombstone]) -> Reason | None:
     concerned = [scope.subject] if scope.subject else []
     if others := {each.scope.subject_id for each in draft.inputs.memories} - {scope.subject_id}:
         concerned += Subject.objects.filter(id__in=list(filter(None, others)))
     if not all(draft.lookups.may_learn(each, draft.actor.agent, locked=True) for each in concerned):
         return Reason.LEARNING_OFF
-    if scope.subject and (
-        reason := topic_refusal(draft.topics, scope.subject.topics, draft.policy)
-    ):
-        return reason
+    if scope.subject and (why := topic_refusal(draft.topics, scope.subject.topics, draft.policy)):
+        return why
     draft.once_said_by = [tombstone.memory_id for tombstone in found]
     if any(tombstone.blocks for tombstone in found):
         return Reason.BLOCKED
@@ -64,12 +55,12 @@ def _is_older(draft: Draft, scope: Scope, moment: datetime) -> bool:
     if candidate.path and not inputs.trusts:
         # Whoever edits a file may well put back what it said a moment ago.
         return candidate.source.type == SourceType.IMPORT and not candidate.observed_at
-    if pool := inputs.messages or inputs.thread_messages:
+    if inputs.messages or inputs.thread_messages:
         # A conversation that merely went on is still old. The person must have said it again.
         if candidate.exposed is not False:
             return not inputs.stated(candidate.content, after=moment)
         # Extraction has already judged it a statement, as in "I'm vegan, what can I cook?".
-        newer = [each.text for each in pool if each.by_person and each.at > moment]
+        newer = inputs.said_by_person(moment)
         return not is_supported(candidate.content, newer, inputs.person_name)
     if candidate.observed_at:
         return False
@@ -81,27 +72,23 @@ def _is_older(draft: Draft, scope: Scope, moment: datetime) -> bool:
     return candidate.source.type in {*DERIVED, SourceType.IMPORT}
 
 
-def _from_desk(draft: Draft, scope: Scope) -> Reason | None:
-    """Keeps anyone from being asked the same thing twice, or from being flooded."""
+def _refusal_by_queue(draft: Draft, scope: Scope) -> Reason | None:
+    """Refuse a held write that was rejected before, or whose writer has too many waiting."""
     if not draft.held or draft.actor.member:
         return None
-    declined = Revision.objects.filter(
-        review=Review.REJECTED,
-        digest=draft.digest,
-        memory__scope=scope,
-    )
-    if declined.exclude(decided_at=None).exists():
+    same = Revision.objects.filter(digest=draft.digest, memory__scope=scope)
+    if same.filter(review=Review.REJECTED).exclude(decided_at=None).exists():
         return Reason.DECLINED_BEFORE
     waiting = Revision.objects.filter(review__in=HELD, writer_id=draft.actor.id)
     # Questions go to their own person, so each person has a separate allowance.
-    if draft.grounds[-1] in FOR_THE_PERSON and draft.address.subject:
+    if draft.asks_person:
         waiting = waiting.filter(asks_person=True, memory__scope__subject=scope.subject)
     else:
         waiting = waiting.filter(asks_person=False)
     return Reason.TOO_MANY_HELD if waiting.count() >= draft.policy.held_per_key else None
 
 
-def _from_scope(draft: Draft, scope: Scope) -> Reason | None:
+def _refusal_by_scope(draft: Draft, scope: Scope) -> Reason | None:
     agent = draft.actor.agent
     if scope.subject or agent is None:
         return None

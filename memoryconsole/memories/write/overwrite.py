@@ -15,12 +15,12 @@ CURRENT = (Status.ACTIVE, Status.PAUSED)
 
 
 def occupants(scope: Scope) -> QuerySet[Memory]:
-    """The documents that hold a path, whether they are in use or not."""
+    """Return the scope's documents, in use or not, since each holds its path."""
     found = scope.memories.filter(form=Form.DOCUMENT, hidden_at=None)
     return visibility.with_status(found.select_related("revision"))
 
 
-def weigh(draft: Draft, scope: Scope) -> Reason | None:
+def check_path(draft: Draft, scope: Scope) -> Reason | None:
     """Find the document that the write would replace, and hold the write if it may not."""
     candidate = draft.candidate
     draft.document = old = occupants(scope).filter(path=candidate.path).first()
@@ -70,7 +70,7 @@ def apply(draft: Draft, old: Memory, vector: Vector | None) -> Written:
 
 
 def _take_settings(draft: Draft, old: Memory) -> None:
-    """An expiry that the person or the policy set outlasts a write that names none."""
+    """Apply the write's settings. An expiry from the person or policy stays, if it names none."""
     candidate, changes = draft.candidate, draft.document_settings
     if candidate.expires_at or candidate.lifetime or old.lifetime or old.status not in CURRENT:
         changes["expires_at"] = draft.dates()[0]
@@ -93,5 +93,5 @@ def revise(
         outcome, reasons = transitions.go_live(draft.actor, memory, revision, draft.trust, vector)
         return Written(outcome, [*draft.reasons, *reasons], memory.id)
     if not in_use and (memory.path or draft.trust >= memory.trust):
-        transitions.wait_on(memory, revision, draft.trust)
+        transitions.show_held(memory, revision, draft.trust)
     return Written(draft.outcome, draft.reasons, memory.id)

@@ -30,20 +30,13 @@ def remember(actor: Actor, candidate: Candidate) -> Written:
     return written
 
 
-@transaction.atomic
-def remember_many(
+def _remember(
     actor: Actor, candidates: Sequence[Candidate], *, embed: bool = True
 ) -> list[Written]:
     """Write in order, with an outcome for each. One that is refused does not stop the others.
 
     Without `embed`, vectors are left to a job. That suits a trial that will be rolled back.
     """
-    return _remember(actor, candidates, embed=embed)
-
-
-def _remember(
-    actor: Actor, candidates: Sequence[Candidate], *, embed: bool = True
-) -> list[Written]:
     actor.require(Permission.WRITE)
     lookups = Lookups()
     results: dict[int, Written] = {}
@@ -84,6 +77,9 @@ def _remember(
     rows += [event(actor, Action.MEMORY_WRITTEN, id, results[at]) for at, id in audited.items()]
     insert(rows)
     return [results[position] for position in range(len(candidates))]
+
+
+remember_many = transaction.atomic(_remember)
 
 
 def event(actor: Actor, action: Action, subject_id: uuid.UUID | None, written: Written) -> Event:
