@@ -14,7 +14,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.evaluation.models import Case, Result
 from memoryconsole.gate.minimise import Minimiser, check_name
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState, one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants import scopes
@@ -67,8 +67,7 @@ def record_read(actor: Actor, cases: Iterable[Case]) -> None:
 
 
 def get_case(actor: Actor, case_id: uuid.UUID) -> Case:
-    if (case := visible_to(actor).filter(id=case_id).first()) is None:
-        raise NotFound
+    case = one(visible_to(actor), id=case_id)
     record_read(actor, [case])
     return case
 

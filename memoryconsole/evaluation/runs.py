@@ -17,7 +17,7 @@ from memoryconsole.evaluation.models import COUNTS, Result, Run
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.learning.passes import model_for
-from memoryconsole.lib.errors import NotFound, WrongState
+from memoryconsole.lib.errors import WrongState, one
 from memoryconsole.llm.client import Cause
 from memoryconsole.reembedding import reembed
 from memoryconsole.search import embedder
@@ -42,9 +42,7 @@ def visible_to(actor: Actor) -> QuerySet[Run]:
 
 
 def get_run(actor: Actor, run_id: uuid.UUID) -> Run:
-    if (run := visible_to(actor).filter(id=run_id).first()) is None:
-        raise NotFound
-    return run
+    return one(visible_to(actor), id=run_id)
 
 
 def results(run: Run) -> QuerySet[Result]:

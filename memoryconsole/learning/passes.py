@@ -14,9 +14,9 @@ from memoryconsole.audit.models import Action as Audited
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.learning.models import Decision, Pass
 from memoryconsole.lib.counting import CountOf
-from memoryconsole.lib.errors import WrongState
+from memoryconsole.lib.errors import WrongState, one
 from memoryconsole.llm import client
-from memoryconsole.memories import controls, queries, visibility
+from memoryconsole.memories import controls, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Written
@@ -106,7 +106,7 @@ def inspect(
     actor: Actor, pass_id: uuid.UUID
 ) -> tuple[Pass, list[tuple[Decision, Memory | None, Memory | None]]]:
     """Return a pass, and each of its decisions with the memories that are still there."""
-    run = queries.one(visible_to(actor), pass_id)
+    run = one(visible_to(actor), id=pass_id)
     decisions = list(run.decisions.all())
     ids = [id for each in decisions for id in (each.memory_id, each.other_id) if id]
     found: dict[uuid.UUID | None, Memory] = visibility.visible_to(actor).in_bulk(ids)
@@ -118,7 +118,7 @@ def inspect(
 def undo(actor: Actor, decision_id: uuid.UUID) -> Decision:
     """Bring back what a merge, a promotion or a replacement retired."""
     actor.require_role(*REVIEWERS)
-    decision = queries.one(Decision.objects.all(), decision_id)
+    decision = one(Decision.objects.all(), id=decision_id)
     # Only while that decision is the reason: the person may have settled it since.
     replaced = Memory.objects.filter(superseded_by__in=[decision.memory_id])
     last = replaced.filter(id__in=[decision.other_id]).first()

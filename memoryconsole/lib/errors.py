@@ -1,6 +1,12 @@
 """What a verb raises when it will not act. Each interface renders these in its own way."""
 
+from typing import TypeVar
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db.models import Model, QuerySet
 from django_stubs_ext import StrOrPromise
+
+Row = TypeVar("Row", bound=Model)
 
 
 class Problem(Exception):
@@ -60,3 +66,11 @@ class RateLimited(Problem):
     def __init__(self, detail: StrOrPromise, *, retry_after: int) -> None:
         super().__init__(detail)
         self.retry_after = retry_after
+
+
+def one(rows: QuerySet[Row], **filters: object) -> Row:
+    """Return the only row that matches, or raise `NotFound`."""
+    try:
+        return rows.get(**filters)
+    except ObjectDoesNotExist:
+        raise NotFound from None

@@ -3,16 +3,15 @@
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.core.exceptions import ObjectDoesNotExist
-from django.db.models import Count, Exists, F, Model, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.lib.errors import Forbidden, NotFound
+from memoryconsole.lib.errors import Forbidden, NotFound, one
 from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.models import (
     HELD,
@@ -26,8 +25,6 @@ from memoryconsole.memories.models import (
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
-
-Row = TypeVar("Row", bound=Model)
 
 
 def having_status(memories: QuerySet[Memory], statuses: Sequence[str]) -> QuerySet[Memory]:
@@ -62,16 +59,8 @@ def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     return memories.annotate(**_DETAILS).select_related("revision__agent").prefetch_related(sources)
 
 
-def one(rows: QuerySet[Row], id: uuid.UUID) -> Row:
-    """Return the row with this id, or raise `NotFound`."""
-    try:
-        return rows.get(id=id)
-    except ObjectDoesNotExist:
-        raise NotFound from None
-
-
 def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:
-    memory = one(in_full(visibility.visible_to(actor)), memory_id)
+    memory = one(in_full(visibility.visible_to(actor)), id=memory_id)
     if visibility.is_outside_pilot(actor, scopes.address_of(memory.scope).subject):
         raise NotFound
     record_read(actor, [memory])

@@ -16,7 +16,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState, one
 from memoryconsole.memories import queries, transitions, visibility
 from memoryconsole.memories.delete import forget, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Mention, Source
@@ -61,7 +61,7 @@ def of_subject(actor: Actor, external_id: str, *, objected: bool = False) -> Era
 
 def of_memory(actor: Actor, memory_id: uuid.UUID) -> Erasure:
     actor.require_privacy()
-    memory = queries.one(visibility.within_reach(actor), memory_id)
+    memory = one(visibility.within_reach(actor), id=memory_id)
     return Erasure(type=Type.MEMORY, subject_id=memory.scope.subject_id, object_id=memory.id)
 
 

@@ -19,7 +19,7 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.lib.errors import NotFound, WrongState
+from memoryconsole.lib.errors import NotFound, WrongState, one
 from memoryconsole.privacy import archive, mentions, notices, released, timeline
 from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step
@@ -44,9 +44,7 @@ def visible_to(actor: Actor) -> QuerySet[Export]:
 
 
 def get_export(actor: Actor, export_id: uuid.UUID) -> Export:
-    export = visible_to(actor).filter(id=export_id).first()
-    if export is None:
-        raise NotFound
+    export = one(visible_to(actor), id=export_id)
     return _checked(export)
 
 

@@ -14,7 +14,7 @@ from django_stubs_ext import StrOrPromise
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, WrongState, one
 from memoryconsole.memories.models import Revision
 from memoryconsole.privacy import exports, mentions, receipts, released
 from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings
@@ -107,9 +107,7 @@ def decide(
 ) -> Finding:
     """Decide on a finding. To release one, give the redacted `text` and the mark `seen`."""
     actor.require_role(Role.PRIVACY_OFFICER)
-    finding = Finding.objects.select_for_update().filter(id=finding_id).first()
-    if finding is None:
-        raise NotFound
+    finding = one(Finding.objects.select_for_update(), id=finding_id)
     if finding.decision:
         raise WrongState(_("This has already been decided. Nothing was changed."))
     open_to_it = [Decision.REMOVED] if finding.erasure else [Decision.RELEASED, Decision.WITHHELD]

@@ -4,7 +4,7 @@ import uuid
 
 from django.db.models import QuerySet
 
-from memoryconsole.lib.errors import NotFound
+from memoryconsole.lib.errors import one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import subjects
@@ -28,9 +28,7 @@ def find(actor: Actor, text: str) -> list[Subject]:
 
 def get_person(actor: Actor, subject_id: uuid.UUID) -> Subject:
     actor.require_role(Role.PRIVACY_OFFICER)
-    subject = Subject.objects.filter(id=subject_id).first()
-    if subject is None:
-        raise NotFound
+    subject = one(Subject.objects.all(), id=subject_id)
     subjects.record_read(actor, [subject])
     return subject
 

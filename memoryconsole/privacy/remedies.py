@@ -5,8 +5,8 @@ import uuid
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import queries, visibility
+from memoryconsole.lib.errors import WrongState, one
+from memoryconsole.memories import visibility
 from memoryconsole.memories.write import correct
 from memoryconsole.memories.write.candidates import Written
 from memoryconsole.privacy import erasure, exports, notices, recipients, requests, timeline
@@ -71,7 +71,7 @@ def rectify(
     """Correct a memory as the person, and so with their trust. The timeline names the officer."""
     request, subject = _lock_confirmed(actor, request_id, Right.RECTIFICATION)
     person = Actor(actor.tenant, person=subject)
-    queries.one(visibility.within_reach(person), memory_id)
+    one(visibility.within_reach(person), id=memory_id)
     edit = correct.Edit(content=content)
     written = correct.correct(person, memory_id, edit, expected_version=version)
     if written.memory_id:

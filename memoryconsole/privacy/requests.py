@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, WrongState, one
 from memoryconsole.privacy import clock, notices, revocation, timeline
 from memoryconsole.privacy.models import Particulars, PrivacySettings, Regime, Request, Step
 from memoryconsole.tenants import scopes
@@ -79,9 +79,7 @@ def visible_to(actor: Actor) -> QuerySet[Request]:
 
 
 def get_request(actor: Actor, request_id: uuid.UUID) -> Request:
-    request = visible_to(actor).filter(id=request_id).first()
-    if request is None:
-        raise NotFound
+    request = one(visible_to(actor), id=request_id)
     record_read(actor, [request])
     return request
 
@@ -92,9 +90,7 @@ def record_read(actor: Actor, requests: list[Request]) -> None:
 
 def lock(actor: Actor, request_id: uuid.UUID, *, closed_too: bool = False) -> Request:
     actor.require_role(Role.PRIVACY_OFFICER)
-    request = Request.objects.select_for_update(no_key=True).filter(id=request_id).first()
-    if request is None:
-        raise NotFound
+    request = one(Request.objects.select_for_update(no_key=True), id=request_id)
     if not request.is_open and not closed_too:
         raise WrongState(_("This request is closed. Nothing was changed."))
     return request

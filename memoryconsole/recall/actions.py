@@ -11,7 +11,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, NotFound, one
 from memoryconsole.memories import policies, queries, visibility
 from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.recall import log
@@ -78,7 +78,7 @@ class Supplied:
 
 
 def explain(actor: Actor, action_id: uuid.UUID) -> tuple[AgentAction, list[Supplied]]:
-    action = queries.one(visible_to(actor), action_id)
+    action = one(visible_to(actor), id=action_id)
     results = list(action.recall.results.all())
     uses = {use.memory_id: use for use in action.uses.all()}
     shown = visibility.shown().filter(id__in=[result.memory_id for result in results])

@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib import sql
+from memoryconsole.lib.errors import one
 from memoryconsole.lib.sql import insert
-from memoryconsole.memories import queries
 from memoryconsole.memories.models import Memory
 from memoryconsole.recall import statements
 from memoryconsole.recall.found import Found, FoundMessage
@@ -83,7 +83,7 @@ def visible_to(actor: Actor) -> QuerySet[Recall]:
 
 
 def get_recall(actor: Actor, recall_id: uuid.UUID) -> Recall:
-    recall = queries.one(visible_to(actor), recall_id)
+    recall = one(visible_to(actor), id=recall_id)
     trail.record(actor, Action.RECALL_READ, [recall], subject_id=recall.subject_id)
     return recall
 

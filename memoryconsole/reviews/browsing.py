@@ -4,6 +4,7 @@ import uuid
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from memoryconsole.lib.errors import one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Source
 from memoryconsole.tenants import scopes, subjects
@@ -41,6 +42,6 @@ def people(actor: Actor, text: str = "") -> QuerySet[Subject]:
 
 
 def get_person(actor: Actor, subject_id: uuid.UUID) -> Subject:
-    person = queries.one(people(actor), subject_id)
+    person = one(people(actor), id=subject_id)
     subjects.record_read(actor, [person])
     return person

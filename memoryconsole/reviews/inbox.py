@@ -11,6 +11,7 @@ from pgvector.django import MaxInnerProduct
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib.counting import LIMIT, Tally, tally
+from memoryconsole.lib.errors import one
 from memoryconsole.memories import approval, conflicts, queries, visibility
 from memoryconsole.memories.models import WATCHED, Alert, Embedding, Memory, Revision, Status
 from memoryconsole.search import embedder
@@ -74,7 +75,7 @@ def detailed() -> QuerySet[Revision]:
 
 def get_revision(actor: Actor, revision_id: uuid.UUID) -> Revision:
     actor.require_role(*REVIEWERS)
-    revision = queries.one(detailed(), revision_id)
+    revision = one(detailed(), id=revision_id)
     queries.record_read(actor, [revision.memory])
     return revision
 

@@ -12,6 +12,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Outcome, Trust
+from memoryconsole.lib.errors import one
 from memoryconsole.memories import policies, queries, revalidate, transitions
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.uses import Limits
@@ -45,7 +46,7 @@ def draft(actor: Actor, policy: Policy) -> Operation:
 def publish(actor: Actor, version_id: uuid.UUID, *, apply: bool) -> Operation | None:
     """Put a version in force for new writes and, if `apply`, for what is stored."""
     actor.require_role(Role.ADMIN)
-    version = queries.one(PolicyVersion.objects.all(), version_id)
+    version = one(PolicyVersion.objects.all(), id=version_id)
     version.published_at = timezone.now()
     version.save(update_fields=["published_at"])
     trail.record(actor, Action.POLICY_PUBLISHED, [version])

@@ -14,7 +14,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, StaleVersion, WrongState
+from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, StaleVersion, WrongState, one
 from memoryconsole.memories import (
     approval,
     controls,
@@ -155,11 +155,9 @@ def post_evidence(
     actor: Actor, memory_id: uuid.UUID, version: int, *, cases: list[dict[str, Any]], ref: str = ""
 ) -> Evidence:
     actor.require(Permission.WRITE)
-    memory = queries.one(visibility.within_reach(actor), memory_id)
+    memory = one(visibility.within_reach(actor), id=memory_id)
     scopes.lock(scopes.address_of(memory.scope))
-    revision = memory.revisions.filter(number=version, kind=Kind.PROCEDURE).first()
-    if revision is None:
-        raise NotFound
+    revision = one(memory.revisions.all(), number=version, kind=Kind.PROCEDURE)
     if revision.agent and revision.agent == actor.agent:
         raise Forbidden("The agent that proposed a version cannot also vouch for it.")
     clean = Minimiser()

@@ -13,7 +13,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, one
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Hold, Role
@@ -67,9 +67,7 @@ def end(hold: Hold) -> None:
 
 def _lock(actor: Actor, hold_id: uuid.UUID) -> Hold:
     actor.require_role(Role.PRIVACY_OFFICER)
-    hold = in_force().filter(id=hold_id).first()
-    if hold is None:
-        raise NotFound
+    hold = one(in_force(), id=hold_id)
     scopes.lock_by_id(hold.subject_id)
     return hold
 

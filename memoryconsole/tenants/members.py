@@ -13,7 +13,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, WrongState, one
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import (
@@ -56,9 +56,7 @@ def is_shared(user: User, tenant: Tenant) -> bool:
 
 def get_member(actor: Actor, member_id: uuid.UUID) -> Member:
     actor.require_role(Role.ADMIN)
-    if (member := of_tenant(actor.tenant).filter(id=member_id).first()) is None:
-        raise NotFound
-    return member
+    return one(of_tenant(actor.tenant), id=member_id)
 
 
 @transaction.atomic

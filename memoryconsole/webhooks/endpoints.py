@@ -14,7 +14,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib import outbound
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, NotFound, WrongState, one
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Role, Tenant
 from memoryconsole.webhooks import outbox, signatures
@@ -126,10 +126,7 @@ def resend(actor: Actor, id: uuid.UUID, delivery_id: uuid.UUID | None = None) ->
 
 
 def _lock(actor: Actor, id: uuid.UUID) -> Endpoint:
-    endpoint = visible_to(actor).filter(id=id).select_for_update(no_key=True).first()
-    if endpoint is None:
-        raise NotFound
-    return endpoint
+    return one(visible_to(actor).select_for_update(no_key=True), id=id)
 
 
 def _lock_enabled(actor: Actor, id: uuid.UUID) -> Endpoint:

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.administration.steps import PASSWORD
 from tests.browser.steps import follow, press, told
+from tests.console.administration.steps import PASSWORD
 from tests.support import member_link
 
 PHONE = {"width": 375, "height": 700}

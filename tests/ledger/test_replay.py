@@ -17,7 +17,7 @@ from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import keys, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from tests.administration.steps import join, member_page, signs_in
+from tests.console.administration.steps import join, member_page, signs_in
 from tests.privacy.desk import DESK, configure, erase, link, subject_id
 from tests.routes.walk import call
 from tests.server.embedded.installation import eventually

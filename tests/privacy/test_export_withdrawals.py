@@ -93,8 +93,6 @@ def test_a_correction_holds_by_every_road(host, officer, road):
     copy = Copy(host, officer)
     host.edit(wasps, "Keeps bees")
     assert copy.by(road).status_code in (409, 410)
-    if road == "officer":
-        officer.page(f"{DESK}/exports/{copy.id}")
     run_jobs()
     versions = json.loads(unzip(copy.by(road))["memories.json"])
     assert {each["content"]: each["current"] for each in versions} == {

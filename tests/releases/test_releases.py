@@ -19,7 +19,7 @@ from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
 from memoryconsole.webhooks import endpoints
 from memoryconsole.webhooks.models import Endpoint
-from tests.administration.steps import signs_in
+from tests.console.administration.steps import signs_in
 from tests.desk import SHARED
 from tests.maintenance.commands import run
 from tests.maintenance.moving import copy_of, read

@@ -3,7 +3,7 @@
 import pytest
 
 from memoryconsole.tenants.setup import create_tenant
-from tests.administration.steps import invite
+from tests.console.administration.steps import invite
 from tests.signin.steps import KIM, add_app, enter, is_in, outcomes, sign_in, with_password
 from tests.support import Staff, Visitor, as_owner
 

@@ -11,7 +11,7 @@ from memoryconsole.api.base import View, absolute
 from memoryconsole.api.schema import operation
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, one
 from memoryconsole.memories import controls
 from memoryconsole.privacy import addresses, erasure
 from memoryconsole.privacy.models import Erasure
@@ -152,9 +152,7 @@ class OneErasure(View):
 
         Needs `privacy`. A later scrub, or a decision on a mention, issues the receipt again.
         """
-        found = erasure.visible_to(self.actor).filter(id=id).first()
-        if found is None:
-            raise NotFound
+        found = one(erasure.visible_to(self.actor), id=id)
         return self.show(ErasureSerializer, found)
 
 

@@ -22,7 +22,7 @@ from memoryconsole.api.serializers.memories import (
 from memoryconsole.api.serializers.writes import BatchInput, ControlsInput, EditInput, MemoryInput
 from memoryconsole.gate.vocabulary import Kind, Outcome
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, Problem
+from memoryconsole.lib.errors import Invalid, Problem, one
 from memoryconsole.memories import controls, queries, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Status
@@ -236,4 +236,4 @@ class Controls(View):
             controls.set_paused(self.actor, [id], paused=changes["paused"])
         if "expires_at" in changes:
             controls.set_expiry(self.actor, id, changes["expires_at"])
-        return shown(queries.one(queries.in_full(visibility.within_reach(self.actor)), id))
+        return shown(one(queries.in_full(visibility.within_reach(self.actor)), id=id))

@@ -75,6 +75,6 @@ def delete_all(request: PersonRequest) -> HttpResponse:
         return redirect("memories")
     context = {
         "memory_count": tally(visibility.visible_to(request.actor), COUNTED_UP_TO),
-        "thread_count": request.person.threads.filter(hidden_at=None).count(),
+        "thread_count": request.person.threads.filter(visibility.LIVE_THREAD.q()).count(),
     }
     return render(request, "person/delete_all.html", context)

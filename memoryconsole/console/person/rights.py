@@ -1,18 +1,15 @@
 """My memory: a copy of my data, my erasure, and my other requests."""
 
-import uuid
-
 from django.conf import settings
 from django.contrib import auth
 from django.db.models import QuerySet
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from memoryconsole.console import errors
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.pages import posted, render_form
+from memoryconsole.console.privacy.exports import zip_or_refusal
 from memoryconsole.console.privacy.forms import AskForm, EraseMeForm
-from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import addresses, erasure, exports, information, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
 
@@ -34,13 +31,7 @@ def make_copy(request: PersonRequest) -> HttpResponse:
     return redirect("rights")
 
 
-@person_page.get
-def download(request: PersonRequest, id: uuid.UUID) -> HttpResponseBase:
-    # A refusal is not raised, because that would roll back the new build that it started.
-    try:
-        return exports.download(request.actor, id)
-    except (NotFound, WrongState) as problem:
-        return errors.refusal(problem)
+download = person_page.get(zip_or_refusal)
 
 
 @person_page.form

@@ -12,7 +12,7 @@ from memoryconsole.console.paging import page_of
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import session
-from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, NotFound, one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import addresses, erasure, people, purge, remedies, requests
 from memoryconsole.privacy.models import Erasure, Scrub
@@ -48,7 +48,7 @@ def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
         draft = Erasure(type=Erasure.Type.SUBJECT, subject_id=subject.id)
         return draft, subject.label, id if typeable and id.isprintable() else "erase"
     if asked["memory"]:
-        memory = queries.one(visibility.within_reach(actor), asked["memory"])
+        memory = one(visibility.within_reach(actor), id=asked["memory"])
         queries.record_read(actor, [memory])
         return erasure.of_memory(actor, memory.id), memory.content, "erase"
     if asked["thread"]:

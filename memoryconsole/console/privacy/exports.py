@@ -9,13 +9,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from memoryconsole.console import fields
+from memoryconsole.console import errors, fields
 from memoryconsole.console.access import Request, officer_page
 from memoryconsole.console.forms import Checked
 from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept
 from memoryconsole.lib import limits
+from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.privacy import exports, findings, revocation
 from memoryconsole.privacy.models import Finding
 from memoryconsole.tenants import subjects
@@ -49,9 +50,15 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "privacy/export.html", context)
 
 
-@officer_page.get
-def download(request: Request, id: uuid.UUID) -> HttpResponseBase:
-    return exports.download(request.actor, id)
+def zip_or_refusal(request: Request, id: uuid.UUID) -> HttpResponseBase:
+    """Send the ZIP. A refusal is not raised, which would roll back a rebuild that it started."""
+    try:
+        return exports.download(request.actor, id)
+    except (NotFound, WrongState) as problem:
+        return errors.refusal(problem)
+
+
+download = officer_page.get(zip_or_refusal)
 
 
 @officer_page.post

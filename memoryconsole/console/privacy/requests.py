@@ -18,7 +18,7 @@ from memoryconsole.console.pages import ask, posted, render_form, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_list
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept, stamps
-from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, NotFound, one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.privacy import clock, findings, people, register, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Regime
@@ -173,7 +173,7 @@ def told(request: Request, id: uuid.UUID) -> HttpResponse:
 def rectify(request: Request, id: uuid.UUID, memory_id: uuid.UUID) -> HttpResponse:
     case = requests.get_request(request.actor, id)
     theirs = visibility.within_reach(request.actor).filter(scope__subject__in=[case.subject_id])
-    memory = queries.one(theirs, memory_id)
+    memory = one(theirs, id=memory_id)
     queries.record_read(request.actor, [memory])
 
     def act(content: str, version: int) -> None:

@@ -19,7 +19,7 @@ from memoryconsole.privacy.models import Request as Case
 from memoryconsole.reviews import inbox
 from memoryconsole.tenants import keys
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import REVIEWERS, Role, Scope, Subject
+from memoryconsole.tenants.models import REVIEWERS, Role, Subject
 
 COUNTED_UP_TO = 10_000
 
@@ -40,7 +40,7 @@ def overview(request: Request) -> HttpResponse:
     shown = visibility.with_status(visibility.shown())
     # The states say nothing that the status does not, but they lead to indexes.
     held = shown.filter(Q(status__in=HELD), state__in=HELD, revision__review__in=HELD)
-    in_use = visibility.usable(Scope.objects.filter(subject__fenced_at=None)).filter(hidden_at=None)
+    in_use = visibility.shown().filter(visibility.IN_USE.q())
     context = {
         "people": tally(Subject.objects.filter(fenced_at=None), COUNTED_UP_TO),
         "in_use": tally(in_use, COUNTED_UP_TO),

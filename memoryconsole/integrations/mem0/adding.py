@@ -100,7 +100,7 @@ def _learn(actor: Actor, asked: dict[str, Any], subject: str) -> list[Result]:
 
 
 def _not_learning(actor: Actor, person: Subject) -> Written:
-    if actor.agent and not actor.agent.learns(person.external_id):
+    if not visibility.agent_learns(actor.agent, person.external_id):
         return Written(Outcome.REJECTED, [Reason.MEMORY_OFF])
     if Learning.current().extracts:
         return Written(Outcome.REJECTED, [Reason.LEARNING_OFF])

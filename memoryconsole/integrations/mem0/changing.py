@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.integrations.mem0 import labels, reading
 from memoryconsole.integrations.mem0.adding import THREAD_PREFIX
-from memoryconsole.lib.errors import Invalid
+from memoryconsole.lib.errors import Invalid, one
 from memoryconsole.memories import guard, queries, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Form, Lineage, Memory, Source
@@ -23,7 +23,7 @@ from memoryconsole.threads import queries as thread_queries
 
 
 def update(actor: Actor, memory_id: uuid.UUID, asked: dict[str, Any]) -> Written:
-    memory = reading.one(actor, memory_id)
+    memory = reading.get(actor, memory_id)
     own = labels.detach(memory.revision.metadata)[1]
     # New metadata alone must not make an untrusted text trusted.
     reworded = asked.get("text", memory.content) != memory.content
@@ -47,7 +47,7 @@ def _ids(rows: QuerySet[Any]) -> set[uuid.UUID]:
 
 def delete(actor: Actor, memory_id: uuid.UUID, *, linked: bool) -> int:
     """Delete a memory, and with `linked` those that it replaced."""
-    ids = latest = {queries.one(_statements(actor), memory_id).id}
+    ids = latest = {one(_statements(actor), id=memory_id).id}
     while linked and (latest := _ids(_statements(actor).filter(superseded_by__in=latest)) - ids):
         ids = ids | latest
     return forget.forget(actor, ids)

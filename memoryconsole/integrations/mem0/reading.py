@@ -12,7 +12,7 @@ from memoryconsole.gate.vocabulary import SourceType, Trust
 from memoryconsole.integrations.mem0 import labels
 from memoryconsole.integrations.mem0.filters import Filter
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, NotFound
+from memoryconsole.lib.errors import Invalid, NotFound, one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Form, Memory, Review
 from memoryconsole.recall import log, reach, recall
@@ -88,8 +88,8 @@ def search(actor: Actor, asked: dict[str, Any]) -> list[Shown]:
     ]
 
 
-def one(actor: Actor, memory_id: uuid.UUID) -> Memory:
-    memory = queries.one(visibility.visible_to(actor), memory_id)
+def get(actor: Actor, memory_id: uuid.UUID) -> Memory:
+    memory = one(visibility.visible_to(actor), id=memory_id)
     address = scopes.address_of(memory.scope)
     names = [address.name] if address.name else []
     if not _in_use(actor, address.subject, names).filter(id=memory.id).exists():
@@ -122,7 +122,7 @@ def shown(memory: Memory, found: FoundMemory | None = None) -> Shown:
 
 def history(actor: Actor, memory_id: uuid.UUID) -> list[Shown]:
     """Return accepted versions, oldest first, but none from before the person's last edit."""
-    memory = one(actor, memory_id)
+    memory = get(actor, memory_id)
     [now] = record_and_show(actor, [memory])
     versions = queries.history(memory).filter(review=Review.ACCEPTED, number__lte=memory.version)
     own = versions.filter(source__type=SourceType.CONSOLE).aggregate(last=Max("number", default=0))
@@ -153,7 +153,7 @@ def entities(actor: Actor) -> list[Shown]:
         .annotate(first=Min("created_at"), last=Max("updated_at"))
         .order_by("first", "scope__subject")
     )
-    rows = [("user", *row) for row in users if not actor.agent or actor.agent.recalls(row[1])]
+    rows = [("user", *row) for row in users if visibility.agent_recalls(actor.agent, row[1])]
     if agent := actor.agent:
         # `reset()` deletes each entity in turn. It is refused at this one, before any person.
         rows.insert(0, ("agent", agent.id, agent.name, agent.created_at, agent.created_at))

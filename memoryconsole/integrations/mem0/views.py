@@ -17,8 +17,8 @@ from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.integrations.mem0 import adding, changing, inputs, labels, reading
 from memoryconsole.integrations.mem0.filters import Filter
 from memoryconsole.integrations.mem0.reading import Shown
-from memoryconsole.lib.errors import Invalid, NotFound
-from memoryconsole.memories import queries, visibility
+from memoryconsole.lib.errors import Invalid, NotFound, one
+from memoryconsole.memories import visibility
 
 UNSUPPORTED = (
     "Memory Console does not support this call. Of Mem0's, it has add, search, get, get_all, "
@@ -147,14 +147,14 @@ class DeleteAll(View):
 
 class OneMemory(View):
     def get(self, request: Request, id: str) -> Response:
-        return Response(reading.record_and_show(self.actor, [reading.one(self.actor, _id(id))])[0])
+        return Response(reading.record_and_show(self.actor, [reading.get(self.actor, _id(id))])[0])
 
     def put(self, request: Request, id: str) -> HttpResponseBase:
         written = changing.update(self.actor, _id(id), inputs.Update.read(request.data))
         kept = outcomes.keep(written)
         told: dict[str, Any] = {"outcome": kept["outcome"], "reasons": kept["reasons"]}
         if written.outcome not in NOT_UPDATED and written.memory_id == _id(id):
-            memory = queries.one(visibility.within_reach(self.actor), _id(id))
+            memory = one(visibility.within_reach(self.actor), id=_id(id))
             [shown] = reading.record_and_show(self.actor, [memory])
             return Response(shown | {"text": shown["memory"]} | told)
         # Returned and not raised, so that what waits is kept.

@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
-from memoryconsole.lib.errors import Forbidden, NotFound, StaleVersion, WrongState
+from memoryconsole.lib.errors import Forbidden, StaleVersion, WrongState, one
 from memoryconsole.lib.sql import insert
-from memoryconsole.memories import guard, index, queries, visibility
+from memoryconsole.memories import guard, index, visibility
 from memoryconsole.memories.models import Memory, Review, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.memories.write import admit, objections, overwrite, remember
@@ -68,16 +68,14 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
 @transaction.atomic
 def restore(actor: Actor, memory_id: uuid.UUID, number: int, *, expected_version: int) -> Written:
     """Make an earlier version's text current again, as a new version."""
-    memory = queries.one(visibility.within_reach(actor), memory_id)
-    earlier = memory.revisions.filter(number=number, review=Review.ACCEPTED).first()
-    if earlier is None:
-        raise NotFound
+    memory = one(visibility.within_reach(actor), id=memory_id)
+    earlier = one(memory.revisions.all(), number=number, review=Review.ACCEPTED)
     edit = Edit(content=earlier.content, metadata=earlier.metadata, restored_from=number)
     return correct(actor, memory_id, edit, expected_version=expected_version)
 
 
 def _editable(actor: Actor, memory_id: uuid.UUID, edit: Edit, expected_version: int) -> Memory:
-    memory = queries.one(visibility.within_reach(actor), memory_id)
+    memory = one(visibility.within_reach(actor), id=memory_id)
     if memory.version != expected_version:
         raise StaleVersion(
             _("This memory has changed. It is now at version %(version)s.")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from django.contrib.auth.models import Group, Permission
-from tests.transfer.steps import bring, preview
 
 from memoryconsole.audit import earlier_keys, signing
 from memoryconsole.catalogue.registry import tables
@@ -38,6 +37,7 @@ from tests.maintenance.commands import run
 from tests.privacy.desk import DESK, Officer, configure, erase, plant, subject_id
 from tests.releases import pinned
 from tests.support import Agent, Person, Staff, as_owner, in_days, item, run_jobs, sweep
+from tests.transfer.steps import bring, preview
 
 HERE = Path(__file__).parent
 CENTURY = 36_500

@@ -1,7 +1,14 @@
 import pytest
 
 from memoryconsole.tenants.setup import create_tenant
-from tests.administration.steps import PASSWORD, invite, join, member_page, shown_once, signs_in
+from tests.console.administration.steps import (
+    PASSWORD,
+    invite,
+    join,
+    member_page,
+    shown_once,
+    signs_in,
+)
 from tests.support import Staff, Visitor, as_owner, at_once, columns_holding, pass_days
 
 NOOR = "noor@acme.example"

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from memoryconsole.lib.errors import WrongState
-from tests.administration.steps import invite
+from tests.console.administration.steps import invite
 from tests.support import Visitor, as_owner, member_link
 
 LEARNING = "/staff/learning/settings"

@@ -4,7 +4,7 @@ import pytest
 
 from memoryconsole.tenants import first_run
 from memoryconsole.tenants.models import Member, Tenant
-from tests.administration.steps import PASSWORD, signs_in
+from tests.console.administration.steps import PASSWORD, signs_in
 from tests.support import Visitor, at_once
 
 ANSWERS = {

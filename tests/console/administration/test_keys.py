@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from tests.administration.steps import shown_once
+from tests.console.administration.steps import shown_once
 from tests.support import as_owner, columns_holding, pass_days
 
 NEW = "/staff/agents/keys/new"
