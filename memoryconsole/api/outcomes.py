@@ -26,9 +26,6 @@ STATUS = {
     Outcome.QUARANTINED: 202,
 }
 BARE = ("id", "version", "status")
-_IN_FULL = queries.in_full(visibility.with_status(visibility.shown())).select_related(
-    "scope__subject", "revision__source"
-)
 
 
 class Kept(TypedDict):
@@ -62,14 +59,14 @@ def invalid(error: ValidationError) -> Kept:
 
 
 def _written_only_by(actor: Actor, memory: Memory) -> bool:
-    writers = {memory.revision.writer_id, *(source.key_id for source in memory.sources.all())}
+    writers = {memory.revision.writer_id, *(source.key_id for source in memory.all_sources)}
     # A disputed edit is a new memory, but one that took the original's key.
     return writers == {actor.id} and not memory.conflict_ids
 
 
 def render(actor: Actor, results: Sequence[Kept]) -> list[dict[str, Any]]:
     ids = {uuid.UUID(result["memory"]) for result in results if result["memory"]}
-    memories = list(_IN_FULL.filter(id__in=ids))
+    memories = queries.load_in_full(ids) if ids else []
     # A key's reach never changes, but a grant can be taken away before a request is repeated.
     names = [memory.scope.name for memory in memories if not memory.scope.subject_id]
     lost = set(names) - set(visibility.readable_shared(actor, names))

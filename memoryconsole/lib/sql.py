@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from string import Formatter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import psycopg
 from django.conf import settings
@@ -19,6 +19,7 @@ from pgvector.django import HalfVectorField
 
 STATEMENTS_PER_CONNECTION = 200
 
+M = TypeVar("M", bound=models.Model)
 _PLAIN, _AS_TEXT = (str, int, float), (uuid.UUID, date)
 
 
@@ -39,8 +40,49 @@ def run(statement: str, values: Mapping[str, Any] | Sequence[Any] = ()) -> list[
             driver.prepare_threshold = None
 
 
+def load(
+    model: type[M], where: str, values: Mapping[str, Any], *related: str, **extra: str
+) -> list[M]:
+    """Run a prepared query for instances. `where` is all that follows WHERE, about the row `m`.
+
+    `related` is as for `select_related`, with each parent before its children. Each of `extra` is
+    SQL for one more attribute.
+    """
+    select, parts = _selection(model, related, tuple(extra.values()))
+    found = []
+    for row in run(f"{select} WHERE {where}", values):
+        made: dict[str, Any] = {}
+        for path, part, names, start in parts:
+            own = row[start : start + len(names)]
+            made[path] = own[0] and part.from_db(DEFAULT_DB_ALIAS, names, own)
+            parent, _, name = path.rpartition("__")
+            if path and made[parent]:
+                setattr(made[parent], name, made[path])
+        vars(made[""]).update(zip(extra, row[: len(extra)], strict=True))
+        found.append(made[""])
+    return found
+
+
+@cache
+def _selection(model: Any, related: Sequence[str], extra: Sequence[str]) -> tuple[str, list[Any]]:
+    """Return a SELECT and its joins, and each model's path, class, fields and first column."""
+    tables, columns, parts = {"": ("m", model)}, list(extra), []
+    joins = f"{model._meta.db_table} m"
+    for path in related:
+        parent, _, name = path.rpartition("__")
+        alias, field = f"m_{path}", tables[parent][1]._meta.get_field(name)
+        tables[path] = alias, field.related_model
+        joins += f" LEFT JOIN {field.related_model._meta.db_table} {alias}"
+        joins += f" ON {alias}.id = {tables[parent][0]}.{field.column}"
+    for path, (alias, part) in tables.items():
+        fields = part._meta.concrete_fields
+        parts.append((path, part, [each.attname for each in fields], len(columns)))
+        columns += [f'{alias}."{each.column}"' for each in fields]
+    return f"SELECT {', '.join(columns)} FROM {joins}", parts
+
+
 class Condition:
-    """A condition in SQL that both plain statements and querysets use.
+    """A condition, or another expression, in SQL that both plain statements and querysets use.
 
     Each `{name}` in it is a value that the caller gives, or else a column of the row.
     """
@@ -61,7 +103,12 @@ class Condition:
 
     def q(self, prefix: str = "", **given: Any) -> models.Q:
         """Return it for a queryset's rows, or those at the end of a lookup such as `memory__`."""
-        return models.Q(_Filled(*(given.get(n, models.F(prefix + n)) for n in self.names), of=self))
+        return models.Q(self.as_value(models.BooleanField(), prefix, **given))
+
+    def as_value(self, field: "models.Field[Any, Any]", prefix: str = "", **given: Any) -> Any:
+        """Return it as an expression of this type, for `annotate`."""
+        parts = (given.get(name, models.F(prefix + name)) for name in self.names)
+        return _Filled(*parts, of=self, output_field=field)
 
 
 @cache
@@ -70,8 +117,6 @@ def _filled(condition: Condition, alias: str, *given: tuple[str, str]) -> str:
 
 
 class _Filled(models.Func):
-    output_field = models.BooleanField()
-
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
         of, parts = self.extra["of"], [compiler.compile(each) for each in self.source_expressions]
         text = of.text.format_map({n: sql for n, (sql, _) in zip(of.names, parts, strict=True)})

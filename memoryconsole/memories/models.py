@@ -118,6 +118,7 @@ class Memory(TenantModel):
 
     status: str  # from `visibility.with_status`
     # From `queries.in_full`.
+    all_sources: list["Source"]
     embedded: bool
     conflict_ids: list[uuid.UUID]
     replaced_ids: list[uuid.UUID]

@@ -11,9 +11,9 @@ THREAD_SCOPED_DAYS = 30
 
 
 def current() -> Policy:
-    published = PolicyVersion.objects.exclude(published_at=None).order_by("-published_at")
-    row = published.values_list("number", "rules").first()
-    return Policy.load(*row) if row else Policy()
+    newest = "m.published_at IS NOT NULL ORDER BY m.published_at DESC LIMIT 1"
+    found = PolicyVersion.objects.load(newest, {})
+    return Policy.load(found[0].number, found[0].rules) if found else Policy()
 
 
 def default_expiry(policy: Policy, kind: str, scope_name: str) -> datetime | None:

@@ -1,23 +1,17 @@
 """Reading and locking memories, within what `visibility` allows."""
 
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, F, Field, OuterRef, Prefetch, Q, QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import Forbidden, NotFound, one
+from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.models import (
-    HELD,
-    Conflict,
-    Embedding,
-    Lineage,
     Memory,
     Revision,
     Source,
@@ -37,26 +31,50 @@ def readable_ids(actor: Actor, memory_ids: set[uuid.UUID]) -> set[uuid.UUID]:
     return set(visibility.visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
 
 
-def _ids(rows: QuerySet[Any], column: Any, pointer: str = "memory") -> ArraySubquery:
-    return ArraySubquery(rows.filter(**{pointer: OuterRef("pk")}).values_list(column))
-
-
 _DETAILS = {
-    "embedded": Exists(Embedding.objects.filter(memory=OuterRef("pk"))),
-    "conflict_ids": _ids(Conflict.objects.all(), "other"),
-    "replaced_ids": _ids(Memory.objects.all(), "id", "superseded_by"),
-    "held_versions": _ids(Revision.objects.filter(review__in=HELD), "number"),
-    "derived_from": _ids(
-        Lineage.objects.filter(direct=True, source=OuterRef("revision__source")),
-        Coalesce("input_memory", "input_message"),
+    "embedded": Condition("EXISTS (SELECT FROM memories_embedding WHERE memory_id = {id})"),
+    "conflict_ids": Condition(
+        "ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = {id})"
+    ),
+    "replaced_ids": Condition(
+        "ARRAY(SELECT old.id FROM memories_memory old WHERE old.superseded_by_id = {id})"
+    ),
+    "held_versions": Condition(
+        """ARRAY(SELECT number FROM memories_revision WHERE memory_id = {id}
+                 AND review IN ('proposed', 'quarantined') ORDER BY number)"""
+    ),
+    "derived_from": Condition(
+        """ARRAY(SELECT coalesce(link.input_memory_id, link.input_message_id)
+                 FROM memories_lineage link JOIN memories_revision live USING (source_id)
+                 WHERE link.memory_id = {id} AND link.direct AND live.id = {revision_id})"""
     ),
 }
 
 
 def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    """Load all that describes a memory, in two queries."""
-    sources = Prefetch("sources", Source.objects.select_related("agent", "thread"))
-    return memories.annotate(**_DETAILS).select_related("revision__agent").prefetch_related(sources)
+    """Add all that describes a memory to a queryset."""
+    details = {name: each.as_value(Field()) for name, each in _DETAILS.items()}
+    sources = Prefetch("sources", Source.objects.select_related("agent", "thread"), "all_sources")
+    full = memories.annotate(**details).select_related("revision__agent")
+    return full.prefetch_related(sources)  # type: ignore[no-redef]
+
+
+def load_in_full(ids: Iterable[uuid.UUID]) -> list[Memory]:
+    """Return these memories as `in_full` gives them, through the prepared queries of a write."""
+    values = {"ids": list(ids)}
+    memories = Memory.objects.load(
+        f"m.id = ANY(%(ids)s::uuid[]) AND {visibility.SHOWN.on('m')}",
+        values,
+        *("scope", "scope__subject", "revision", "revision__source", "revision__agent"),
+        **{name: each.on("m") for name, each in {"status": visibility.STATUS, **_DETAILS}.items()},
+    )
+    sources = defaultdict(list)
+    where = "m.memory_id = ANY(%(ids)s::uuid[]) ORDER BY m.created_at"
+    for source in Source.objects.load(where, values, "agent", "thread"):
+        sources[source.memory_id].append(source)
+    for memory in memories:
+        memory.all_sources = sources[memory.id]
+    return memories
 
 
 def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from django.db.models import Case, F, Q, QuerySet, UUIDField, Value, When
+from django.db.models import CharField, Q, QuerySet, UUIDField, Value
 from django.db.models.functions import Coalesce
 
 from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.lib import sql
 from memoryconsole.lib.errors import Forbidden, Invalid
 from memoryconsole.lib.sql import Condition
-from memoryconsole.memories.models import Memory, Status
+from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import grants, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.grants import Access
@@ -239,24 +239,29 @@ def usable(within: QuerySet[Scope] | Sequence[uuid.UUID]) -> QuerySet[Memory]:
     return Memory.objects.filter(IN_USE.q(), scope__in=within)
 
 
-_STATUS = Case(
-    When(state__in=[Status.SUPERSEDED, Status.REJECTED], then=F("state")),
-    When(~UNEXPIRED.q(), then=Value(Status.EXPIRED)),
-    When(CURRENT.q() & ~UNPAUSED.q(), then=Value(Status.PAUSED)),
-    default=F("state"),
+STATUS = Condition(
+    f"""CASE WHEN {{state}} IN ('superseded', 'rejected') THEN {{state}}
+             WHEN NOT ({UNEXPIRED}) THEN 'expired'
+             WHEN {CURRENT} AND NOT ({UNPAUSED}) THEN 'paused' ELSE {{state}} END"""
 )
 
 
 def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    return memories.annotate(status=_STATUS)  # type: ignore[no-redef]
+    return memories.annotate(status=STATUS.as_value(CharField()))  # type: ignore[no-redef]
 
 
 # What an actor sees
 
 
+SHOWN = Condition(
+    "{hidden_at} IS NULL",
+    f"NOT EXISTS (SELECT FROM tenants_subject WHERE id = {_OWNER} AND fenced_at IS NOT NULL)",
+)
+
+
 def shown() -> QuerySet[Memory]:
     """Return all but deleted memories, whose rows may wait for a purge or be under a hold."""
-    return Memory.objects.filter(hidden_at=None, scope__subject__fenced_at=None)
+    return Memory.objects.filter(SHOWN.q())
 
 
 def within_reach(actor: Actor) -> QuerySet[Memory]:

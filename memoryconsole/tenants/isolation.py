@@ -100,6 +100,13 @@ class TenantManager(models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
         return super().get_queryset().filter(tenant_id=CurrentTenant())
 
+    def load(self, where: str, values: dict[str, Any], *related: str, **extra: str) -> list[M]:
+        """Return this tenant's rows through `sql.load`, for a query that most requests make."""
+        where = f"m.tenant_id = (SELECT %(tenant)s::uuid) AND {where}"
+        return sql.load(
+            self.model, where, values | {"tenant": current_tenant_id()}, *related, **extra
+        )
+
 
 class TenantKey(models.ForeignKey["Tenant"]):
     """A foreign key that fills itself in on saving. Migrations would also call a `default`."""

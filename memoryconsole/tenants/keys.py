@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryconsole.audit import trail
@@ -13,11 +12,15 @@ from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState
+from memoryconsole.lib.sql import Condition
 from memoryconsole.tenants import scopes, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, Key, Permission
 
 AGENT_NAME = re.compile(r"\w(?:[\w .-]{0,98}\w)?")
+LIVE = Condition(
+    "{revoked_at} IS NULL", "{expires_at} IS NULL OR {expires_at} > statement_timestamp()"
+)
 LAST_USED_PRECISION = timedelta(minutes=1)
 
 
@@ -137,8 +140,7 @@ def get_key(key_id: uuid.UUID) -> Key:
 
 
 def live_keys() -> QuerySet[Key]:
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=Now())
-    return all_keys().filter(unexpired, revoked_at=None)
+    return all_keys().filter(LIVE.q())
 
 
 def stand_in(actor: Actor, agent: Agent) -> Actor:
@@ -157,8 +159,9 @@ def stand_in(actor: Actor, agent: Agent) -> Actor:
 
 def authenticate(token: str) -> Actor | None:
     """Return the actor of a live key. Call inside the tenant that the token names."""
-    key = live_keys().select_related("tenant").filter(digest=tokens.digest(token)).first()
-    if key is None or key.tenant.fenced_at:
+    where, values = f"m.digest = %(digest)s AND {LIVE.on('m')}", {"digest": tokens.digest(token)}
+    key = next(iter(Key.objects.load(where, values, "tenant", "agent", "subject")), None)
+    if key is None or key.tenant.fenced_at or (key.subject and key.subject.fenced_at):
         return None
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:

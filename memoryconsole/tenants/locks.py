@@ -12,14 +12,11 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from django.db import OperationalError
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Collate
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from memoryconsole.tenants.models import Scope, Subject
 
 T = TypeVar("T")
-M = TypeVar("M", Scope, Subject)
 
 MOST_ATTEMPTS = 20
 
@@ -71,16 +68,19 @@ def take(
         nowait, wanted.holds_some = wanted.holds_some, True
         taking = asked if nowait else wanted
 
-    def locked(rows: QuerySet[M], order: str) -> list[M]:
-        ordered = rows.order_by(Collate(order, "C"))
-        return list(ordered.select_for_update(no_key=True, nowait=nowait))
-
+    lock = f'COLLATE "C" FOR NO KEY UPDATE {"NOWAIT" if nowait else ""}'
     scopes, subjects = [], []
     if taking.shared:
-        scopes = locked(Scope.objects.filter(subject=None, name__in=taking.shared), "name")
+        scopes = Scope.objects.load(
+            f"subject_id IS NULL AND name = ANY(%(names)s) ORDER BY name {lock}",
+            {"names": list(taking.shared)},
+        )
     if taking.external_ids or taking.ids:
-        named = Q(external_id__in=taking.external_ids) | Q(id__in=taking.ids)
-        subjects = locked(Subject.objects.filter(named), "external_id")
+        by_id = "OR id = ANY(%(ids)s::uuid[])" if taking.ids else ""
+        subjects = Subject.objects.load(
+            f"(external_id = ANY(%(names)s) {by_id}) ORDER BY external_id {lock}",
+            {"names": list(taking.external_ids), "ids": list(taking.ids)},
+        )
     return (
         {each.name: each for each in scopes if each.name in asked.shared},
         {

@@ -100,7 +100,9 @@ def lock_all(addresses: Iterable[Address]) -> dict[Address, Scope]:
     for address in ordered:
         if address.subject:
             subject = subjects[address.subject] = _subject(address.subject, subjects)
-            scope = Scope.objects.get_or_create(subject=subject, name=address.name)[0]
+            values = {"subject": subject.id, "name": address.name}
+            known = Scope.objects.load("subject_id = %(subject)s AND name = %(name)s", values)
+            scope = known[0] if known else Scope.objects.create(subject=subject, name=address.name)
             scope.subject = subject
         elif address.name in shared:
             scope = shared[address.name]

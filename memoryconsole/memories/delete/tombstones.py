@@ -87,7 +87,8 @@ def matching_each(texts: Sequence[tuple[Scope, str, str]]) -> list[list[Tombston
     """Return the tombstones that match each scope, text and key, in one query."""
     wanted = [_digests(scope, _forms(text, key, wide=True)) for scope, text, key in texts]
     found = defaultdict(list)
-    for tombstone in Tombstone.objects.filter(digest__in=chain(*wanted)):
+    values = {"digests": list(chain(*wanted))}
+    for tombstone in Tombstone.objects.load("m.digest = ANY(%(digests)s)", values):
         found[tombstone.digest].append(tombstone)
     return [[each for digest in digests for each in found[digest]] for digests in wanted]
 

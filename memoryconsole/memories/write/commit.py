@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from django.db.models import Model, Q
+from django.db.models import Model
 from django.utils import timezone
 
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
+from memoryconsole.lib import sql
 from memoryconsole.lib.sql import Copies, insert
 from memoryconsole.memories import index, lineage, rivals, transitions
 from memoryconsole.memories.models import HELD, Form, Memory, Sensitivity, Status
@@ -38,9 +39,13 @@ class Commit:
         self._changed: set[Scope] = set()
         digests = [draft.digest for drafts in by_scope.values() for draft in drafts]
         # In any of a person's scopes, since a pause in one holds in the others.
-        owners = Q(scope__in=by_scope) | Q(scope__subject__in=[s.subject_id for s in by_scope])
-        known = Memory.objects.filter(owners, digest__in=digests)
-        self._digests = set(known.values_list("digest", flat=True))
+        known = sql.run(
+            """SELECT digest FROM memories_memory WHERE digest = ANY(%s) AND scope_id = ANY(
+                   %s::uuid[] || ARRAY(SELECT id FROM tenants_scope
+                                       WHERE subject_id = ANY(%s::uuid[])))""",
+            [digests, [each.id for each in by_scope], [each.subject_id for each in by_scope]],
+        )
+        self._digests = {digest for (digest,) in known}
         self._rows: list[Model | Copies] = []
         self._unembedded: list[tuple[Memory, Written]] = []
 

@@ -26,7 +26,8 @@ class Lookups:
 
     def subject(self, external_id: str) -> Subject | None:
         if external_id and external_id not in self._subjects:
-            self._subjects[external_id] = Subject.objects.filter(external_id=external_id).first()
+            found = Subject.objects.load("m.external_id = %(id)s", {"id": external_id})
+            self._subjects[external_id] = next(iter(found), None)
         return self._subjects.get(external_id)
 
     def named_in(self, text: str) -> set[Subject]:
