@@ -75,6 +75,7 @@ class Filler:
     def unindexed(self, tables: list[str]) -> Iterator[None]:
         """One transaction. Building indexes afterwards is many times faster than keeping them."""
         with self.server.sql.transaction():
+            self.run("LOCK jobs_job IN EXCLUSIVE MODE")  # or a job that reads them could deadlock
             self.run("SET LOCAL work_mem = '512MB'; SET LOCAL maintenance_work_mem = '1GB'")
             constraints = self.run(
                 """SELECT conrelid::regclass::text, quote_ident(conname), pg_get_constraintdef(oid)
