@@ -30,7 +30,10 @@ class Memories:
                    ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = m.id),
                    m.created_at, m.updated_at, m.observed_at, m.confirmed_at, m.valid_until,
                    m.expires_at, m.last_recalled_at, m.scope_id
-            FROM memories_memory m JOIN memories_revision given ON given.id = {statements.VERSION}
+            FROM memories_memory m
+            -- OFFSET keeps it apart: under row security, no index serves a join on a subquery.
+            CROSS JOIN LATERAL (SELECT {statements.VERSION} OFFSET 0) AS chosen (revision)
+            JOIN memories_revision given ON given.id = chosen.revision
             JOIN memories_source source ON source.id = given.source_id
             WHERE m.id = ANY(%(ids)s) AND {statements.eligible(self.tables, within.variant)}"""
         loaded = within.run(statement, ids=ids)

@@ -56,6 +56,14 @@ def test_work_stays_in_proportion_whatever_the_statistics_say(tenant, host, samp
     assert all(0 < stale[name] < 10 * fresh[name] for name in stale), (stale, fresh)
 
 
+def test_a_recall_reads_nothing_of_other_peoples_memories(tenant, host, embedder_down):
+    write_many(host, "mira", 10)
+    items = [item("Keeps bees", subject=f"person-{n}") for n in range(400)]
+    host.ok("POST", "memories/batch", {"items": items})
+    as_owner("VACUUM ANALYZE")
+    assert 0 < rows_read(tenant, lambda: host.recall("stamps")) < len(items)
+
+
 def test_a_statement_that_takes_too_long_gives_503_and_changes_nothing(
     tenant, host, mira, settings
 ):
