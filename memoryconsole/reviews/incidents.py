@@ -1,6 +1,7 @@
 """Incident response: select writes, see how far they reached, and retract them."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from django.db import transaction
@@ -120,10 +121,11 @@ def preview(actor: Actor, operation: Operation) -> Reach:
 
 
 @transaction.atomic
-def start(actor: Actor, operation: Operation) -> Operation:
+def start(actor: Actor, operation: Operation, previewed_at: datetime | None = None) -> Operation:
+    """Start retracting. What was written after the preview was not confirmed, and stays."""
     _check(actor, operation)
     # Closing the window keeps a writer that is still at it from making the work endless.
-    operation.until = min(operation.until or timezone.now(), timezone.now())
+    operation.until = min(filter(None, [operation.until, previewed_at, timezone.now()]))
     withdraw_messages(actor, list(_messages(operation).values_list("root", flat=True)))
     return operations.start(actor, operation, selected(operation).count())
 

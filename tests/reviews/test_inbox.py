@@ -99,6 +99,8 @@ def test_a_decision_can_become_a_rule(agent, admin):
     admin.decide(held(agent), "reject", reason="Spam", rule="origin")
     other_page = {"type": "web", "ref": "http://tips.example/b"}
     assert codes(agent.write("Opens at nine", other_page).json()) == ["rule_refused"]
+    final_dot = {"type": "web", "ref": "https://TIPS.example./c"}
+    assert codes(agent.write("Opens at nine", final_dot).json()) == ["rule_refused"]
     [(rule,)] = as_owner("SELECT id FROM memories_rule WHERE NOT releases")
     admin.submit(f"/staff/rules/{rule}/delete")
     assert agent.write("Opens at nine", other_page).status_code == 201

@@ -38,6 +38,16 @@ def test_a_retraction_takes_what_was_derived_and_reinstates_what_was_replaced(
     ]
 
 
+def test_what_was_written_after_the_preview_is_not_retracted(agent, reviewer):
+    agent.remember("Keeps bees", FEED)
+    preview = reviewer.post("/staff/incidents", {"ref": "feed.example"}).text
+    agent.remember("Keeps hens", FEED)
+    assert sorted(agent.recall()) == ["Keeps bees", "Keeps hens"]
+    button = re.search('name="start" value="(.+?)"', preview)[1]
+    assert "1 of 1 done" in reviewer.retract(ref="feed.example", start=button)
+    assert agent.recall() == ["Keeps hens"]
+
+
 def test_an_empty_selection_retracts_nothing(agent, reviewer):
     agent.remember("Keeps bees")
     assert reviewer.post("/staff/incidents", {"start": ""}).status_code == 400

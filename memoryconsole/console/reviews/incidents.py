@@ -1,13 +1,16 @@
 import uuid
 from typing import Any
 
+from django.forms import DateTimeField
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.forms import Checked
 from memoryconsole.console.pages import render_form, reporting
 from memoryconsole.console.reviews import forms
 from memoryconsole.console.sending import kept
@@ -27,6 +30,10 @@ EFFECTS = {
 }
 
 
+class StartForm(Checked):
+    start = DateTimeField(required=False)
+
+
 @reviewer_page.form
 @kept.searches(unless="start")
 def index(request: Request) -> HttpResponse:
@@ -38,7 +45,10 @@ def index(request: Request) -> HttpResponse:
     if form.is_valid():
         with reporting(request, form=form):
             if "start" in request.POST:
-                return redirect("operation", incidents.start(request.actor, form.operation()).id)
+                previewed_at = StartForm.read(request.POST)["start"]
+                started = incidents.start(request.actor, form.operation(), previewed_at)
+                return redirect("operation", started.id)
+            context["previewed_at"] = timezone.now()
             context["reach"] = incidents.preview(request.actor, form.operation())
     if form.is_bound and (subject := form.cleaned_data.get("subject")):
         # With nothing to show, the page still says that this person is known.

@@ -278,7 +278,8 @@ def _apply_rules(draft: Draft, claim: Claim) -> None:
     origin = draft.candidate.source
     matching = Rule.objects.filter(
         source_type=origin.type,
-        origin=origin_of(origin.ref),
+        # A stored rule may name its host with the final dot.
+        origin__in=[origin_of(origin.ref) + end for end in ("", ".")],
         digest__in=["", tombstones.rule_digest(draft.digest)],
     )
     releases = set(matching.values_list("releases", flat=True))

@@ -35,7 +35,7 @@ HOST = re.compile(r"(?:\w+://(?:[^/?#@]*@)?|[^\s@]+@)(?:www\.)?([\w.-]+)")
 def origin_of(ref: str) -> str:
     """Return the host of a URL or an email address, or else the reference itself."""
     host = HOST.match(ref)
-    return (host[1].lower() if host else ref)[: limits.NAME_CHARS]
+    return (host[1].lower().rstrip(".") if host else ref)[: limits.NAME_CHARS]
 
 
 def group_digest(revision: Revision, memory: Memory) -> str:
