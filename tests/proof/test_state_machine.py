@@ -28,7 +28,7 @@ MUST_HAPPEN = {
     *("approve", "retract", "expire", "delete", "recall"),
     *("active", "paused", "expired", "superseded", "rejected", *HELD),
     *("paused with its input", "expired with its input"),
-    *("move", "merge", "policy", "switch", "restrict", "pilot", "roll back"),
+    *("move", "merge", "policy", "switch", "restrict", "pilot", "roll back", "retract an input"),
 }
 SHARED, NARROW = "team:support", "project:kitchen"
 MIRA = Place("acme", "mira", None)
@@ -110,6 +110,10 @@ def editable(note):
 
 def in_use(note):
     return note.kind == "preference" and note.state == "active"
+
+
+def is_input(model, note):
+    return in_use(note) and any(map(in_use, model.derived_from(note)))
 
 
 class Hurried:
@@ -359,7 +363,9 @@ class Memories(RuleBasedStateMachine):
 
     @versions(lambda note, version: version.trust != OWN and not version.retracted)()
     def retract(self, chosen):
-        note, version = chosen
+        self.retract_version(*chosen)
+
+    def retract_version(self, note, version):
         reviewer, selection = (
             self.at(note.place, "retract").reviewer,
             {"ref": source("", version)["ref"]},
@@ -369,6 +375,11 @@ class Memories(RuleBasedStateMachine):
         )
         assert effects(reviewer.retract(**selection)).get(REINSTATED, "0") == preview[1]
         self.model.retract(version)
+
+    @on(lambda model: [n for n in model.notes if n.live.trust != OWN and is_input(model, n)])()
+    def retract_an_input(self, note):
+        self.at(note.place, "retract an input")
+        self.retract_version(note, note.live)
 
     @notes(lambda note: note.kind == "preference")()
     def expire_or_keep(self, note):
