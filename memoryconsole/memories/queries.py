@@ -12,6 +12,7 @@ from memoryconsole.lib.errors import Forbidden, NotFound, one
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.models import (
+    HELD,
     Memory,
     Revision,
     Source,
@@ -31,17 +32,17 @@ def readable_ids(actor: Actor, memory_ids: set[uuid.UUID]) -> set[uuid.UUID]:
     return set(visibility.visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
 
 
+CONFLICT_IDS = Condition("ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = {id})")
+_HELD = ", ".join(f"'{each.value}'" for each in HELD)
 _DETAILS = {
     "embedded": Condition("EXISTS (SELECT FROM memories_embedding WHERE memory_id = {id})"),
-    "conflict_ids": Condition(
-        "ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = {id})"
-    ),
+    "conflict_ids": CONFLICT_IDS,
     "replaced_ids": Condition(
         "ARRAY(SELECT old.id FROM memories_memory old WHERE old.superseded_by_id = {id})"
     ),
     "held_versions": Condition(
-        """ARRAY(SELECT number FROM memories_revision WHERE memory_id = {id}
-                 AND review IN ('proposed', 'quarantined') ORDER BY number)"""
+        f"""ARRAY(SELECT number FROM memories_revision WHERE memory_id = {{id}}
+                  AND review IN ({_HELD}) ORDER BY number)"""
     ),
     "derived_from": Condition(
         """ARRAY(SELECT coalesce(link.input_memory_id, link.input_message_id)

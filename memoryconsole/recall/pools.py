@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.memories.queries import CONFLICT_IDS
 from memoryconsole.recall import columns, statements
 from memoryconsole.recall.found import FoundMemory, FoundMessage
 from memoryconsole.recall.reach import Reach
@@ -27,7 +28,7 @@ class Memories:
             SELECT m.id, given.number, given.content, given.metadata, source.id, source.type,
                    source.ref, m.kind, m.key, m.path, m.trust, m.consequential, m.system_of_record,
                    coalesce(m.review_at <= statement_timestamp(), false),
-                   ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = m.id),
+                   {CONFLICT_IDS.on("m")},
                    m.created_at, m.updated_at, m.observed_at, m.confirmed_at, m.valid_until,
                    m.expires_at, m.last_recalled_at, m.scope_id
             FROM memories_memory m

@@ -276,10 +276,11 @@ def _limit_uses(draft: Draft, claim: Claim) -> None:
 
 def _apply_rules(draft: Draft, claim: Claim) -> None:
     origin = draft.candidate.source
+    host = origin_of(origin.ref)
     matching = Rule.objects.filter(
         source_type=origin.type,
         # A stored rule may name its host with the final dot.
-        origin__in=[origin_of(origin.ref) + end for end in ("", ".")],
+        origin__in=[host, f"{host}."],
         digest__in=["", tombstones.rule_digest(draft.digest)],
     )
     releases = set(matching.values_list("releases", flat=True))
