@@ -11,8 +11,10 @@ import numpy as np
 from django.conf import settings
 
 from memoryconsole.search.embedders.base import Choice, Embedder, Unavailable, Unfit, require_fit
-from memoryconsole.search.embedders.folder import Default, Folder
+from memoryconsole.search.embedders.builtin import BuiltIn
+from memoryconsole.search.embedders.folder import Folder
 from memoryconsole.search.embedders.library import Library
+from memoryconsole.text import encoder
 
 __all__ = ["Unavailable", "Unfit"]
 
@@ -46,7 +48,7 @@ def _make(choice: Choice) -> Embedder:
         return Endpoint(choice)
     if choice.path:
         return Folder(choice, Path(choice.path))
-    return Default(choice) if choice.model in ("", Default.MODEL) else Library(choice)
+    return BuiltIn(choice) if choice.model in ("", encoder.MODEL) else Library(choice)
 
 
 _made = lru_cache(maxsize=2)(_make)
@@ -85,7 +87,7 @@ def fetch() -> None:
 
 def check() -> None:
     """Try out an embedder that the operator chose, without keeping it in memory."""
-    if not isinstance(trial := _make(_choice()), Default):
+    if not isinstance(trial := _make(_choice()), BuiltIn):
         _embed(trial, ["ready"], None)
 
 
@@ -137,6 +139,8 @@ def embed_within(
 
 
 def warm_up() -> None:
+    with suppress(Unavailable):
+        encoder.encode("ready")
     if not provider():
         with suppress(Unavailable):
             embed(["ready"])

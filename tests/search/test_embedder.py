@@ -9,20 +9,22 @@ from fastembed import TextEmbedding
 from fastembed.common.model_description import ModelSource, PoolingType
 
 from memoryconsole.search import embedder
-from memoryconsole.search.embedders.folder import Default
+from memoryconsole.search.embedders.library import ENGLISH
 
 TEXTS = ["Keeps bees", "", "Sie wohnt in Köln. " * 200, "Plays the cello on Sundays"]
 
 
 @pytest.fixture
 def folder(settings, tmp_path):
+    settings.EMBEDDER = ENGLISH
     embedder.fetch()
+    [graph] = settings.MODEL_CACHE.glob("fastembed/models--Xenova--all-Mini*/*/*/onnx/model.onnx")
 
     def make(name, pooling=None):
         path = tmp_path / name
         (path / "1_Pooling").mkdir(parents=True)
-        (path / "own.onnx").symlink_to(Default.location() / "onnx/model.onnx")
-        (path / "tokenizer.json").symlink_to(Default.location() / "tokenizer.json")
+        (path / "own.onnx").symlink_to(graph)
+        (path / "tokenizer.json").symlink_to(graph.parents[1] / "tokenizer.json")
         if pooling:
             (path / "1_Pooling/config.json").write_text(json.dumps({pooling: True}))
         settings.EMBEDDER_PATH = str(path)
@@ -34,7 +36,7 @@ def folder(settings, tmp_path):
 def test_a_folder_is_known_by_what_it_holds_and_pools_as_fastembed_does(settings, folder):
     usual = embedder.embed(TEXTS)
     mean = folder("a")
-    assert np.allclose(embedder.embed(TEXTS), usual)
+    assert np.allclose(embedder.embed(TEXTS[:2]), usual[:2], atol=1e-5)
     assert folder("moved", "pooling_mode_mean_tokens") == mean
     assert folder("e5-small") not in ("", mean), "Its texts have a prefix."
     first = folder("b", "pooling_mode_cls_token")
@@ -45,10 +47,10 @@ def test_a_folder_is_known_by_what_it_holds_and_pools_as_fastembed_does(settings
     for pooling, ours in ((PoolingType.MEAN, usual), (PoolingType.CLS, by_first)):
         # fastembed's own models are not all to be had where tests run.
         settings.EMBEDDER = f"tests/{pooling.value}"
-        source = ModelSource(hf=Default.MODEL)
+        source = ModelSource(hf=ENGLISH)
         TextEmbedding.add_custom_model(settings.EMBEDDER, pooling, False, source, 384)
         embedder.fetch()
-        assert embedder.name() not in (mean, first, Default.MODEL)
+        assert embedder.name() not in (mean, first)
         assert np.allclose(embedder.embed(TEXTS[:2]), ours[:2], atol=1e-5)
     assert np.allclose(np.linalg.norm(usual, axis=1), 1)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 
 from memoryconsole.search.embedders.base import Choice, Embedder, Rows, Unavailable, Unfit
 
@@ -80,8 +79,8 @@ def _runs(encoded: Sequence[list[int]]) -> Iterator[list[int]]:
 class Folder(Embedder):
     """A model named by its files' contents, so that it can be moved without re-embedding."""
 
-    def __init__(self, choice: Choice, path: Path, label: str = "") -> None:
-        super().__init__(choice, label or path.name)
+    def __init__(self, choice: Choice, path: Path) -> None:
+        super().__init__(choice, path.name)
         self.path = path
         self._name = ""
         self._model: Model | None = None
@@ -161,42 +160,3 @@ class Folder(Embedder):
         if pooling := POOLINGS.get(str(mode or "mean")):
             return pooling
         raise Unfit(f"The model pools by {mode}. Only mean, cls and last are supported.")
-
-
-class Default(Folder):
-    MODEL = "Xenova/all-MiniLM-L6-v2"
-    FILES = (
-        "onnx/model.onnx",
-        "config.json",
-        "tokenizer.json",
-        "tokenizer_config.json",
-        "special_tokens_map.json",
-    )
-
-    def __init__(self, choice: Choice) -> None:
-        super().__init__(choice, self.location(), self.MODEL)
-
-    @classmethod
-    def location(cls) -> Path:
-        return Path(settings.MODEL_CACHE / cls.MODEL.replace("/", "--"))
-
-    def is_fetched(self) -> bool:
-        return all((self.path / name).is_file() for name in self.FILES)
-
-    def fetch(self) -> None:
-        if self.is_fetched():
-            return
-        from huggingface_hub import snapshot_download
-
-        try:
-            snapshot_download(self.MODEL, local_dir=self.path, allow_patterns=list(self.FILES))
-        except Exception as error:
-            cause = type(error).__name__
-            raise Unavailable(f"Could not download {self.MODEL} ({cause}).") from error
-
-    def _require_files(self) -> None:
-        if not self.is_fetched():
-            raise Unavailable(f"{self.MODEL} has not been downloaded yet.")
-
-    def _identify(self) -> str:
-        return self.identity("default") if self.text_prefix else self.MODEL

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 # Some models take tens of thousands of tokens, and minutes over them.
 MOST_CHARS = 2_000
+# A small English model that fastembed runs, but does not list.
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
 
 
 class Library(Embedder):
@@ -56,7 +59,12 @@ class Library(Embedder):
 
     def _open(self, *, download: bool, lazy: bool) -> "TextEmbedding":
         from fastembed import TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
 
+        with suppress(ValueError):  # it has been added already
+            TextEmbedding.add_custom_model(
+                ENGLISH, PoolingType.MEAN, False, ModelSource(hf=ENGLISH), 384
+            )
         try:
             require_fit(TextEmbedding.get_embedding_size(self.label))
         except ValueError:

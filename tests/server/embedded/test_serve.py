@@ -4,7 +4,7 @@ import httpx
 import psutil
 
 from memoryconsole.catalogue.registry import FILES
-from memoryconsole.search.embedders.folder import Default
+from memoryconsole.text import encoder
 from tests.server.embedded.installation import alive, eventually
 from tests.support import item
 
@@ -43,7 +43,7 @@ def test_an_installation_from_first_command_through_crashes_to_a_clean_stop(inst
     assert recall(api, "honey insects") == []
     for name in ("worker", "scheduler", "web", "postgres"):
         app.child(name).kill()
-    model.symlink_to(Default.location())
+    model.symlink_to(encoder.location())
     eventually(lambda: recall(api, "honey insects") == ["Keeps zzbees"])
     eventually(lambda: api.get("/status").json() == {"pending_jobs": 0})
 

@@ -8,7 +8,7 @@ from memoryconsole.server.embedded.programs import program
 
 
 class Command(BaseCommand):
-    help = "Download the embedder and the reranker now, as when building an image."
+    help = "Download the encoder, the embedder and the reranker now, as when building an image."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

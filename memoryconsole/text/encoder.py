@@ -1,0 +1,118 @@
+"""The built-in multilingual encoder. It is the default embedder, and the classifiers read it."""
+
+import fcntl
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.conf import settings
+
+from memoryconsole.search.embedders.base import Rows, Unavailable
+
+MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# It was trained on no more.
+MOST_TOKENS = 128
+MOST_CHARS = 16 * MOST_TOKENS
+START, END, UNKNOWN = 0, 2, 3
+WEIGHTS, PIECES = "model.safetensors", "sentencepiece.bpe.model"
+GRAPH, TOKENS = "encoder.onnx", "tokens.npy"
+# The layers that the classifiers read. Earlier ones still tell who speaks, and in what mood.
+LAYERS = ("layer6", "layer9", "layer12")
+
+
+class Encoded(NamedTuple):
+    # The text's meaning, of length 1.
+    vector: Rows
+    # A row for each token, with its state in each of `LAYERS` side by side.
+    states: Rows
+
+
+_loading = threading.Lock()
+_encoded: ContextVar[dict[str, Encoded] | None] = ContextVar("encoded", default=None)
+
+
+def location() -> Path:
+    """Return the folder of the converted model. A change to the conversion needs a new number."""
+    return Path(settings.MODEL_CACHE / f"{MODEL.replace('/', '--')}-1")
+
+
+def is_fetched() -> bool:
+    return location().is_dir()
+
+
+def fetch() -> None:
+    """Download and convert the model, unless it is there. Requests never do this."""
+    if is_fetched():
+        return
+    from huggingface_hub import hf_hub_download
+
+    from memoryconsole.text import conversion
+
+    work = location().with_name(f"{location().name}.partial")
+    try:
+        work.parent.mkdir(parents=True, exist_ok=True)
+        with work.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not is_fetched():
+                for name in (PIECES, WEIGHTS):
+                    hf_hub_download(MODEL, name, local_dir=work)
+                conversion.convert(work / WEIGHTS, work / GRAPH, work / TOKENS)
+                (work / WEIGHTS).unlink()
+                shutil.rmtree(work / ".cache")
+                work.rename(location())
+    except Exception as error:
+        raise Unavailable(f"Could not download {MODEL} ({type(error).__name__}).") from error
+
+
+@contextmanager
+def caching() -> Iterator[None]:
+    """Encode each text once within the block. Nothing of the texts outlasts it."""
+    token = _encoded.set({} if (known := _encoded.get()) is None else known)
+    try:
+        yield
+    finally:
+        _encoded.reset(token)
+
+
+def encode(text: str) -> Encoded:
+    """Encode the start of a text. Each runs alone, so that no other text affects the result."""
+    known = _encoded.get()
+    if known and text in known:
+        return known[text]
+    with _loading:
+        pieces, table, session = _load(location())
+    # The model numbers its tokens one above SentencePiece.
+    inner = [id + 1 if id else UNKNOWN for id in pieces.encode(text[:MOST_CHARS])]
+    rows = table[[START, *inner[: MOST_TOKENS - 2], END]]
+    tokens, positions = rows["row"] * rows["scale"][:, None], np.arange(len(rows))
+    layers = session.run(LAYERS, {"tokens": tokens[None], "positions": positions[None]})
+    total = layers[-1][0].sum(axis=0)
+    encoded = Encoded(total / np.linalg.norm(total), np.concatenate(layers, axis=2)[0])
+    if known is not None:
+        known[text] = encoded
+    return encoded
+
+
+@cache
+def _load(folder: Path) -> tuple[Any, Any, Any]:
+    import onnxruntime
+    from sentencepiece import SentencePieceProcessor
+
+    if not folder.is_dir():
+        raise Unavailable(f"{MODEL} has not been downloaded yet.")
+    options = onnxruntime.SessionOptions()
+    # One thread each: requests already run side by side.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return (
+        # The same vocabulary in `tokenizers` takes five times the memory.
+        SentencePieceProcessor(model_file=str(folder / PIECES)),
+        # Mapped, so that processes share it and unused languages stay on disk.
+        np.load(folder / TOKENS, mmap_mode="r"),
+        onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"]),
+    )
