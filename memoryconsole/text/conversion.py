@@ -77,7 +77,8 @@ class _Graph:
         return self.node("DynamicQuantizeMatMul", *inputs, domain=MICROSOFT)
 
     def norm(self, state: str, skip: str, name: str) -> str:
-        inputs = state, skip, *(self.weight(f"{name}.LayerNorm.{p}") for p in ("weight", "bias"))
+        gain, bias = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        inputs = state, skip, gain, bias
         return self.node("SkipLayerNormalization", *inputs, domain=MICROSOFT, epsilon=1e-12)
 
     def node(self, operator: str, *inputs: str | NDArray[Any], name: str = "", **more: Any) -> str:
