@@ -9,7 +9,7 @@ table(
     memory="pk",
     content="path key digest theme system_of_record allowed_uses prohibited_uses",
     plain="""scope_id form is_json searchable lifetime
-             kind revision_id state paused_at superseded_by_id merged
+             kind revision_id state paused_at pinned superseded_by_id merged
              consolidated owner_id trust
              sensitivity confidence importance consequential observed_at confirmed_at valid_from
              valid_until expires_at review_at created_at updated_at hidden_at last_recalled_at

@@ -72,6 +72,8 @@ class Memory(TenantModel):
     # Never paused or expired: those are worked out as a query runs. See `visibility`.
     state = models.CharField(max_length=16, choices=Status)
     paused_at = models.DateTimeField(null=True)
+    # The context carries it whatever the turn is about.
+    pinned = models.BooleanField(default=False, db_default=False)
     # Deleted, but still here: until an erasure's purge reaches it, or a hold is released.
     hidden_at = models.DateTimeField(null=True)
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="supersedes")
