@@ -6,9 +6,9 @@ from memoryconsole.search.rows import Array
 
 # Each pair is where something begins to count, and where it counts in full.
 # The cosine of two wordings of one sentence.
-REWORDED = 0.88, 0.95
+REWORDED = 0.91, 0.97
 # The cosine of two looser paraphrases. Two results on one subject come as close, so...
-ALIKE = 0.5, 0.7
+ALIKE = 0.6, 0.8
 # ...it counts only against a result that is like this many others, of which this many are better.
 CROWD, BETTER = (7, 10), (2, 3)
 # Never all, since ten paid invoices also read alike and may all be wanted.

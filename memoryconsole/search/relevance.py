@@ -14,9 +14,9 @@ THRESHOLD = 0.1
 # the more rows there are, the closer one of them comes by chance.
 RISE = {
     Intent.ADVICE: (0.0, 0.0),
-    Intent.BROAD: (0.01, 0.05),
-    Intent.PARTICULAR: (0.05, 0.07),
-    Intent.IMPERSONAL: (0.11, 0.06),
+    Intent.BROAD: (0.04, 0.04),
+    Intent.PARTICULAR: (0.07, 0.06),
+    Intent.IMPERSONAL: (0.2, 0.06),
 }
 RISES_UNTIL = 1000
 # A row that holds this share of the query's words needs no cosine.

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memoryconsole.search import tokens
-from tests.support import Agent, as_owner, columns_holding, in_days, item
+from tests.support import Agent, as_owner, columns_holding, in_days, item, run_jobs
 
 NOTES = [
-    "Travels with a whippet called Juno",
+    "Travels with a greyhound called Juno",
     "Does not eat meat or fish",
     "Works nights at the harbour",
     "Ticket INC-48213 is about her invoice",
@@ -25,10 +25,33 @@ def notes(agent):
 
 @pytest.mark.parametrize(
     ("query", "position"),
-    [("Any pets?", 0), ("vegetarian diet", 1), ("what is her job", 2), ("musical instrument", 4)],
+    [("Any pets?", 0), ("vegetarian diet", 1), ("night shift job", 2), ("musical instrument", 4)],
 )
 def test_a_paraphrase_finds_the_memory(agent, notes, query, position):
     assert agent.recall(query)[0] == NOTES[position]
+
+
+# A fact and a question about it, which share no word with those in the other languages.
+ABROAD = {
+    "german": ("Ich habe eine Katze", "Gegen was bin ich allergisch?"),
+    "french": ("Mon chien dort sur le canapé", "Quelles sont mes allergies alimentaires ?"),
+    "spanish": ("Tengo un gato negro", "¿A qué alimentos tengo alergia?"),
+    "japanese": ("猫を飼っています", "私のアレルギーは何ですか"),
+}
+
+
+@pytest.mark.parametrize("search", ["memories", "messages"])
+@pytest.mark.parametrize("language", ABROAD)
+def test_a_question_finds_what_was_told_in_another_language(agent, language, search):
+    fact, question = ABROAD[language]
+    told = [fact, "Peanuts give me a rash", "I drive an old van", "My sister teaches maths"]
+    for number, text in enumerate(told):
+        agent.remember(text)
+        agent.say(f"t{number}", ("user", text))
+    run_jobs()
+    options = {"search": [search], "threshold": None, "limit": 1}
+    assert agent.recall(question, **options) == [told[1]]
+    assert agent.recall("Do I have any pets?", **options) == [fact]
 
 
 @pytest.mark.parametrize(

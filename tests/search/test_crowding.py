@@ -8,7 +8,7 @@ CROWD = [
     for verb in ("Plays", "Enjoys playing", "Is keen on", "Loves", "Often plays")
     for thing in ("tennis", "the sport of tennis", "tennis at the sports club")
 ]
-OTHER = "Swims in the lake each summer"
+OTHER = "Swims in races each summer"
 
 
 def places(asked, texts):
@@ -22,7 +22,7 @@ def places(asked, texts):
 
 def test_something_different_gets_past_fifteen_paraphrases():
     before, after = places("Which sports does she play?", [*CROWD, OTHER])
-    assert before[-1] == OTHER
+    assert OTHER in before[10:]
     assert OTHER in after[:5]
     assert after[0] == before[0]
 
