@@ -44,6 +44,8 @@ class Action(models.TextChoices):
     MEMORY_SUPERSEDED = "memory.superseded", _("Replaced a memory")
     MEMORY_PAUSED = "memory.paused", _("Paused memories")
     MEMORY_RESUMED = "memory.resumed", _("Resumed memories")
+    MEMORY_PINNED = "memory.pinned", _("Pinned memories")
+    MEMORY_UNPINNED = "memory.unpinned", _("Unpinned memories")
     MEMORY_EXPIRY_CHANGED = "memory.expiry_changed", _("Changed an expiry date")
     MEMORY_DELETED = "memory.deleted", _("Deleted memories")
     DOCUMENT_MOVED = "memory.moved", _("Moved documents")

@@ -119,7 +119,7 @@ class SelectionForm(Checked):
     id = fields.Ids(required=False)
     block = forms.BooleanField(required=False)
     messages = forms.BooleanField(required=False)
-    action = fields.one_of("pause", "resume", "confirm", "delete", required=False)
+    action = fields.one_of("pause", "resume", "pin", "unpin", "confirm", "delete", required=False)
 
 
 class SwitchForm(Checked):

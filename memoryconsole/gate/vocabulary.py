@@ -144,6 +144,10 @@ class Reason(models.TextChoices):
         "already_known",
         _("It is already known. The source was added; metadata and expiry are unchanged."),
     )
+    NOT_PINNED = (
+        "not_pinned",
+        _("A write that is held, untrusted, a guess or a model’s own cannot pin a memory."),
+    )
     UNCHANGED = "unchanged", _("The edit changes nothing.")
     REPLACED_OLDER = "replaced_older", _("It replaced an older memory with the same key.")
     NEWER_KNOWN = "newer_known", _("A newer memory says otherwise, so this is kept as history.")

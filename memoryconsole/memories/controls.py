@@ -1,4 +1,4 @@
-"""Pausing or reconfirming a memory, and changing its expiry. None changes what it says."""
+"""Pausing, pinning or reconfirming a memory, and changing its expiry. None changes its text."""
 
 import uuid
 from collections.abc import Iterable
@@ -37,6 +37,16 @@ def set_paused(actor: Actor, memory_ids: Iterable[uuid.UUID], *, paused: bool) -
         announce(actor, event, memories=[*ids, *lineage.descendants(ids)])
     queries.record(actor, Action.MEMORY_PAUSED if paused else Action.MEMORY_RESUMED, changed)
     return len(changed)
+
+
+@transaction.atomic
+def set_pinned(actor: Actor, memory_ids: Iterable[uuid.UUID], *, pinned: bool) -> int:
+    """Pin or unpin memories, and return how many changed. Only the person may."""
+    actor.require_person()
+    memories = queries.lock_memories(actor, memory_ids)
+    if pinned and any(each.status not in (Status.ACTIVE, Status.PAUSED) for each in memories):
+        raise WrongState(_("Only memories that are in use or paused can be pinned. None was."))
+    return transitions.pin(actor, memories, pinned=pinned)
 
 
 @transaction.atomic

@@ -89,6 +89,15 @@ def _set(memory: Memory, **fields: Any) -> None:
     Memory.objects.filter(id=memory.id).update(**fields)
 
 
+def pin(actor: Actor, memories: Iterable[Memory], *, pinned: bool = True) -> int:
+    """Pin or unpin memories, and return how many changed."""
+    changed = [memory for memory in memories if memory.pinned != pinned]
+    for memory in changed:
+        _set(memory, pinned=pinned)
+    queries.record(actor, Action.MEMORY_PINNED if pinned else Action.MEMORY_UNPINNED, changed)
+    return len(changed)
+
+
 # Revisions
 
 
@@ -133,6 +142,8 @@ def point_at(memory: Memory, revision: Revision, state: Status, trust: int) -> N
     """Make this the memory's revision, and save the memory."""
     if revision.content != memory.content or trust == Trust.OWN:
         memory.observed_at = memory.confirmed_at = revision.source.observed_at
+    if revision.content != memory.content and trust < Trust.STATED:
+        memory.pinned = False  # or untrusted text could put itself into every context
     if revision.source.topics:
         memory.sensitivity = Sensitivity.SENSITIVE
     memory.revision, memory.state, memory.trust = revision, state, trust
@@ -397,6 +408,8 @@ def _supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
     _set(old, state=Status.SUPERSEDED, superseded_by_id=by.id, valid_until=until)
     announce(actor, EventType.MEMORY_WITHDRAWN, memories=[old.id], superseded_by=by.id)
     _retire_derived(actor, old, spare=by)
+    if old.pinned and by.trust >= Trust.STATED:
+        pin(actor, [by])
     trail.record(actor, Action.MEMORY_SUPERSEDED, [old, by], subject_id=old.scope.subject_id)
 
 

@@ -169,6 +169,7 @@ def _memories(shown: Disclosure) -> QuerySet[Revision, Any]:
         quote=F("source__quote"),
         writer=F("agent__name"),
         provided=Q(source__type__in=PROVIDED),
+        pinned=F("memory__pinned"),
     )
 
 
@@ -235,6 +236,7 @@ def _about_memory(row: Row) -> str:
     parts = [
         _minute(row["created_at"]),
         f"{row['kind']}, {standing}" if row["current"] else f"version {row['number']}",
+        "pinned" if row["current"] and row["pinned"] else "",
         row["scope"],
         row["path"],
         f"{row['source_type']} {row['source_ref']}".strip(),

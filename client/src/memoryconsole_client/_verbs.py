@@ -80,6 +80,11 @@ class Verbs:
         query = {"block": block, "messages": messages}
         return send("DELETE", f"memories/{segment(id)}", query=query, version=version)
 
+    @verb
+    def pin(self, id: str, pinned: bool = True) -> Steps[t.Memory]:
+        """Have a thread's context always carry a memory, or stop that. Needs `link`."""
+        return send("PATCH", f"memories/{segment(id)}/controls", {"pinned": pinned})
+
     @listing
     def history(self, id: str) -> Pages[t.Revision]:
         """A memory's revisions, oldest first."""

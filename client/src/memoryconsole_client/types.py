@@ -38,6 +38,7 @@ class RememberOptions(Address, Provenance, total=False):
     review_at: datetime | str
     confidence: float
     importance: float
+    pinned: bool
     mentions: Sequence[str]
     consequential: bool
     system_of_record: str
@@ -126,6 +127,7 @@ class Memory(TypedDict):
     source: Source
     sources: list[Source]
     trust: str
+    pinned: bool
     must_verify: bool
     stale: bool
     conflicts: list[str]

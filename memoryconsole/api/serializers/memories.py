@@ -99,6 +99,7 @@ class MemorySerializer(BriefMemorySerializer):
     embedded = s.BooleanField(help_text="Whether recall can find it by meaning yet.")
     confidence = s.FloatField()
     importance = s.FloatField()
+    pinned = s.BooleanField()
     valid_from = s.DateTimeField()
     valid_until = s.DateTimeField(allow_null=True)
     review_at = s.DateTimeField(allow_null=True)

@@ -96,6 +96,9 @@ class MemoryInput(Provenance):
     review_at = fields.Moment(required=False, help_text="Default: by kind.")
     confidence = fields.Share(required=False)
     importance = fields.Share(required=False, help_text="Orders the profile. Default: 0.5.")
+    pinned = fields.Flag(
+        required=False, help_text="A thread's context always carries it. False unpins nothing."
+    )
     mentions = fields.Items(
         child=Text(), required=False, help_text="Other subjects that it is about."
     )
@@ -132,4 +135,5 @@ class BatchInput(Input):
 
 class ControlsInput(Input):
     paused = fields.Flag(required=False)
+    pinned = fields.Flag(required=False)
     expires_at = fields.Moment(required=False, allow_null=True, help_text="Null means never.")

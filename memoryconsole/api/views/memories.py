@@ -225,15 +225,17 @@ class Revisions(View):
 class Controls(View):
     @operation("control_memory", ControlsInput, MemorySerializer)
     def patch(self, request: Request, id: uuid.UUID) -> Response:
-        """Pause a memory or change its expiry.
+        """Pause or pin a memory, or change its expiry.
 
         Needs `read`, `write` and `link`, because these are the person's choices.
         """
         if not (changes := ControlsInput.read(request.data)):
-            raise Invalid("Give paused, expires_at or both.", field="body")
+            raise Invalid("Give paused, pinned or expires_at.", field="body")
         self.actor.require(Permission.READ)
         if "paused" in changes:
             controls.set_paused(self.actor, [id], paused=changes["paused"])
         if "expires_at" in changes:
             controls.set_expiry(self.actor, id, changes["expires_at"])
+        if "pinned" in changes:
+            controls.set_pinned(self.actor, [id], pinned=changes["pinned"])
         return shown(one(queries.in_full(visibility.within_reach(self.actor)), id=id))

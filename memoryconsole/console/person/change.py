@@ -1,6 +1,8 @@
-"""My memory: adding, correcting, restoring, pausing and deleting."""
+"""My memory: adding, correcting, restoring, pausing, pinning and deleting."""
 
 import uuid
+from collections.abc import Callable
+from functools import partial
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console import forms
@@ -30,6 +32,24 @@ WORTH_SAYING = {
     Reason.IDENTIFIER_REMOVED,
     Reason.NEEDS_APPROVAL,
     Reason.CHANGES_BEHAVIOUR,
+}
+CHANGES: dict[str, tuple[Callable[..., int], StrOrPromise]] = {
+    "pause": (
+        partial(controls.set_paused, paused=True),
+        ngettext_lazy("Paused %d memory.", "Paused %d memories."),
+    ),
+    "resume": (
+        partial(controls.set_paused, paused=False),
+        ngettext_lazy("Resumed %d memory.", "Resumed %d memories."),
+    ),
+    "pin": (
+        partial(controls.set_pinned, pinned=True),
+        ngettext_lazy("Pinned %d memory.", "Pinned %d memories."),
+    ),
+    "unpin": (
+        partial(controls.set_pinned, pinned=False),
+        ngettext_lazy("Unpinned %d memory.", "Unpinned %d memories."),
+    ),
 }
 
 
@@ -112,7 +132,7 @@ def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 
 @person_page.post
 def act(request: PersonRequest) -> HttpResponse:
-    """Pause, resume or start deleting the chosen memories."""
+    """Pause, resume, pin, unpin or start deleting the chosen memories."""
     asked = forms.SelectionForm.read(request.POST)
     if not asked["id"] or not asked["action"]:
         messages.error(request, _("Choose at least one memory first."))
@@ -121,14 +141,11 @@ def act(request: PersonRequest) -> HttpResponse:
     elif asked["action"] == "confirm":
         controls.reconfirm(request.actor, asked["id"])
         messages.success(request, _("Thank you. It is marked as still true."))
-    elif asked["action"] == "pause":
-        count = controls.set_paused(request.actor, asked["id"], paused=True)
-        text = ngettext("Paused %(count)d memory.", "Paused %(count)d memories.", count)
-        messages.success(request, text % {"count": count})
     else:
-        count = controls.set_paused(request.actor, asked["id"], paused=False)
-        text = ngettext("Resumed %(count)d memory.", "Resumed %(count)d memories.", count)
-        messages.success(request, text % {"count": count})
+        change, told = CHANGES[asked["action"]]
+        with reporting(request):
+            count = change(request.actor, asked["id"])
+            messages.success(request, told % count if count else _("Nothing needed changing."))
     back = request.POST.get("next", "")
     return redirect(back if is_local(back) else "memories")
 

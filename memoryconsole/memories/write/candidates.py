@@ -58,6 +58,7 @@ class Candidate:
     review_at: datetime | None = None
     confidence: float = 1.0
     importance: float = 0.5
+    pinned: bool = False
     thread: str = ""
     derived_from: Sequence[uuid.UUID] = ()
     derived_by: Method = Method()

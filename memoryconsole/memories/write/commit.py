@@ -58,7 +58,10 @@ class Commit:
     def write(self, draft: Draft, scope: Scope) -> Written:
         if draft.candidate.path:
             return self._store_document(draft, scope)
-        return _propose_next_version(draft, scope) or self.store(draft, scope)
+        written = _propose_next_version(draft, scope) or self.store(draft, scope)
+        if draft.candidate.pinned and not draft.pins:
+            written.reasons.append(Reason.NOT_PINNED)
+        return written
 
     def store(self, draft: Draft, scope: Scope, *, disputes: Memory | None = None) -> Written:
         twin, paused = None, bool(disputes and disputes.paused_at)
@@ -192,6 +195,7 @@ def _new_memory(draft: Draft, scope: Scope, *, paused: bool) -> Memory:
         sensitivity=Sensitivity.SENSITIVE if draft.topics else Sensitivity.NORMAL,
         confidence=candidate.confidence,
         importance=candidate.importance,
+        pinned=draft.pins,
         observed_at=draft.observed_at,
         confirmed_at=draft.observed_at,
         valid_from=draft.observed_at,

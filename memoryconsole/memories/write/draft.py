@@ -91,6 +91,11 @@ class Draft:
         return self.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED)
 
     @property
+    def pins(self) -> bool:
+        may = not (self.held or self.actor.by_model) and self.trust >= Trust.STATED
+        return self.candidate.pinned and may
+
+    @property
     def asks_person(self) -> bool:
         """Whether a held write goes to the person, and not to a reviewer."""
         return self.grounds[-1] in FOR_THE_PERSON and bool(self.address.subject)

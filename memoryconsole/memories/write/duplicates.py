@@ -56,6 +56,8 @@ def add_source(draft: Draft, memory: Memory) -> Written:
         return Written(draft.outcome, [*draft.reasons, Reason.ALREADY_KNOWN], memory.id)
 
     reasons = [*draft.removed, Reason.ALREADY_KNOWN]
+    if draft.pins:
+        transitions.pin(draft.actor, [memory])
     if confirms:
         renewed = policies.default_review(draft.policy, memory.kind)
         if memory.review_at and renewed:
