@@ -22,11 +22,12 @@ def off_the_loop(function, *args):
         return pool.submit(function, *args).result()
 
 
-def run_example(page, url, key, *, block=0, **environment):
+def run_example(page, url, key, *, block=0, typed=(), **environment):
     """Returns what it printed. `environment` can point a model's SDK at a scripted server."""
     code = compile(blocks(page)[block], f"{page}.md", "exec")
     printed = io.StringIO()
     names = {"__name__": "__main__", "print": partial(print, file=printed)}
+    names["input"] = mock.Mock(side_effect=[*typed, ""])
     with mock.patch.dict(os.environ, MEMORYCONSOLE_URL=url, MEMORYCONSOLE_KEY=key, **environment):
         off_the_loop(exec, code, names)
     return printed.getvalue()

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -24,6 +24,9 @@ MEMORY_SHARE = SUMMARY_SHARE = 0.2
 OPENING_TURNS = 2
 CHUNK = 100
 
+# By id, messages as the caller has just sent them. They may hold secrets, which their rows do not.
+Live = Mapping[uuid.UUID, items.Item]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -39,6 +42,7 @@ class Options:
     memory_tokens: int | None = None
     query: str = ""
     scope_names: Sequence[str] = ()
+    search: Sequence[str] = ("memories",)
     purpose: str = ""
     # The role of the message that carries the state, the summary and memory; or "none".
     context_role: str = Role.SYSTEM
@@ -69,14 +73,16 @@ class Context:
 
 
 @transaction.atomic
-def build(actor: Actor, thread_id: str, *, subject: str, options: Options) -> Context:
+def build(
+    actor: Actor, thread_id: str, *, subject: str, options: Options, live: Live | None = None
+) -> Context:
     # The thread's own lock, and not its subject's: a context must not wait for a write.
     thread = queries.lock_row(actor, subject, thread_id)
     queries.read_messages(actor, thread)
     budget = options.token_budget
     trimming = _is_triggered(thread, options)
     keep_turns = options.keep_turns if trimming else None
-    opening, tail = _load(thread, budget, keep_turns)
+    opening, tail = _load(thread, budget, keep_turns, live or {})
     turns = window.whole_turns(tail)
     unpaired = len(tail) - sum(map(len, turns))
     *earlier, last = [_shortened(turn, thread, options, trimming) for turn in turns] or [[]]
@@ -87,11 +93,14 @@ def build(actor: Actor, thread_id: str, *, subject: str, options: Options) -> Co
     room = budget - window.size([*opening, *last])
     state = _state(thread, room - frame)
     spare = room - frame - tokens.estimate(state)
-    recalled = _recall(actor, thread, last, options, spare)
-    memory = recalled.context if recalled else ""
-    spare -= tokens.estimate(memory)
+    for_memory = _memory_budget(actor, thread, options, spare)
+    # A search of messages leaves out those that are sent, so it waits until they are chosen.
+    waits = "messages" in options.search
+    recalled = None if waits else _recall(actor, thread, last, options, for_memory)
+    for_memory = tokens.estimate(recalled.context) if recalled else for_memory
+    spare -= for_memory
 
-    kept, summary = window.latest(earlier, spare if state or memory else room), ""
+    kept, summary = window.latest(earlier, spare if state or for_memory else room), ""
     cut = len(kept) < len(earlier) or bool(tail and tail[0].turn > 1)
     if options.summarise and (cut or thread.parent_position is not None):
         most = min(_share(options.summary_tokens, SUMMARY_SHARE, budget), spare)
@@ -103,8 +112,11 @@ def build(actor: Actor, thread_id: str, *, subject: str, options: Options) -> Co
     sent = [entry for turn in [*kept, last] for entry in turn]
     if cut and sent:
         _note_cut(actor, thread, sent[0].position)
+    if waits:
+        first = sent[0].position if sent else None
+        recalled = _recall(actor, thread, last, options, for_memory, shown_from=first)
 
-    blocks = {"state": state, "summary": summary, "memory": memory}
+    blocks = {"state": state, "summary": summary, "memory": recalled.context if recalled else ""}
     counts = _counts(opening, sent, blocks, frame)
     block = "\n".join(filter(None, blocks.values()))
     carrier = [{"role": options.context_role, "content": block}]
@@ -145,19 +157,23 @@ def _share(given: int | None, share: float, budget: int) -> int:
     return int(share * budget) if given is None else given
 
 
-def _entry(message: Message) -> Entry:
-    body = message.body
-    return Entry(message.position, message.turn, body, items.read(body), message.tokens)
+def _entry(message: Message, live: Live) -> Entry:
+    body = live.get(message.id, message.body)
+    size = items.size(body) if message.id in live else message.tokens
+    # Read from the row, since the query for memory is made from the reading.
+    return Entry(message.position, message.turn, body, items.read(message.body), size)
 
 
-def _load(thread: Thread, budget: int, keep_turns: int | None) -> tuple[list[Entry], list[Entry]]:
+def _load(
+    thread: Thread, budget: int, keep_turns: int | None, live: Live
+) -> tuple[list[Entry], list[Entry]]:
     """Return the opening instructions, and no more of the latest messages than could fit."""
     messages = thread.messages.order_by("-position")
     first_turn = max(thread.turns - keep_turns + 1, 1) if keep_turns else 1
     tail: list[Entry] = []
     least, before = 0, thread.length + 1
     while least <= budget and (chunk := list(messages.filter(position__lt=before)[:CHUNK])):
-        entries = [_entry(each) for each in chunk if each.turn >= first_turn]
+        entries = [_entry(each, live) for each in chunk if each.turn >= first_turn]
         # A call may yet be left out for want of a result, and a result may be compacted.
         certain = (e for e in entries if not e.is_result and not e.reading.calls)
         least += window.size(e for e in certain if e.body.get("type") != "reasoning")
@@ -169,7 +185,7 @@ def _load(thread: Thread, budget: int, keep_turns: int | None) -> tuple[list[Ent
         if least > budget and before > 1 and tail[-1].turn != tail[0].turn:
             tail = [entry for entry in tail if entry.turn != tail[-1].turn]
     start = thread.messages.filter(position__lte=limits.BATCH_ITEMS, turn=0).order_by("position")
-    return [_entry(each) for each in start], tail[::-1]
+    return [_entry(each, live) for each in start], tail[::-1]
 
 
 def _shortened(turn: Turn, thread: Thread, options: Options, trimming: bool) -> Turn:
@@ -184,20 +200,32 @@ def _state(thread: Thread, room: int) -> str:
     return block if thread.state and tokens.estimate(block) <= room else ""
 
 
+def _memory_budget(actor: Actor, thread: Thread, options: Options, room: int) -> int:
+    if thread.incognito or not visibility.agent_recalls(actor.agent, thread.subject.external_id):
+        return 0
+    return max(min(_share(options.memory_tokens, MEMORY_SHARE, options.token_budget), room), 0)
+
+
 def _recall(
-    actor: Actor, thread: Thread, last: Turn, options: Options, room: int
+    actor: Actor,
+    thread: Thread,
+    last: Turn,
+    options: Options,
+    budget: int,
+    shown_from: int | None = None,
 ) -> recall.Recalled | None:
-    budget = min(_share(options.memory_tokens, MEMORY_SHARE, options.token_budget), room)
-    subject = thread.subject.external_id
-    if thread.incognito or budget <= 0 or not visibility.agent_recalls(actor.agent, subject):
+    if not budget:
         return None
     asked = " ".join(entry.reading.text for entry in last if entry.reading.role == Role.USER)
+    query = (options.query or asked)[-limits.QUERY_CHARS :].strip()
     return recall.recall(
         actor,
-        subject=subject,
+        subject=thread.subject.external_id,
         scope_names=options.scope_names,
         thread=thread.external_id,
-        query=(options.query or asked)[-limits.QUERY_CHARS :],
+        query=query,
+        search=[each for each in options.search if query or each != "messages"],
+        shown_from=shown_from,
         token_budget=budget,
         purpose=options.purpose,
         opens=thread.id if thread.turns <= OPENING_TURNS else None,

@@ -21,6 +21,8 @@ class Filters:
     since: datetime | None = None
     until: datetime | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    # The model already has the asking thread's messages from this position on.
+    shown_from: int | None = None
     # These bear on memories alone.
     kinds: Sequence[str] = ()
     sources: Sequence[str] = ()
@@ -46,7 +48,7 @@ class Reach:
 
     @property
     def is_narrowed(self) -> bool:
-        return bool(self.variant - {"purpose"})
+        return bool(self.variant - {"purpose", "shown_from"})
 
     def run(self, statement: str, **more: Any) -> list[Any]:
         """Run one of `statements` with this recall's values."""
@@ -71,9 +73,10 @@ def of(
         "sources": list(filters.sources),
         "among": list(filters.among),
         "subject": subject,
+        "thread": thread,
         "agent": actor.agent.id if actor.agent else None,
     }
-    named = {"own": own, "shared": visibility.readable_shared(actor, names), "thread": thread}
+    named = {"own": own, "shared": visibility.readable_shared(actor, names)}
     found = sql.run(statements.SCOPES, values | named | {"tenant": current_tenant_id()})
     subject_id, incognito = found[0][:2]
     is_off = bool(incognito) or not visibility.agent_recalls(actor.agent, subject)

@@ -62,6 +62,11 @@ _MESSAGE_FILTERS = {
     "since": "m.at >= %(since)s",
     "until": "m.at < %(until)s",
     "metadata": "m.metadata @> %(metadata)s::jsonb",
+    # By root, since a fork shows copies.
+    "shown_from": f"""m.root NOT IN (
+        SELECT root FROM threads_message WHERE position >= %(shown_from)s AND thread_id IN (
+            SELECT id FROM threads_thread t WHERE t.subject_id = %(subject_id)s
+            AND t.external_id = %(thread)s AND {LIVE_THREAD}))""",
 }
 
 
@@ -157,7 +162,7 @@ def _eligible_messages(variant: Variant) -> str:
 
 def most_important(variant: Variant) -> str:
     """Return SQL for trusted facts and preferences, or for what a filter asks for."""
-    lasting = "true" if variant - {"purpose", "as_of"} else LASTING.on("m")
+    lasting = "true" if variant - {"purpose", "as_of", "shown_from"} else LASTING.on("m")
     return f"""
         SELECT id, importance FROM memories_memory m
         WHERE {eligible(MEMORIES, variant)} AND {lasting}

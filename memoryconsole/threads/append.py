@@ -40,6 +40,11 @@ class NewMessage:
     # The caller's code vouches for this tool result.
     first_party: bool = False
 
+    @property
+    def body(self) -> items.Item:
+        """As it was given, secrets included. Only for the answer to the request that gave it."""
+        return Message(role=self.role, content=self.content, name=self.name, item=self.item).body
+
 
 @transaction.atomic
 def append(
@@ -51,8 +56,12 @@ def append(
     incognito: bool | None = None,
     lifetime: int | None = None,
     untrusted: bool = False,
+    resumes: bool = False,
 ) -> tuple[list[Message], list[Reason]]:
-    """Add the messages together and in order, making the thread if it is new."""
+    """Add the messages together and in order, making the thread if it is new.
+
+    If it `resumes`, they may begin by repeating the turn so far, which is not stored again.
+    """
     actor.require(Permission.WRITE)
     clean = Minimiser()
     rows = [_row(each, clean) for each in messages]
@@ -64,6 +73,8 @@ def append(
     if person.erased_at and any(row.at <= person.erased_at for row in rows):
         raise erased_ids.Fenced(erased_ids.TOO_OLD, field="messages")
     thread.untrusted |= untrusted
+    known = _repeated(thread, rows) if resumes else []
+    messages, rows, flags = messages[len(known) :], rows[len(known) :], flags[len(known) :]
     _name_results(thread, rows)
     remembers = not thread.incognito and visibility.agent_learns(actor.agent, person.external_id)
     # What is said while learning is off is never learned, even once it is on again.
@@ -88,7 +99,7 @@ def append(
     if extracts:
         queue.debounce(kinds.LEARN, thread.id, QUIET)
     trail.record(actor, Action.THREAD_APPENDED, [thread], subject_id=person.id)
-    return rows, clean.reasons
+    return known + rows, clean.reasons
 
 
 def open_thread(
@@ -139,6 +150,19 @@ def _row(new: NewMessage, clean: Minimiser) -> Message:
     row.name = name[: limits.NAME_CHARS]
     row.tokens = items.size(row.body)
     return row
+
+
+def _repeated(thread: Thread, rows: Sequence[Message]) -> list[Message]:
+    """Return the thread's last messages, back to one of the person's, if the rows go on from them.
+
+    A repeat that adds nothing is new, since a person may say the same thing twice.
+    """
+    last = list(thread.messages.order_by("-position")[: max(len(rows) - 1, 0)])[::-1]
+    for tail in (last[start:] for start in range(len(last))):
+        same = all(old.body == new.body for old, new in zip(tail, rows, strict=False))
+        if same and any(each.role == Role.USER for each in tail):
+            return tail
+    return []
 
 
 def _name_results(thread: Thread, rows: Sequence[Message]) -> None:

@@ -16,6 +16,7 @@ from memoryconsole.api.views.documents import DocumentInput
 from memoryconsole.api.views.recall import RecallInput
 from memoryconsole_client import AsyncClient, Client, types
 from tests import fakes
+from tests.client.relay import loses_the_answer
 from tests.examples import blocks, off_the_loop, run_example
 from tests.support import Visitor, item, run_jobs
 
@@ -128,7 +129,7 @@ def test_a_host_links_exports_and_erases(live_server, host):
     [
         (types.Candidate, "", MemoryInput),
         (types.RecallOptions, "query", RecallInput),
-        (types.ContextOptions, "subject", ContextInput),
+        (types.ContextOptions, "subject messages", ContextInput),
         (types.DocumentOptions, "path content value source", DocumentInput),
     ],
 )
@@ -148,9 +149,42 @@ def test_it_needs_nothing_of_the_server_or_of_an_extra():
 
 
 def test_the_examples_in_the_docs(live_server, agent):
-    printed = [
-        run_example("python", live_server.url, agent.token, block=block)
-        for block in range(len(blocks("python")))
-    ]
+    printed = [run_example("python", live_server.url, agent.token, block=block) for block in (0, 1)]
     assert all("Is vegetarian" in each for each in printed)
     assert agent.recall("food", subject="ada") == ["Is vegetarian"]
+
+
+def test_the_chat_loop_in_the_readme(live_server, agent, model):
+    assert blocks("../../README") == blocks("python")[2:]
+    agent.remember("Is vegetarian", subject="ada")
+    model.answer("Noted.")
+    model.answer("Try dal.")
+    typed = ["The door code is 4821.", "Which food should I cook?"]
+    scripted = {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": "scripted"}
+    printed = run_example("python", live_server.url, agent.token, block=2, typed=typed, **scripted)
+    assert printed == "Noted.\nTry dal.\n"
+    first, second = ([each["content"] for each in sent["messages"]] for sent in model.requests)
+    assert first[-1] == typed[0]
+    assert "Is vegetarian" in second[0]
+    assert second[1:] == ["The door code is [removed].", "Noted.", typed[1]]
+    assert len(agent.thread("chat-1", subject="ada")) == 4
+
+
+def test_a_turn_whose_answer_is_lost_is_stored_once(relay, agent):
+    turn = [{"role": "user", "content": "The door code is 4821."}]
+
+    async def ask():
+        async with AsyncClient(relay.url, agent.token) as client:
+            return await client.context("t", iter(turn), subject="mira", token_budget=500)
+
+    relay.faults.append(loses_the_answer)
+    assert off_the_loop(asyncio.run, ask())["messages"] == turn
+    assert not relay.faults
+    assert len(agent.thread("t")) == 1
+
+
+def test_pinning(live_server, host):
+    with Client(live_server.url, host.token) as client:
+        written = client.remember("Keeps bees", subject="mira", source="user", pinned=True)
+        assert written["memory"]["pinned"]
+        assert not client.pin(written["memory"]["id"], False)["pinned"]

@@ -27,10 +27,12 @@ def test_the_schemas_are_valid_and_name_no_person(agent):
     described = agent.ok("GET", "tools")
     schemas = {each["name"]: each["input_schema"] for each in described["tools"]}
     assert {name: set(schema["properties"]) for name, schema in schemas.items()} == {
-        "search_memory": {"query", "limit"},
+        "search_memory": {"query", "limit", "search"},
         "manage_memory": {"action", "content", "kind", "id", "version"},
     }
-    jsonschema.validate({"query": "bees", "limit": 3}, schemas["search_memory"])
+    jsonschema.validate(
+        {"query": "bees", "limit": 3, "search": ["messages"]}, schemas["search_memory"]
+    )
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"action": "wipe"}, schemas["manage_memory"])
     assert "Never save" in described["instructions"]

@@ -62,6 +62,7 @@ OPTIONS = st.builds(
     keep_turns=st.none() | st.integers(1, 4),
     max_result_tokens=st.integers(1, 300),
     summarise=st.booleans(),
+    search=st.sampled_from([["memories"], ["memories", "messages"]]),
     summary_tokens=st.none() | st.integers(0, 2000),
     memory_tokens=st.sampled_from([0, 0, None, 2000]),
 )
@@ -76,7 +77,7 @@ def test_a_built_context_always_fits_and_is_valid(tenant, agent, monkeypatch, sa
         agent.remember("Ordered AB-1234 twice")
         messages = [append.NewMessage(item=each) for each in said]
         rows, _removed = append.append(actor, "t", subject="mira", messages=messages)
-        stored = [build._entry(row) for row in rows]
+        stored = [build._entry(row, {}) for row in rows]
         opening, rest = ([e for e in stored if bool(e.turn) == later] for later in (False, True))
         turns = window.whole_turns(rest)
         try:
@@ -200,7 +201,7 @@ def test_the_work_does_not_grow_with_the_thread(agent, monkeypatch):
     def rows_read(thread, turns):
         agent.add(thread, *[user("Where is order AB-1234?"), assistant("On its way.")] * turns)
         loaded, entry = [], build._entry
-        monkeypatch.setattr(build, "_entry", lambda message: loaded.append(1) or entry(message))
+        monkeypatch.setattr(build, "_entry", lambda *given: loaded.append(1) or entry(*given))
         with CaptureQueriesContext(connection) as queries:
             agent.context(thread, token_budget=300, memory_tokens=0)
         return len(loaded), len(queries)

@@ -121,10 +121,16 @@ class Verbs:
 
     @verb
     def context(
-        self, thread: str, *, subject: str | None = None, **options: Unpack[t.ContextOptions]
+        self,
+        thread: str,
+        messages: Iterable[Mapping[str, Any]] | None = None,
+        *,
+        subject: str | None = None,
+        **options: Unpack[t.ContextOptions],
     ) -> Steps[t.Context]:
-        """The messages for the next model call, with memory, within `token_budget`."""
-        return send("POST", _thread(thread, "context"), {"subject": subject, **options})
+        """Append any `messages`, and return what to send to the model, within `token_budget`."""
+        body = {"subject": subject, "messages": None if messages is None else list(messages)}
+        return send("POST", _thread(thread, "context"), {**body, **options})
 
     @verb
     def pop(self, thread: str, *, subject: str | None = None) -> Steps[t.Message | None]:

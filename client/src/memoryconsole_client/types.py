@@ -87,8 +87,13 @@ class ContextOptions(TrimOptions, total=False):
     memory_tokens: int
     query: str
     scopes: Sequence[str]
+    search: Sequence[Literal["memories", "messages"]]
     purpose: str
     context_role: Literal["system", "developer", "user", "none"]
+    # As in an append
+    incognito: bool | None
+    lifetime: int | None
+    untrusted: bool | None
 
 
 class DocumentOptions(Address, total=False):
@@ -246,6 +251,7 @@ class Context(TypedDict):
     total_tokens: int
     trimmed_turns: int
     recall: str | None
+    appended: Appended | None
 
 
 class Document(TypedDict):

@@ -1,5 +1,6 @@
 """What goes into an agent's prompt besides a plain recall."""
 
+import uuid
 from typing import Any
 
 from rest_framework import serializers as s
@@ -10,11 +11,15 @@ from memoryconsole.api import fields
 from memoryconsole.api.base import View
 from memoryconsole.api.fields import SubjectQuery
 from memoryconsole.api.schema import operation
+from memoryconsole.api.serializers.threads import AppendedSerializer, MessageInput
+from memoryconsole.api.views.threads import ThreadSettings, append_once
 from memoryconsole.lib import limits
-from memoryconsole.recall import build, profile
+from memoryconsole.recall import build, profile, recall
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.models import Agent
 from memoryconsole.text.themes import Theme
+
+APPENDING = ("messages", "incognito", "lifetime", "untrusted")
 
 
 def _count(least: int, help_text: str) -> fields.Whole:
@@ -23,7 +28,14 @@ def _count(least: int, help_text: str) -> fields.Whole:
     )
 
 
-class ContextInput(SubjectQuery):
+class ContextInput(ThreadSettings):
+    messages = fields.Items(
+        limits.BATCH_ITEMS,
+        child=MessageInput(),
+        required=False,
+        help_text="Appended first, and returned as they were sent. In a tool loop, send the whole "
+        "turn so far each time: only what is new is stored.",
+    )
     token_budget = fields.Whole(min_value=1, max_value=limits.TOKEN_BUDGET, help_text="For it all.")
     keep_turns = _count(1, "Once trimming starts, keep at most so many. Default: all that fit.")
     after_turns = _count(1, "Start trimming past so many turns. Default: `keep_turns`.")
@@ -35,6 +47,12 @@ class ContextInput(SubjectQuery):
     memory_tokens = _count(0, "Default: a fifth of the budget. With 0 nothing is recalled.")
     query = fields.Text(limits.QUERY_CHARS, required=False, help_text="Default: their last words.")
     scopes = fields.Items(child=fields.Text(), required=False, source="scope_names")
+    search = fields.Items(
+        child=fields.Choice(list(recall.POOLS)),
+        required=False,
+        allow_empty=False,
+        help_text="With `messages`, it also searches past conversations. Default: `memories`.",
+    )
     purpose = fields.Text(required=False)
     context_role = fields.Choice(
         ["system", "developer", "user", "none"],
@@ -61,6 +79,9 @@ class ContextSerializer(WithBlock):
     unpaired = s.IntegerField(help_text="Items left out because a call lacks its result.")
     state_omitted = s.BooleanField(help_text="The thread has a state, and it did not fit.")
     recall = s.UUIDField(source="recall_id", allow_null=True, help_text="For reporting an action.")
+    appended = AppendedSerializer(
+        allow_null=True, default=None, help_text="What an append would answer, if there was one."
+    )
 
 
 class ProfileQuery(SubjectQuery):
@@ -94,16 +115,24 @@ class ModeSerializer(s.Serializer[Any]):
 
 
 class Context(View):
-    @operation("build_context", ContextInput, ContextSerializer)
+    @operation("build_context", ContextInput, ContextSerializer, idempotent=True)
     def post(self, request: Request, thread: str) -> Response:
-        """Build the context for the next model call.
+        """Store a turn, and build the context for the next model call.
 
-        Needs `read`. It fits the budget, or answers 422 `turn_too_large`.
+        Needs `read`. With `messages`, `incognito`, `lifetime` or `untrusted` it first appends,
+        which needs `write`. It fits the budget, or answers 422 `turn_too_large` and stores nothing.
         """
         asked = ContextInput.read(request.data)
-        subject = asked.pop("subject")
-        built = build.build(self.actor, thread, subject=subject, options=build.Options(**asked))
-        return self.show(ContextSerializer, built)
+        subject, appended, live = asked.pop("subject"), None, {}
+        if turn := {name: asked.pop(name) for name in APPENDING if name in asked}:
+            given = turn.setdefault("messages", [])
+            # Before the build, since the subject's lock comes before the thread's.
+            appended = append_once(self, thread, subject=subject, resumes=True, **turn)
+            pairs = zip(appended["messages"], given, strict=True)
+            live = {uuid.UUID(row["id"]): new.body for row, new in pairs}
+        options = build.Options(**asked)
+        built = build.build(self.actor, thread, subject=subject, options=options, live=live)
+        return Response({**ContextSerializer(built).data, "appended": appended})
 
 
 class Profile(View):

@@ -24,8 +24,7 @@ IF_MATCH = OpenApiParameter("If-Match", location=OpenApiParameter.HEADER, requir
 LONGEST_LIFETIME = 100 * 365 * 24 * 60 * 60
 
 
-class AppendInput(SubjectQuery):
-    messages = fields.Items(limits.BATCH_ITEMS, child=shapes.MessageInput())
+class ThreadSettings(SubjectQuery):
     incognito = fields.Flag(
         required=False, help_text="With the first messages: it neither reads nor feeds memory."
     )
@@ -40,6 +39,10 @@ class AppendInput(SubjectQuery):
         help_text="The model may have read untrusted content that is not in the thread. "
         "With this, `messages` can be empty.",
     )
+
+
+class AppendInput(ThreadSettings):
+    messages = fields.Items(limits.BATCH_ITEMS, child=shapes.MessageInput())
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if not attrs["messages"] and not attrs.get("untrusted"):
@@ -94,6 +97,17 @@ class HandoffInput(SubjectQuery):
     state = fields.Flag(required=False)
 
 
+def append_once(view: View, thread: str, **asked: Any) -> dict[str, Any]:
+    """Append, unless the request is a repeat. Return the messages' ids and what was removed."""
+
+    def write() -> dict[str, Any]:
+        messages, reasons = append.append(view.actor, thread, **asked)
+        added = {"messages": messages, "reasons": outcomes.explain(reasons)}
+        return fields.shared(shapes.AppendedSerializer).to_representation(added)
+
+    return view.once(write)
+
+
 class Threads(View):
     @operation("list_threads", ThreadsQuery, paging.page_of(shapes.ThreadSerializer))
     def get(self, request: Request) -> Response:
@@ -113,14 +127,7 @@ class Messages(View):
         An entry with `type`, `tool_calls`, `tool_call_id` or a list as `content` is an item of a
         model's API. It is kept as it is, less any secrets.
         """
-        asked = AppendInput.read(request.data)
-
-        def write() -> dict[str, Any]:
-            messages, reasons = append.append(self.actor, thread, **asked)
-            added = {"messages": messages, "reasons": outcomes.explain(reasons)}
-            return fields.shared(shapes.AppendedSerializer).to_representation(added)
-
-        return Response(self.once(write), status=201)
+        return Response(append_once(self, thread, **AppendInput.read(request.data)), status=201)
 
     @operation("list_messages", MessagesQuery, paging.page_of(shapes.MessageSerializer))
     def get(self, request: Request, thread: str) -> Response:

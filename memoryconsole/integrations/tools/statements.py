@@ -13,6 +13,7 @@ from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.recall import context, recall
+from memoryconsole.threads import queries
 
 MOST_RESULTS = 50
 TOKEN_BUDGET = 4000
@@ -33,6 +34,12 @@ class Search(fields.Input):
     )
     limit = serializers.IntegerField(
         min_value=1, max_value=MOST_RESULTS, default=recall.DEFAULT_LIMIT
+    )
+    search = fields.Items(
+        child=fields.Choice(list(recall.POOLS)),
+        default=["memories"],
+        allow_empty=False,
+        help_text="Add `messages` to also search what was said in earlier conversations.",
     )
 
 
@@ -57,12 +64,17 @@ class Manage(fields.Input):
 
 
 def search(call: Call, asked: dict[str, Any]) -> Answer:
+    shown_from = None
+    if call.thread and "messages" in asked["search"]:
+        own = queries.within_reach(call.actor, call.subject).filter(external_id=call.thread)
+        shown_from = max([1, *own.values_list("cut_before", flat=True)])
     recalled = recall.recall(
         call.actor,
         subject=call.subject,
         scope_names=call.scope_names,
         thread=call.thread,
         token_budget=TOKEN_BUDGET,
+        shown_from=shown_from,
         **asked,
     )
     lines = [context.block(context.entry(each, with_id=True) for each in recalled.found)]

@@ -56,8 +56,10 @@ class Tool:
 
 def _described(argument: Field[Any, Any, Any, Any]) -> dict[str, Any]:
     """Describe an argument, in only the JSON Schema keywords that every provider accepts."""
+    child = getattr(argument, "child", None)
     schema = {
-        "type": "integer" if isinstance(argument, IntegerField) else "string",
+        "type": "array" if child else "integer" if isinstance(argument, IntegerField) else "string",
+        "items": child and _described(child),
         "description": argument.help_text,
         "enum": list(getattr(argument, "choices", ())) or None,
         "default": None if argument.default is empty else argument.default,
