@@ -67,5 +67,5 @@ table(
     subject="scope__subject",
     memory="memory",
     content="vector code signs",
-    plain="memory_id scope_id model",
+    plain="memory_id passage scope_id model",
 )

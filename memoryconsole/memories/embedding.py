@@ -1,8 +1,8 @@
 """Background work that gives memories their vectors."""
 
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterable
 from datetime import timedelta
-from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -14,8 +14,6 @@ from memoryconsole.search import embedder
 from memoryconsole.tenants.models import Subject
 
 PUT_OFF = timedelta(minutes=10)
-# For `bulk_create`, so that a new vector replaces an older embedder's.
-REPLACING: dict[str, Any] = {"update_conflicts": True, "update_fields": ["model", "vector", "code"]}
 
 
 def unless_stopped(job: Job, owner: QuerySet[Subject], step: Callable[[], int | None]) -> bool:
@@ -32,9 +30,23 @@ def unless_stopped(job: Job, owner: QuerySet[Subject], step: Callable[[], int | 
     return True
 
 
+def embed_some(
+    texts: Iterable[tuple[uuid.UUID, list[str]]],
+) -> dict[uuid.UUID, list[embedder.Vector]]:
+    """Return the vectors of each id's passages, for as many of the first ids as fill one batch."""
+    taken: dict[uuid.UUID, list[str]] = {}
+    for id, parts in texts:
+        taken[id] = parts
+        if sum(map(len, taken.values())) >= embedder.JOB_BATCH:
+            break
+    embedder.fetch()
+    vectors = iter(embedder.embed([part for parts in taken.values() for part in parts]))
+    return {id: [next(vectors) for _part in parts] for id, parts in taken.items()}
+
+
 def embed_missing(job: Job) -> bool:
     waiting = Memory.objects.filter(
-        ~Exists(Embedding.objects.filter(memory=OuterRef("pk"))),
+        ~Exists(Embedding.objects.filter(memory=OuterRef("pk"), passage=0)),
         scope=job.object_id,
         searchable=True,
         state__in=[Status.ACTIVE, Status.SUPERSEDED],
@@ -47,15 +59,20 @@ def embed(waiting: QuerySet[Memory]) -> int | None:
     memories = list(waiting.select_related("revision")[: embedder.JOB_BATCH])
     if not memories:
         return None
-    embedder.fetch()
-    vectors = embedder.embed([memory.content for memory in memories])
+    vectors = embed_some((memory.id, index.passages_of(memory)) for memory in memories)
+    memories = [memory for memory in memories if memory.id in vectors]
     # Recheck under a lock: a vector of text since corrected or deleted must not be stored.
     unchanged = waiting.filter(revision__in=[memory.revision_id for memory in memories])
     locked = unchanged.select_for_update(no_key=True, skip_locked=True, of=["self"])
     ids = set(locked.values_list("id", flat=True))
     # Leave out those whose old vector is locked, since waiting could deadlock with an edit.
-    old = Embedding.objects.filter(memory__in=ids).values_list("memory", flat=True)
-    ids -= set(old) - set(old.select_for_update(skip_locked=True))
-    rows = [index.embedding(m, v) for m, v in zip(memories, vectors, strict=True) if m.id in ids]
-    Embedding.objects.bulk_create(rows, unique_fields=["memory"], **REPLACING)
+    old = Embedding.objects.filter(memory__in=ids).values_list("memory", "passage")
+    ids -= {id for id, _passage in set(old) - set(old.select_for_update(skip_locked=True))}
+    Embedding.objects.filter(memory__in=ids).delete()
+    Embedding.objects.bulk_create(
+        index.embedding(memory, vector, passage)
+        for memory in memories
+        if memory.id in ids
+        for passage, vector in enumerate(vectors[memory.id])
+    )
     return len(ids)

@@ -8,7 +8,7 @@ from memoryconsole.gate.vocabulary import Kind, Reason
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib.sql import Copies, insert
 from memoryconsole.memories.models import INDEX_VERSION, Embedding, Form, Memory, Status, Term
-from memoryconsole.search import embedder
+from memoryconsole.search import embedder, passages
 from memoryconsole.search.embedder import Vector
 from memoryconsole.search.terms import index_terms, terms
 from memoryconsole.tenants.models import Scope
@@ -17,6 +17,8 @@ from memoryconsole.text.changes import Reader
 
 # How long a request waits for vectors before it leaves the rest to a job.
 EMBED_SECONDS = 15
+# In place of a passage's number: it stands for a long document until a job embeds the passages.
+UNSPLIT = -1
 
 
 def vector_for(text: str) -> Vector | None:
@@ -77,10 +79,14 @@ def remove(memory: Memory) -> None:
     Embedding.objects.filter(memory=memory).delete()
 
 
-def embedding(memory: Memory, vector: Vector) -> Embedding:
-    return Embedding(
-        memory_id=memory.id, scope_id=memory.scope_id, model=embedder.name(), vector=vector
-    )
+def passages_of(memory: Memory) -> list[str]:
+    """Return the texts that each get a vector."""
+    return passages.split(memory.content) if memory.form == Form.DOCUMENT else [memory.content]
+
+
+def embedding(memory: Memory, vector: Vector, passage: int = 0) -> Embedding:
+    owners = {"memory_id": memory.id, "scope_id": memory.scope_id}
+    return Embedding(**owners, passage=passage, model=embedder.name(), vector=vector)
 
 
 def replace(memory: Memory, vector: Vector | None) -> list[Reason]:
@@ -88,8 +94,9 @@ def replace(memory: Memory, vector: Vector | None) -> list[Reason]:
     remove(memory)
     if not memory.searchable:
         return []
-    insert([term_rows(memory, Reader()), *([embedding(memory, vector)] if vector else [])])
-    if vector is not None:
-        return []
-    embed_later(memory.scope_id)
-    return [Reason.EMBEDDING_PENDING]
+    split = len(passages_of(memory)) > 1
+    vectors = [embedding(memory, vector, UNSPLIT if split else 0)] if vector else []
+    insert([term_rows(memory, Reader()), *vectors])
+    if vector is None or split:
+        embed_later(memory.scope_id)
+    return [Reason.EMBEDDING_PENDING] if vector is None else []

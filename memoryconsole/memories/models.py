@@ -439,7 +439,9 @@ class Term(TenantModel):
 class Embedding(TenantModel):
     """A memory's vector. No HNSW index: once filtered, it is slower than a scan of one scope."""
 
-    memory = models.OneToOneField(Memory, models.CASCADE, related_name="embedding")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="embedding", db_index=False)
+    # A long document has a row for each of its passages. Any other memory has one row.
+    passage = models.SmallIntegerField(default=0, db_default=0)
     scope = models.ForeignKey(
         Scope, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
@@ -454,3 +456,4 @@ class Embedding(TenantModel):
                 fields=["scope"], include=["tenant", "model", "memory", "signs"], name="scope_signs"
             )
         ]
+        constraints = [models.UniqueConstraint(fields=["memory", "passage"], name="memory_passage")]

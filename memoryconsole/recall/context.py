@@ -32,6 +32,8 @@ def entry(memory: Found, *, with_id: bool = False) -> str:
         attributes["disputed"] = "true"
     if memory.valid_until:
         attributes["until"] = str(memory.valid_until.date())
+    if memory.passage:
+        attributes["passage"] = "true"
     if memory.stale:
         attributes["stale"] = "true"
     if memory.consequential:
@@ -45,7 +47,8 @@ def _said(message: FoundMessage) -> str:
     trust = ' trust="untrusted"' if message.trust < Trust.STATED else ""
     # An assistant's `name` may be the tools that it called.
     speaker = f"{message.name}: " if message.name and message.role == Role.USER else ""
-    opening = f'message from="{message.role}" date="{message.at.date()}"{trust}'
+    passage = ' passage="true"' if message.passage else ""
+    opening = f'message from="{message.role}" date="{message.at.date()}"{trust}{passage}'
     return f"<{opening}>{escaped(speaker + message.content)}</message>"
 
 

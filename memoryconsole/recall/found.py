@@ -2,9 +2,17 @@
 
 import uuid
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from memoryconsole.memories.models import tier
+
+
+class Passage(TypedDict):
+    """Where a result's content lies in the whole text, which has `length` characters."""
+
+    start: int
+    end: int
+    length: int
 
 
 class FoundMemory(NamedTuple):
@@ -18,6 +26,7 @@ class FoundMemory(NamedTuple):
     kind: str
     key: str
     path: str
+    is_json: bool
     trust: int
     consequential: bool
     system_of_record: str
@@ -32,6 +41,7 @@ class FoundMemory(NamedTuple):
     last_recalled_at: datetime | None
     subject: str | None
     scope: str
+    passage: Passage | None = None
 
     @property
     def tier(self) -> int:
@@ -48,6 +58,7 @@ class FoundMessage(NamedTuple):
     name: str
     trust: int
     at: datetime
+    passage: Passage | None = None
 
 
 Found = FoundMemory | FoundMessage

@@ -26,8 +26,8 @@ class Memories:
         """Read their text, in a query that checks status, expiry and switches again."""
         statement = f"""
             SELECT m.id, given.number, given.content, given.metadata, source.id, source.type,
-                   source.ref, m.kind, m.key, m.path, m.trust, m.consequential, m.system_of_record,
-                   coalesce(m.review_at <= statement_timestamp(), false),
+                   source.ref, m.kind, m.key, m.path, m.is_json, m.trust, m.consequential,
+                   m.system_of_record, coalesce(m.review_at <= statement_timestamp(), false),
                    {CONFLICT_IDS.on("m")},
                    m.created_at, m.updated_at, m.observed_at, m.confirmed_at, m.valid_until,
                    m.expires_at, m.last_recalled_at, m.scope_id
@@ -38,7 +38,7 @@ class Memories:
             JOIN memories_source source ON source.id = given.source_id
             WHERE m.id = ANY(%(ids)s) AND {statements.eligible(self.tables, within.variant)}"""
         loaded = within.run(statement, ids=ids)
-        return [FoundMemory._make([*row, *within.addresses[scope]]) for *row, scope in loaded]
+        return [FoundMemory._make([*row, *within.addresses[at], None]) for *row, at in loaded]
 
 
 class Messages:

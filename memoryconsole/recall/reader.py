@@ -28,6 +28,14 @@ class Postings(NamedTuple):
     holders: Array
 
 
+class Vectors(NamedTuple):
+    """One entry for each passage. Most rows have only one."""
+
+    owner: Array
+    passage: Array
+    values: Array
+
+
 class Reader:
     def __init__(self, pool: Pool, within: Reach) -> None:
         of = pool.tables
@@ -36,8 +44,9 @@ class Reader:
         # Only the embedder's own: those of different models are never compared.
         self._vectors = f"{of.vectors} WHERE {of.within} AND model = %(model)s"
         # Eligible or not.
-        counted = within.run(f"SELECT count(*) FROM {of.rows} WHERE {of.within} AND {of.indexed}")
-        self.size: int = counted[0][0]
+        counts = f"""SELECT count(*), (SELECT count(*) FROM {self._vectors})
+            FROM {of.rows} WHERE {of.within} AND {of.indexed}"""
+        [(self.size, self.passages)] = within.run(counts, model=embedder.name())
 
     def postings(self, terms: Sequence[str], most: int) -> Postings:
         """Return the terms' holders. A term with `most` or more is ignored, unless all have."""
@@ -69,27 +78,30 @@ class Reader:
     def any_eligible(self) -> bool:
         return bool(self.within.run(f"SELECT 1 FROM {self._eligible} LIMIT 1"))
 
-    def vectors(self, ids: list[uuid.UUID] | None = None, most: int = 0) -> tuple[Array, Array]:
-        """Return the ids and the vectors of these rows, or else of all, up to `most`."""
+    def vectors(self, ids: list[uuid.UUID] | None = None, most: int = 0) -> Vectors:
+        """Return the vectors of these rows, or else of all, up to `most`."""
         item = self.of.item
         among = f"{item} = ANY(%(ids)s)" if ids else "true"
-        select = f"""SELECT array_send(array_agg({item})), string_agg(code, '') FROM
-            (SELECT {item}, code FROM {self._vectors} AND {among} LIMIT {most or "ALL"}) AS found"""
-        [(owners, joined)] = self.within.run(select, ids=ids, model=embedder.name())
+        select = f"""
+            SELECT array_send(array_agg({item})), array_send(array_agg(passage)),
+                   string_agg(code, '')
+            FROM (SELECT {item}, passage, code FROM {self._vectors} AND {among}
+                  LIMIT {most or "ALL"}) AS found"""
+        [(owners, passages, joined)] = self.within.run(select, ids=ids, model=embedder.name())
         if owners is None:
-            return NO_IDS, np.zeros((0, 0), np.float32)
+            return Vectors(NO_IDS, np.zeros(0, int), np.zeros((0, 0), np.float32))
         found = columns.array(owners)
-        return found, codes.decode(joined, len(found))
+        return Vectors(found, columns.array(passages), codes.decode(joined, len(found)))
 
     def nearest(self, vector: Array, most: int) -> Array:
         """Return the nearest ids. Signs choose a few, and their vectors put those in order."""
         select = f"""SELECT few.id
-            FROM (SELECT {self.of.item} FROM {self._vectors}
-                  ORDER BY signs <~> %(signs)s::varbit LIMIT %(few)s) AS few (id),
-            LATERAL (SELECT vector <#> %(vector)s::halfvec FROM {self.of.vectors}
+            FROM (SELECT DISTINCT id FROM (SELECT {self.of.item} FROM {self._vectors}
+                  ORDER BY signs <~> %(signs)s::varbit LIMIT %(few)s) AS passages (id)) AS few,
+            LATERAL (SELECT min(vector <#> %(vector)s::halfvec) FROM {self.of.vectors}
                      WHERE {self.of.item} = few.id) AS exact (distance)
             ORDER BY distance LIMIT {most}"""
-        few = max(most * SIGNS_PER_PLACE, int(self.size * SIGNS_SHARE))
+        few = max(most * SIGNS_PER_PLACE, int(self.passages * SIGNS_SHARE))
         given: dict[str, Any] = {"vector": _literal(vector), "signs": codes.signs(vector)}
         found = self._columns(select, 1, few=few, **given)
         return found[0] if found else NO_IDS
@@ -98,7 +110,10 @@ class Reader:
         """Return the ids of all rows that have a vector, nearest first."""
         select = f"SELECT {self.of.item}, vector <#> %(vector)s::halfvec FROM {self._vectors}"
         found = self._columns(select, 2, vector=_literal(vector))
-        return found[0][np.argsort(found[1])] if found else NO_IDS
+        if not found:
+            return NO_IDS
+        ids: Array = found[0][np.argsort(found[1])]
+        return ids[np.sort(np.unique(columns.keys(ids), return_index=True)[1])]
 
     def _columns(self, select: str, numbers: int, texts: int = 0, **more: Any) -> list[Any] | None:
         """Return an array for each column, if there are rows. None may be null; texts come last."""

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.recall import context, log, pools, reach, results, scoring, statements
+from memoryconsole.recall import context, excerpts, log, pools, reach, results, scoring, statements
 from memoryconsole.recall.found import Found, Result
 from memoryconsole.search import background, embedder, ranker, reranker, tokens
 from memoryconsole.search.query import parse
@@ -109,6 +109,8 @@ def recall(
         ranked, passed_over = ranked + found, passed_over | passed
     if len(wanted) > 1:
         ranked = results.merged(ranked)
+    if scored:
+        ranked = excerpts.cut(ranked if reranks else ranked[:limit], parsed, scored, token_budget)
     ranked = (results.reranked(query, ranked) if reranks else ranked)[:limit]
 
     given, block, spent = _fit(ranked, context.withheld_note(_withheld(passed_over)), token_budget)

@@ -2,7 +2,8 @@
 
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ from memoryconsole.recall import columns
 from memoryconsole.recall.columns import NO_IDS
 from memoryconsole.recall.pools import Pool
 from memoryconsole.recall.reach import Reach
-from memoryconsole.recall.reader import Postings, Reader
+from memoryconsole.recall.reader import Postings, Reader, Vectors
 from memoryconsole.search import crowding, ranker
 from memoryconsole.search.embedder import Vector
 from memoryconsole.search.query import Query
 from memoryconsole.search.rows import Array, Statistics
 
-# A scope of up to this many rows is scored whole.
-WHOLE = 2000
+# A scope of up to this many rows, and this many passages, is scored whole.
+WHOLE, WHOLE_PASSAGES = 2000, 10_000
 # In a larger one, a word that this share of the rows hold is ignored.
 TOO_COMMON = 0.1
 # How many of the best, beyond the limit, are compared with each other.
@@ -46,6 +47,15 @@ class Scored:
     ranking: ranker.Ranking
     # The rows that passed the threshold, best first.
     order: Array
+    # For each vector that was compared: its row's id, its passage's number and its cosine.
+    compared: tuple[Array, Array, Array]
+
+    def cosines(self, id: uuid.UUID) -> Array:
+        """Return the cosines of a row's passages, in their order."""
+        owner, passage, cosine = self.compared
+        own = owner == np.void(id.bytes)
+        ordered: Array = cosine[own][np.argsort(passage[own])]
+        return ordered
 
     def best(self) -> Iterator[tuple[uuid.UUID, float]]:
         for at in self.order:
@@ -63,7 +73,8 @@ class Scored:
         return None
 
 
-NOTHING = Scored(NO_IDS, ranker.Ranking(np.zeros(0), {}, np.zeros(0, bool)), np.zeros(0, int))
+_NONE = np.zeros(0, int)
+NOTHING = Scored(NO_IDS, ranker.Ranking(_NONE, {}, _NONE), _NONE, (NO_IDS, _NONE, _NONE))
 
 
 class Search:
@@ -74,8 +85,9 @@ class Search:
         self.reader = Reader(pool, within)
         self.size, self.ids = self.reader.size, NO_IDS
         self.shortlist: Shortlist | None = None
-        if self.size > WHOLE:
-            self.postings = self.reader.postings(query.terms, int(self.size * TOO_COMMON))
+        if self.size > WHOLE or self.reader.passages > WHOLE_PASSAGES:
+            most = int(max(self.size, WHOLE) * TOO_COMMON)
+            self.postings = self.reader.postings(query.terms, most)
             self.shortlist = Shortlist(self.reader, query, self.postings, limit)
         elif self.size:
             self.postings = self.reader.postings(query.terms, WHOLE + 1)
@@ -94,7 +106,13 @@ class Search:
             self._take(self.shortlist.rows(asked))
         if not len(self.ids):
             return NOTHING
-        compares = asked is not None and len(self.vectors) > 0
+        owners, passages, vectors = self.vectors
+        compares = asked is not None and len(vectors) > 0
+        cosines = vectors @ asked if compares else np.zeros(len(vectors))
+        # A row means what its closest passage does. This is that vector's line, or -1 for none.
+        line, closest_first = np.full(len(self.ids), -1), np.argsort(-cosines)
+        having, first = np.unique(self.row_of[closest_first], return_index=True)
+        line[having] = closest_first[first]
         statistics = Statistics(
             documents=self.size if self.shortlist else len(self.ids),
             mean_length=self.mean_length,
@@ -102,8 +120,12 @@ class Search:
             query_to_mean=float(asked @ self.mean) if compares else 0,
             mean_to_mean=float(self.mean @ self.mean),
         )
-        rows = replace(self.rows, cosine=self._products(asked))
-        return self._diversify(ranker.rank(self.query, rows, statistics, threshold=threshold))
+        rows = self.rows(
+            cosine=np.append(cosines, np.nan)[line if compares else np.full_like(line, -1)],
+            to_mean=np.append(self.to_mean, np.nan)[line],
+        )
+        ranking = ranker.rank(self.query, rows, statistics, threshold=threshold)
+        return Scored(self.ids, *self._diversify(ranking, line), (owners, passages, cosines))
 
     def _take(self, fetched: list[Any] | None) -> None:
         """Gather all that can be had of these rows without the query's vector."""
@@ -118,41 +140,30 @@ class Search:
         self.holders = postings.holders if self.shortlist else np.count_nonzero(frequency, axis=1)
 
         chosen = columns.uuids(self.ids) if self.shortlist else None
-        owners, self.vectors = self.reader.vectors(chosen)
-        there, row = among(owners)
-        # For each row, its line in `vectors`, or -1 while it has none.
-        self.line = np.full(len(self.ids), -1)
-        self.line[row] = np.flatnonzero(there)
-        self.mean: Array = (there / max(len(row), 1)).astype(np.float32) @ self.vectors
+        vectors = self.reader.vectors(chosen)
+        there, self.row_of = among(vectors.owner)
+        self.vectors = vectors if there.all() else Vectors(*(each[there] for each in vectors))
+        values = self.vectors.values
+        self.mean: Array = np.full(len(values), 1 / max(len(values), 1), np.float32) @ values
         if self.shortlist and self.shortlist.mean is not None:
             self.mean = self.shortlist.mean
-        cosine, to_mean = self._products(None), self._products(self.mean)
-        self.rows = self.pool.rows(
-            *own, length=length, at=at, frequency=frequency, cosine=cosine, to_mean=to_mean
-        )
+        self.to_mean = values @ self.mean if len(values) else np.zeros(0)
+        self.rows = partial(self.pool.rows, *own, length=length, at=at, frequency=frequency)
 
-    def _products(self, vector: Array | None) -> Array:
-        """Return each row's inner product with the vector, or NaN where either is missing."""
-        products = np.full(len(self.vectors) + 1, np.nan)
-        if vector is not None and len(self.vectors):
-            products[:-1] = self.vectors @ vector
-        chosen: Array = products[self.line]
-        return chosen
-
-    def _diversify(self, ranking: ranker.Ranking) -> Scored:
+    def _diversify(self, ranking: ranker.Ranking, line: Array) -> tuple[ranker.Ranking, Array]:
         """Take a share off each of the best that means much the same as a better one."""
         order = ranking.best(self.limit + CONSIDERED)
         top, rest = np.split(order, [self.limit + COMPARED])
-        embedded = top[self.line[top] >= 0]
+        embedded = top[line[top] >= 0]
         if len(embedded) < 2:
-            return Scored(self.ids, ranking, order)
+            return ranking, order
         total = ranking.total.copy()
-        total[embedded] *= 1 - crowding.share_lost(self.vectors[self.line[embedded]])
+        total[embedded] *= 1 - crowding.share_lost(self.vectors.values[line[embedded]])
         # What was not compared stays behind what was, and so may score no more.
         total[rest] = total[rest].clip(max=total[top].min())
         order = np.concatenate([top[np.argsort(-total[top], kind="stable")], rest])
         parts = ranking.parts | {"crowding": total - ranking.total}
-        return Scored(self.ids, ranker.Ranking(total, parts, ranking.relevant), order)
+        return ranker.Ranking(total, parts, ranking.relevant), order
 
 
 class Shortlist:
@@ -162,7 +173,7 @@ class Shortlist:
         self.reader, self.query = reader, query
         self.depth = DEPTH * -(-limit // 10)
         self.by_words = _by_words(postings, reader.size)
-        sample = reader.vectors(most=SAMPLE)[1]
+        sample = reader.vectors(most=SAMPLE).values
         self.mean: Array | None = sample.mean(axis=0) if len(sample) else None
 
     def rows(self, vector: Array | None) -> list[Any] | None:

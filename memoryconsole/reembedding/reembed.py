@@ -1,6 +1,7 @@
 """After a change of embedder, replace every vector in the background.
 
-Each row says which embedder made it, so a step can be repeated or lost without harm.
+Each row says which embedder made it, so a step can be repeated or lost without harm. All the
+passages of a text are replaced together, so the first stands for them.
 """
 
 import uuid
@@ -34,13 +35,14 @@ def _stopped() -> QuerySet[Subject]:
 
 def _stale_memories() -> QuerySet[Embedding]:
     # What is hidden has been deleted, and only waits for its purge.
-    stale = Embedding.objects.filter(memory__hidden_at=None).exclude(model=embedder.name())
+    stale = Embedding.objects.filter(passage=0, memory__hidden_at=None)
+    stale = stale.exclude(model=embedder.name())
     return stale.exclude(scope__in=_stopped().filter(scopes__isnull=False).values("scopes"))
 
 
 def _stale_messages() -> QuerySet[MessageEmbedding]:
     kept = MessageEmbedding.objects.filter(
-        message__searchable=True, message__thread__hidden_at=None
+        passage=0, message__searchable=True, message__thread__hidden_at=None
     )
     return kept.exclude(model=embedder.name()).exclude(subject__in=_stopped())
 
@@ -111,7 +113,7 @@ def _next_memories(progress: Progress) -> None:
         progress.memories_done = progress.memories
         progress.at_messages, progress.reached = True, None
         return
-    stored = memories.embed(Memory.objects.filter(id__in=batch, embedding__isnull=False))
+    stored = memories.embed(Memory.objects.filter(id__in=batch, embedding__passage=0))
     progress.memories_done = min(progress.memories_done + (stored or 0), progress.memories)
     progress.reached = min(batch.values())
 
@@ -123,6 +125,6 @@ def _next_messages(progress: Progress) -> None:
         progress.messages_done, progress.reached = progress.messages, None
         progress.finished_at = progress.checked_at = timezone.now()
         return
-    stored = messages.embed(Message.objects.filter(id__in=batch, embedding__isnull=False))
+    stored = messages.embed(Message.objects.filter(id__in=batch, embedding__passage=0))
     progress.messages_done = min(progress.messages_done + (stored or 0), progress.messages)
     progress.reached = min(batch.values())

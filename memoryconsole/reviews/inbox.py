@@ -90,7 +90,8 @@ def similar(actor: Actor, revision: Revision) -> list[Memory]:
     vectors = Embedding.objects.filter(scope=scope_id, memory__in=others, model=embedder.name())
     # pgvector negates the inner product, which here is the cosine.
     nearest = vectors.annotate(far=MaxInnerProduct("vector", HalfVector(vector))).order_by("far")
-    best = [id for id, far in nearest.values_list("memory", "far")[:SIMILAR] if -far >= ALIKE]
+    openings = nearest.filter(passage__lte=0).values_list("memory", "far")
+    best = [id for id, far in openings[:SIMILAR] if -far >= ALIKE]
     found = list(visibility.visible_to(actor).filter(id__in=best))
     queries.record_read(actor, found)
     return found

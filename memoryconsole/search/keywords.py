@@ -13,6 +13,9 @@ K1 = 0.9
 B = 0.6
 # A speaker's name is mostly in the other side's greetings, so it counts for little as a keyword.
 NAME_WEIGHT = 0.1
+# A text of more terms is scored as a stretch of this many that holds each word in proportion, and
+# at least once. Otherwise its length would all but cancel a word that it holds in one place.
+STRETCH = 100
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,11 @@ def match(query: Query, rows: Rows, statistics: Statistics, *, names: Set[str]) 
             needs.append(need)
 
     frequency = frequency[: len(rarities)]
-    damping = rows.length.astype(np.float32) * (K1 * B / float(statistics.mean_length or 1))
+    length = np.minimum(rows.length, STRETCH).astype(np.float32)
+    if (longer := rows.length > STRETCH).any():
+        counts = frequency[:, longer]
+        frequency[:, longer] = np.maximum(counts * STRETCH / rows.length[longer], counts.clip(0, 1))
+    damping = length * (K1 * B / min(float(statistics.mean_length or 1), STRETCH))
     strength = frequency * (K1 + 1) / (frequency + (damping + K1 * (1 - B)))
     weights = np.array(rarities, np.float32)
     score = weights @ strength

@@ -31,7 +31,7 @@ table(
     subject="subject",
     thread="message__thread",
     content="vector code signs",
-    plain="message_id subject_id model",
+    plain="message_id passage subject_id model",
 )
 table(
     models.SummaryLine,

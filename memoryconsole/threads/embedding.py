@@ -3,8 +3,8 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.jobs.models import Job
-from memoryconsole.memories.embedding import REPLACING, unless_stopped
-from memoryconsole.search import embedder
+from memoryconsole.memories.embedding import embed_some, unless_stopped
+from memoryconsole.search import embedder, passages
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.models import Subject
 from memoryconsole.threads.models import Message, MessageEmbedding
@@ -18,17 +18,18 @@ def embed_missing(job: Job) -> bool:
 
 def embed(waiting: QuerySet[Message]) -> int | None:
     """Embed one batch of them. Returns how many were stored, or None if there were none."""
-    texts = dict(waiting.values_list("id", "content")[: embedder.JOB_BATCH])
+    texts = waiting.values_list("id", "content")[: embedder.JOB_BATCH]
     if not texts:
         return None
-    embedder.fetch()
-    vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
+    vectors = embed_some((id, passages.split(text)) for id, text in texts)
     # Recheck under a lock: a vector of text since deleted or changed must not be stored.
-    left = waiting.filter(id__in=texts, searchable=True)
+    left = waiting.filter(id__in=vectors, searchable=True)
     locks.take(ids=left.values_list("subject", flat=True))
-    rows = [
-        MessageEmbedding(message_id=id, subject_id=owner, model=embedder.name(), vector=vectors[id])
-        for id, owner in left.values_list("id", "subject")
-    ]
-    MessageEmbedding.objects.bulk_create(rows, unique_fields=["message"], **REPLACING)
-    return len(rows)
+    owners, model = dict(left.values_list("id", "subject")), embedder.name()
+    MessageEmbedding.objects.filter(message__in=owners).delete()
+    MessageEmbedding.objects.bulk_create(
+        MessageEmbedding(message_id=id, subject_id=owner, passage=at, model=model, vector=vector)
+        for id, owner in owners.items()
+        for at, vector in enumerate(vectors[id])
+    )
+    return len(owners)

@@ -164,7 +164,9 @@ class MessageTerm(TenantModel):
 
 
 class MessageEmbedding(TenantModel):
-    message = models.OneToOneField(Message, models.CASCADE, related_name="embedding")
+    message = models.ForeignKey(Message, models.CASCADE, related_name="embedding", db_index=False)
+    # A long message has a row for each of its passages.
+    passage = models.PositiveSmallIntegerField(default=0, db_default=0)
     subject = models.ForeignKey(
         Subject, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
@@ -180,6 +182,9 @@ class MessageEmbedding(TenantModel):
                 include=["tenant", "model", "message", "signs"],
                 name="subject_signs",
             )
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["message", "passage"], name="message_passage")
         ]
 
 

@@ -13,6 +13,7 @@ from standardwebhooks import Webhook
 
 from memoryconsole.jobs.models import Job
 from memoryconsole.maintenance import clients
+from memoryconsole.search import embedder
 from memoryconsole.settings.outbound import hosts_and_networks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -221,6 +222,22 @@ def test_a_restore_answers_as_the_release_did_and_every_withdrawal_holds(release
         for name in ("revoked", "retired"):
             ended = pinned.PinnedAgent(host.tenant, f"{who} {name}")
             assert ended.send("GET", "status").status_code == 401
+
+
+def test_vectors_of_the_releases_embedder_are_replaced_unasked(release, settings):
+    def models():
+        sql = """SELECT model FROM {} e JOIN {} s ON s.id = e.{}_id WHERE s.{}
+            IN (SELECT id FROM tenants_subject WHERE external_id = 'tom')"""
+        return {
+            *as_owner(sql.format("memories_embedding", "tenants_scope", "scope", "subject_id")),
+            *as_owner(sql.format("threads_messageembedding", "tenants_subject", "subject", "id")),
+        }
+
+    host = restore(release, settings)
+    assert models() - {(embedder.name(),)}
+    sweep()
+    assert models() == {(embedder.name(),)}
+    assert host.recall("Welches Instrument spielt er?", subject="tom")[0] == "Plays the oboe"
 
 
 def test_passwords_and_a_webhooks_secret_still_work(release, settings):

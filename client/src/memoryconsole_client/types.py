@@ -170,6 +170,12 @@ class Revision(TypedDict):
     created_at: str
 
 
+class Passage(TypedDict):
+    start: int
+    end: int
+    length: int
+
+
 class Result(TypedDict, total=False):
     type: Required[Literal["memory", "message"]]
     id: Required[str]
@@ -178,6 +184,8 @@ class Result(TypedDict, total=False):
     metadata: Required[dict[str, Any]]
     trust: Required[str]
     score: Required[float]
+    # Where `content` lies in a long text. None if it is the whole.
+    passage: Passage | None
     # Of a memory
     kind: Kind
     path: str | None

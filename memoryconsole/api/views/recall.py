@@ -40,7 +40,8 @@ class RecallInput(fields.Input):
         min_value=1,
         max_value=limits.TOKEN_BUDGET,
         default=recall.DEFAULT_TOKEN_BUDGET,
-        help_text="For the whole of `context`. A memory is left out, never cut short.",
+        help_text="For the whole of `context`. A long message or text document is cut to a "
+        "passage. Anything else that does not fit is left out.",
     )
     purpose = fields.Text(
         required=False, help_text="Without one, memories with limited uses stay back."
@@ -76,9 +77,16 @@ class RecallInput(fields.Input):
     )
 
 
+class PassageSerializer(s.Serializer[Any]):
+    start = s.IntegerField(help_text="Where `content` starts in the whole text, in characters.")
+    end = s.IntegerField()
+    length = s.IntegerField(help_text="Of the whole text.")
+
+
 class Scored(s.Serializer[Any]):
     type = s.CharField(help_text="`memory` or `message`.")
     score = s.FloatField(help_text="From 0 to 1. With no query, its importance.")
+    passage = PassageSerializer(allow_null=True, help_text="Null if `content` is the whole text.")
 
 
 class MemoryResultSerializer(Scored, BriefMemorySerializer):
@@ -130,7 +138,7 @@ def _result(found: Found) -> dict[str, Any]:
     if isinstance(found, FoundMessage):
         own = {"type": "message", "version": 1, "name": found.name or None, "trust": trust}
         return found._asdict() | own
-    same = ("id", "version", "content", "kind", "tier", "subject", "metadata", "stale")
+    same = ("id", "version", "content", "kind", "tier", "subject", "metadata", "stale", "passage")
     times = ("created_at", "updated_at", "observed_at", "expires_at", "valid_until")
     return {name: getattr(found, name) for name in (*same, *times)} | {
         "type": "memory",

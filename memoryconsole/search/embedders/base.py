@@ -21,6 +21,8 @@ PREFIXES = {
         "",
     ),
 }
+# Raise it when `passages.split` changes, so that every installation re-embeds.
+PASSAGES = 1
 
 
 class Unavailable(Exception):
@@ -72,7 +74,7 @@ class Embedder:
 
     def identity(self, kind: str, *parts: object) -> str:
         """Return a name for all that decides a stored vector. Short, since every row has it."""
-        digest = hashlib.sha256(repr((*parts, self.text_prefix)).encode())
+        digest = hashlib.sha256(repr((*parts, self.text_prefix, PASSAGES)).encode())
         return f"{kind}:{digest.hexdigest()[:16]}"
 
 
