@@ -31,6 +31,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.headers = []
         self.errors = []
         self.before_answering = None
+        # Each is called with the handler and the request, and returns True if it has answered.
+        self.quirks = []
         settings.MODEL, settings.MODEL_TIMEOUT = "scripted", TIMEOUT
         settings.MODEL_KEY = "-".join(["scripted", "key"])
         self.use("openai")
@@ -73,6 +75,7 @@ class ScriptedModel(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     timeout = 15
+    usage = None
 
     def do_POST(self):
         model = self.server
@@ -87,6 +90,8 @@ class Handler(BaseHTTPRequestHandler):
             finally:
                 connections.close_all()
         with suppress(ConnectionError):
+            if any(quirk(self, request) for quirk in model.quirks):
+                return
             if model.script:
                 model.script.popleft()(self)
             elif schema := schema_of(request):
@@ -99,6 +104,7 @@ class Handler(BaseHTTPRequestHandler):
             message = {"role": "assistant", "content": text, "refusal": refusal}
             choice = {"index": 0, "message": message, "finish_reason": finish_reason}
             body = {"object": "chat.completion", "created": 0, "choices": [choice]}
+            body["usage"] = self.usage
         else:
             blocks = [{"type": "text", "text": text}] if text else []
             body = {"type": "message", "role": "assistant", "content": blocks}
@@ -128,6 +134,58 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def rejecting(words, message="Filtered.", code="content_filter"):
+    """A provider that answers 400 to any request with these words in it."""
+
+    def quirk(handler, request):
+        if words in json.dumps(request, ensure_ascii=False):
+            handler.send(400, error(message, code))
+            return True
+        return False
+
+    return quirk
+
+
+def ollama(window):
+    """It silently cuts the start of a long prompt, and without `max_tokens` may never stop."""
+
+    def quirk(handler, request):
+        assert "max_tokens" in request
+        size = sum(len(each["content"].encode()) for each in request["messages"]) // 4
+        handler.usage = {"prompt_tokens": size if size <= window else window // 2 + 2}
+        if size > window:
+            handler.complete(json.dumps(emptiest(schema_of(request))))
+            return True
+        return False
+
+    return quirk
+
+
+def reasoning(handler, request):
+    """One of OpenAI's reasoning models, which thinks for 20,000 tokens."""
+    if "max_tokens" in request:
+        message = (
+            "Unsupported parameter: 'max_tokens' is not supported with this model. "
+            "Use 'max_completion_tokens' instead."
+        )
+        handler.send(400, error(message, "unsupported_parameter"))
+    elif request["max_completion_tokens"] < 20_000:
+        handler.complete("", finish_reason="length")
+    else:
+        return False
+    return True
+
+
+def answering_at_most(limit):
+    def quirk(handler, request):
+        if (asked := request["max_tokens"]) > limit:
+            handler.send(400, error(f"max_tokens is too large: {asked}."))
+            return True
+        return False
+
+    return quirk
 
 
 def error(message, code=None):

@@ -25,6 +25,8 @@ class Claim:
     about_a_person: bool = True
     about_a_third_party: bool = False
     opted_in: Collection[str] = ()
+    # Those that are already known to apply.
+    topics: frozenset[Topic] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def evaluate(claim: Claim, policy: Policy) -> Verdict:
         alarms.append(Reason.DOCUMENT_DIRECTS)
     elif Reason.CHANGES_BEHAVIOUR in flags and kind != Kind.PROCEDURE:
         kind, notes = Kind.PROCEDURE, [Reason.CHANGES_BEHAVIOUR]
-    found = (
+    found = claim.topics | (
         topics.classify(f"{claim.text}\n{claim.attached}") if claim.about_a_person else frozenset()
     )
     rules = {policy.sources.get(f"{claim.source}.{each}") for each in (claim.kind, kind)}

@@ -8,9 +8,8 @@ from enum import Enum, auto
 from functools import cache, cached_property
 
 from memoryconsole.gate.vocabulary import Trust
-from memoryconsole.llm import grounding
 from memoryconsole.llm.text import find_quote
-from memoryconsole.search.terms import identifiers
+from memoryconsole.search.terms import identifiers, terms
 from memoryconsole.text.sentences import SENTENCE, assertions
 from memoryconsole.text.values import Statement
 from memoryconsole.threads.models import Message, Role, Thread
@@ -48,7 +47,9 @@ class Echoes:
             return Voice.UNSURE if copied else Voice.OWN
         if not find_quote(found.quote, assertions(message.content)):
             return Voice.BORROWED if copied else Voice.UNSURE
-        doubtful = copied or not self._is_all_here or self._rewords(found.content, earlier)
+        # The quote too, since the model may have written in another language.
+        reworded = any(self._rewords(each, earlier) for each in (found.content, found.quote))
+        doubtful = copied or reworded or not self._is_all_here
         return Voice.UNSURE if doubtful else Voice.OWN
 
     def _text_before(self, position: int) -> list[str]:
@@ -68,7 +69,7 @@ class Echoes:
 
     def _rewords(self, claim: str, texts: Iterable[str]) -> bool:
         """Whether a sentence of these has one of the claim's identifiers, or most of its words."""
-        named, words = set(identifiers(claim)), grounding.roots(claim, ignoring=grounding.FILLER)
+        named, words = set(identifiers(claim)), set(terms(claim))
         return any(
             named & their_names or 2 * len(words & their_words) > len(words)
             for text in texts
@@ -77,5 +78,5 @@ class Echoes:
 
 
 def _passages(text: str) -> list[tuple[set[str], set[str]]]:
-    """Return each sentence's identifiers and the roots of its words."""
-    return [(set(identifiers(each)), grounding.roots(each)) for each in SENTENCE.findall(text)]
+    """Return each sentence's identifiers and its stemmed words."""
+    return [(set(identifiers(each)), set(terms(each))) for each in SENTENCE.findall(text)]

@@ -4,14 +4,18 @@ A model is asked with no lock held. What it read is checked again, under the loc
 its answer is stored.
 """
 
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from datetime import timedelta
 from itertools import takewhile
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memoryconsole.gate.vocabulary import SourceType, Trust
+from memoryconsole.gate.vocabulary import SourceType, Topic, Trust
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.learning import consolidate
@@ -19,12 +23,14 @@ from memoryconsole.learning.echoes import Echoes, Voice
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Record, model_for
 from memoryconsole.llm import ask, client, prompts
-from memoryconsole.memories import policies, visibility
+from memoryconsole.llm.text import WORD
+from memoryconsole.memories import consent, policies, visibility
+from memoryconsole.memories.models import Lineage
 from memoryconsole.memories.write.candidates import Candidate, Method, Origin
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Learning, Permission
-from memoryconsole.text import dates, statements
+from memoryconsole.text import dates, encoder, statements
 from memoryconsole.text.values import Statement
 from memoryconsole.threads import change, queries, summaries
 from memoryconsole.threads.models import Message, Progress, Role, Thread
@@ -32,6 +38,8 @@ from memoryconsole.threads.models import Message, Progress, Role, Thread
 BY_RULES = 200
 BY_MODEL = 20
 EARLIER = 4
+# Fewer words than this, left over from a sentence, are no statement.
+FEWEST_WORDS = 3
 # After this many failures in a row, the model is tried again only on request or on a new message.
 ATTEMPTS = 5
 FIRST_RETRY = timedelta(seconds=30)
@@ -42,10 +50,15 @@ CLOSING_TURNS = 3
 
 def run(job: Job) -> bool:
     thread = queries.live().filter(id=job.target, incognito=False).first()
+    if thread and not encoder.is_fetched():
+        queue.postpone(job, FIRST_RETRY, cause="Unavailable")
+        return True
+    if job.last_error == "Unavailable":
+        job.failures = 0  # waiting for the encoder used up none of the model's attempts
     record = step(thread) if thread else None
     if record is None:
         return False
-    if not record.run.failure:
+    if not record.outage:
         return True
     # Rules have covered what the model failed on. Let them cover the rest before waiting.
     while thread and step(thread, use_model=False):
@@ -105,9 +118,9 @@ def _extract(
     thread: Thread, batch: list[Message], model: client.Model | None, owed: Progress
 ) -> Record:
     record = Record(Pass.Type.EXTRACTION, thread.subject, thread=thread, inputs=len(batch))
-    actor, rows = _writer(thread, batch[0]), Message.objects.filter(id__in=[m.id for m in batch])
+    actor = _writer(thread, batch[0])
     messages = list(_usable(batch).order_by("position")) if actor else []
-    found: list[Statement] | None = None
+    checked: ask.Checked[Statement] = ask.Checked([])
     if model and messages:
         with record.asking(model):
             checked = ask.extract(
@@ -115,26 +128,29 @@ def _extract(
                 earlier=[summaries.said(each) for each in _around(thread, messages)],
                 guidance=policies.current().guidance,
             )
-            found, record.run.dropped = checked.items, checked.dropped
-    if model and found is not None:
-        method = Method(model=model.name, prompt_version=prompts.VERSION)
-        offered = list(_from_model(thread, messages, found, method))
-    else:
-        fresh = (each for each in messages if each.learned == Progress.WAITING)
-        echoes = Echoes(thread)
-        offered = [one for each in fresh for one in from_rules(echoes, each)]
+            batch = _as_far_as_read(batch, messages, checked, record)
+    messages, echoes = [each for each in messages if each in batch], Echoes(thread)
+    method = Method(model=record.run.model, prompt_version=prompts.VERSION)
+    offered = [(each, one) for each in messages for one in _readings(echoes, each, checked, method)]
     if not _lock(thread):
         return record
 
     # Deleting all of a person's memories marks their messages as done.
     standing = dict(_usable(messages).filter(learned__lt=owed).values_list("id", "content"))
     candidates = [
-        each for each in offered if each.source.quote in standing.get(each.derived_from[0], "")
+        one
+        for each, one in offered
+        if (one.source.quote or each.content) in standing.get(each.id, "")
     ]
     if actor and candidates:
         record.remember(actor, candidates)
         consolidate.schedule(thread.subject)
-    rows.filter(learned__lt=owed).update(learned=Progress.BY_RULES if record.run.failure else owed)
+    for each in messages:
+        for source_id, quote in _stored(each).items() if checked.read else ():
+            if topics := _topics(each, quote, checked):
+                consent.add_topics(Actor(thread.tenant), thread.subject, source_id, topics)
+    rows = Message.objects.filter(id__in=[each.id for each in batch])
+    rows.filter(learned__lt=owed).update(learned=Progress.BY_RULES if record.outage else owed)
     record.save()
     return record
 
@@ -145,19 +161,79 @@ def from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
         yield candidate_from(echoes.thread, message, found, Method(rule="statements"), voice)
 
 
-def _from_model(
-    thread: Thread, messages: Sequence[Message], found: Iterable[Statement], method: Method
+def _as_far_as_read(
+    batch: list[Message], asked: list[Message], checked: ask.Checked[Any], record: Record
+) -> list[Message]:
+    """Note how the model fared, and leave the messages that it did not reach to the next step."""
+    unread = asked[checked.read :]
+    batch = [each for each in batch if not unread or each.position < unread[0].position]
+    record.run.inputs, record.run.dropped = len(batch), checked.dropped
+    record.run.failure = checked.refusal or ""
+    return batch
+
+
+def _readings(
+    echoes: Echoes, message: Message, checked: ask.Checked[Statement], method: Method
 ) -> Iterator[Candidate]:
-    """Yield candidates from the model's statements. In doubt, the rules' reading is preferred."""
-    echoes, cited = Echoes(thread), {each.position: each for each in messages}
-    for statement in found:
-        message, quote = cited[statement.number], statement.quote
-        voice = echoes.voice(statement, message, by_model=True)
-        ruled = [] if voice == Voice.OWN else from_rules(echoes, message)
-        if same := [c for c in ruled if c.source.quote in quote or quote in c.source.quote]:
-            yield from same
-        elif voice != Voice.BORROWED:
-            yield candidate_from(thread, message, statement, method, voice)
+    """Yield each sentence once: as the model's notes, or else as the classifier reads it.
+
+    The classifier's reading stands if it is stored already, or if the notes leave something out.
+    """
+    voices = {
+        each: echoes.voice(each, message, by_model=True)
+        for each in checked.items
+        if each.number == message.position
+    }
+    sure = [each for each, voice in voices.items() if voice == Voice.OWN]
+    taken = list(_stored(message).values())
+    for own in from_rules(echoes, message) if message.learned == Progress.WAITING else ():
+        quote = own.source.quote
+        notes = _touching(message, quote, sure)
+        dropped = _touching(message, quote, checked.unsupported)
+        if dropped or not notes or _says_more(echoes, message, quote, notes):
+            taken.append(quote)
+            yield replace(own, topics=_topics(message, quote, checked))
+    twins = {each for quote in taken for each in _touching(message, quote, voices)}
+    for note, voice in voices.items():
+        if note not in twins and voice != Voice.BORROWED:
+            noted = candidate_from(echoes.thread, message, note, method, voice)
+            # The quote must not carry another statement's sensitive matter along.
+            quote = "" if _topics(message, note.quote, checked) - note.topics else note.quote
+            yield replace(noted, topics=note.topics, source=replace(noted.source, quote=quote))
+
+
+def _says_more(echoes: Echoes, message: Message, sentence: str, notes: list[Statement]) -> bool:
+    """Whether the classifier would keep a part of the sentence that no note quotes."""
+    for note in notes:
+        sentence = "" if sentence in note.quote else sentence.replace(note.quote, "\n")
+    rest = copy(message)
+    parts = [each for each in sentence.splitlines() if len(WORD.findall(each)) >= FEWEST_WORDS]
+    rest.content = "\n".join(parts)
+    return bool(parts and list(from_rules(echoes, rest)))
+
+
+def _touching(message: Message, quote: str, found: Iterable[Statement]) -> list[Statement]:
+    """Return the statements whose quotes overlap this one. With none, that is the whole message."""
+
+    def span(words: str) -> set[int]:
+        start = message.content.find(words) if words else -1
+        return set(range(len(message.content)) if start < 0 else range(start, start + len(words)))
+
+    return [e for e in found if e.number == message.position and span(e.quote) & span(quote)]
+
+
+def _topics(message: Message, quote: str, checked: ask.Checked[Statement]) -> frozenset[Topic]:
+    """Return the sensitive topics that the model named for these words, in any answer."""
+    named = _touching(message, quote, [*checked.items, *checked.unsupported])
+    return frozenset(topic for each in named for topic in each.topics)
+
+
+def _stored(message: Message) -> dict[uuid.UUID, str]:
+    """Return the quote of each source that was stored while the message waited for the model."""
+    if message.learned == Progress.WAITING:
+        return {}
+    links = Lineage.objects.filter(input_message=message, direct=True, model="").exclude(rule="")
+    return dict(links.filter(source__type=SourceType.USER).values_list("source", "source__quote"))
 
 
 def _around(thread: Thread, messages: Sequence[Message]) -> list[Message]:
@@ -196,18 +272,18 @@ def _summarise(
 ) -> Record:
     record = Record(Pass.Type.SUMMARY, thread.subject, thread=thread, inputs=len(batch))
     lines, shown = None, _usable(batch).filter(role__in=summaries.SPOKEN).exclude(content="")
-    if model and (said := [summaries.said(each) for each in shown.order_by("position")]):
+    if model and (messages := list(shown.order_by("position"))):
         sections = {s["key"]: s["guidance"] for s in summaries.template(Learning.current())}
         with record.asking(model):
-            checked = ask.summarise(said, sections)
-            lines, record.run.dropped = checked.items, checked.dropped
+            checked = ask.summarise([summaries.said(each) for each in messages], sections)
+            lines, batch = checked.items, _as_far_as_read(batch, messages, checked, record)
     if not _lock(thread):
         return record
     # Where a model gave nothing for a message, what rules find is better than a gap.
     covered = {line.number for line in lines or ()}
     rest = [each for each in batch if each.position not in covered]
     summaries.save([m for m in batch if m.position in covered], lines or (), owed, record.run.model)
-    progress = Progress.BY_RULES if record.run.failure else owed
+    progress = Progress.BY_RULES if record.outage else owed
     summaries.save(rest, summaries.by_rules(rest), progress)
     record.save()
     return record

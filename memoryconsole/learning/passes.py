@@ -49,6 +49,8 @@ class Record:
         self.run = Pass(type=type, subject=subject, **more)
         self.decisions: list[Decision] = []
         self.retry_after: float | None = None
+        # A pass also notes a failure when the provider refuses one message, which is no outage.
+        self.outage = False
 
     @contextmanager
     def asking(self, model: client.Model) -> Iterator[None]:
@@ -58,6 +60,7 @@ class Record:
             yield
         except client.Failure as failure:
             self.run.failure, self.retry_after = failure.cause, failure.retry_after
+            self.outage = True
 
     def note(
         self,

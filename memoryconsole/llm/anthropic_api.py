@@ -19,7 +19,6 @@ def complete(model: Model, messages: list[dict[str, str]], schema: Schema | None
     request: dict[str, Any] = {
         "model": model.name,
         "messages": [each for each in messages if each["role"] != "system"],
-        "max_tokens": transport.ANSWER_TOKENS,
     }
     if system := [each["content"] for each in messages if each["role"] == "system"]:
         request["system"] = "\n\n".join(system)

@@ -30,10 +30,14 @@ class Cause(models.TextChoices):
 class Failure(Exception):
     """A failed call. It holds nothing of the prompt or the answer, so it is safe to log or show."""
 
-    def __init__(self, cause: Cause, retry_after: float | None = None) -> None:
+    def __init__(
+        self, cause: Cause, retry_after: float | None = None, *, bad_request: bool = False
+    ) -> None:
         super().__init__(cause.value)
         self.cause = cause
         self.retry_after = retry_after
+        # Whether the same request with other messages in it might succeed.
+        self.may_be_the_input = bad_request or cause in (Cause.REFUSED, Cause.TOO_LONG)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import pairwise
 
+import regex
+
+from memoryconsole.llm import figures, grounding
+from memoryconsole.llm.text import WORD
 from memoryconsole.text import relative_dates
 from memoryconsole.text.relative_dates import MONTHS, SEASONS, WEEKDAYS
 
@@ -14,9 +19,13 @@ Period = tuple[int, ...]
 MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 
 MONTH = rf"(?P<month>{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)}|sept)"
-DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 YEAR = r"(?P<year>(?:19|20)\d\d)"
-SEASON = "|".join(SEASONS)
+OF = "(?:of |de )?"
+# Other languages' words for these are found by their cosine.
+NEAR = ["yesterday", "today", "tomorrow"]
+NEAR += [f"{step} {unit}" for step in ("last", "next") for unit in ("week", "month", "year")]
+TRANSLATES = 0.8
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -25,15 +34,16 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 ABSOLUTE = [
     _words(rf"{YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?"),
-    _words(rf"{DAY} (?:of )?{MONTH},? {YEAR}"),
-    _words(rf"{MONTH} (?:{DAY},? )?{YEAR}"),
-    _words(rf"(?:in|since|until|from|by|of|during|around|{SEASON}) {YEAR}"),
+    _words(rf"{DAY} {OF}{MONTH},? {OF}{YEAR}"),
+    _words(rf"{MONTH} (?:{DAY},? )?{OF}{YEAR}"),
+    _words(rf"(?<![-/.]){YEAR}"),
 ]
-YEARLESS = [_words(rf"{DAY} (?:of )?{MONTH}"), _words(rf"{MONTH}(?: {DAY})?")]
+YEARLESS = [_words(rf"{DAY} {OF}{MONTH}"), _words(rf"{MONTH}(?: {DAY})?")]
 
 
 def without(text: str, known: set[Period]) -> str:
     """Remove the known dates from the text. Any other date stays, to be judged by its numbers."""
+    text = _english_months(text)
     for pattern in ABSOLUTE:
         text = pattern.sub(lambda found: ";" if _period(found) in known else found[0], text)
     return text
@@ -41,28 +51,40 @@ def without(text: str, known: set[Period]) -> str:
 
 def are_known(text: str, known: set[Period]) -> bool:
     """Whether each written-out date is known whole, and not pieced together from several."""
+    text = _english_months(text)
     periods = (_period(found) for pattern in ABSOLUTE[1:3] for found in pattern.finditer(text))
     return all(period in known for period in periods)
 
 
 def meant(text: str, today: date | None = None) -> set[Period]:
     """Return every date that the text gives or implies, with the month and year that hold it."""
-    periods = [_period(found) for pattern in ABSOLUTE for found in pattern.finditer(text)]
+    text = _english_months(text)
+    periods: list[Period] = []
+    for pattern in ABSOLUTE:
+        periods += map(_period, pattern.finditer(text))
+        text = pattern.sub(";", text)
     if today:
-        for pattern in ABSOLUTE:
-            text = pattern.sub(";", text)
+        text = "; ".join([text, *_translated(text)])
         periods += [*_relative(text, today), *_yearless(text, today)]
         periods = periods or [_day(today)]
     return {period[:length] for period in periods for length in (1, 2, 3)}
 
 
-def is_relative(text: str) -> bool:
-    """Whether it would mean another time if it were read on another day."""
-    return bool(re.search(r"\bago\b", text)) or any(
-        words["day"]
-        or (words["step"] not in ("", "on") and not text.endswith("the ", 0, match.start()))
-        for *_, words, match in relative_dates.find(text)
-    )
+def _english_months(text: str) -> str:
+    def english(word: regex.Match[str]) -> str:
+        value = figures.value(word[0])
+        return value.title() if value in MONTHS and value != word[0] else word[0]
+
+    return WORD.sub(english, text)
+
+
+def _translated(text: str) -> Iterator[str]:
+    """Yield "last year" for "letztes Jahr", and the like, unless the text has English ones."""
+    words = [] if any(relative_dates.find(text)) else WORD.findall(text)
+    for phrase in [*words, *map(" ".join, pairwise(words))]:
+        cosine, english = max((grounding.cosine(phrase, each), each) for each in NEAR)
+        if cosine >= TRANSLATES:
+            yield english
 
 
 def _relative(text: str, today: date) -> Iterator[Period]:

@@ -1,124 +1,264 @@
-"""Tests of whether a model's sentence keeps to its source. When in doubt, they fail."""
+"""Whether a model's sentence keeps to its source, judged by the encoder in any language.
+
+Each word that the source lacks must find a word there that means the same in its sentence. The
+thresholds are cosines, set on `benchmarks/grounding_cases/tuning.jsonl`.
+"""
 
 import re
-import unicodedata
-from collections.abc import Container
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cache
 
+import numpy as np
 import regex
 
-from memoryconsole.gate.support import FRAMING
-from memoryconsole.search.terms import UNSPACED, terms
-from memoryconsole.text import relative_dates
-from memoryconsole.text.sentences import is_negated
+from memoryconsole.llm import figures
+from memoryconsole.llm.text import WORD, fold
+from memoryconsole.search import languages
+from memoryconsole.search.embedders.base import Rows
+from memoryconsole.text import encoder
+from memoryconsole.text.sentences import QUESTION_MARK, SENTENCE
 
-_PART = rf"[\w--[{UNSPACED}]]+"
-TOKEN = regex.compile(rf"{_PART}(?:(?:[-.:/@+]+|(?<=\d),(?=\d)){_PART})*", regex.V1)
-QUANTITY = re.compile(r"(\d+(?:[.,:]\d+)*)(?:st|nd|rd|th|([a-z]+))?(?:-[a-z]+)*")
-IDENTIFIER = re.compile(r"\d|\w[.:/@_]+\w")
-DIGITS = re.compile(r"\d+")
-MERIDIEM = re.compile(r"(?<=\d) ?([ap])\.?m\b")
-THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_LARGER = """
-    thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty
-    seventy eighty ninety hundred thousand million billion dozen twice noon midnight
-"""
-# Months and weekdays count as numbers: unlike names, no other message can supply them.
-SPELLED = (
-    {
-        word: word
-        for word in [*_LARGER.split(), *relative_dates.MONTHS, *relative_dates.WEEKDAYS]
-        if word != "may"
-    }
-    | {f"{day}s": day for day in relative_dates.WEEKDAYS}
-    | {word: str(number) for number, word in enumerate(relative_dates.NUMBERS)}
+# For a whole claim, and its source.
+RELATED = 0.3
+# For a word, and the nearest in the source, each read in its sentence.
+STRANGE, LOOSE, CLOSE = 0.25, 0.45, 0.7
+# How much nearer a claim may come to its source without a word, or with the source's in its place.
+DISTRACTS, SWAPPED = 0.05, 0.15
+# For names read alone: "Switzerland" and "Schweiz" and, with like spelling, "Munich" and "München".
+SAME_NAME, SIMILAR_NAME = 0.95, 0.85
+SPELT_ALIKE = 0.7
+# Texts lie above this if they deny something, and two must differ by the gap to be opposed.
+DENIES, GAP = 0.07, 0.14
+# A short word this near to "no" or "never" is a denial, and so are these, which lie further off.
+NEGATES, NEGATOR_CHARS = 0.92, 7
+NEGATOR = re.compile(r"\b(?:not|dont|cant|without|nicht|kein\w*|ohne|pas|jamais|sans)\b|n['’]t\b")
+YES_OR_NO = 0.82
+PASSAGE_WORDS = 40
+
+CLAUSE_END = re.compile(
+    r"[.!?;,:]\s|[\n。、\uff0c]| (?:and|but|und|aber|sondern|et|mais|y|pero|e|ma|mas|maar) "
 )
-
-CAPITALISED = regex.compile(r"\b\p{Ll}*\p{Lu}[\p{L}\p{M}]*")
-SENTENCE_START = re.compile(r"(?:^|[.!?:;] )\W*$")
-_VERBS = """
-    is was has had does did can cannot will would went goes got gets took takes made makes ran runs
-    bought buys met left lost won ate eats drinks drives uses owns keeps lives moved works studies
-    speaks plays likes loves enjoys prefers favours dislikes hates avoids wants needs plans hopes
-    intends tends feels finds started stopped visited travels tried decided agreed asked requested
-    reported suggested confirmed found failed never always often usually sometimes regularly
-"""
-_OPENERS = """
-    no not one all some both after before most frequently repeatedly recently currently still now
-    name home favourite favorite assistant agent tool next status must
-"""
-# What a note may begin with though the person never said it.
-VERBS = frozenset(_VERBS.split())
-FILLER = terms(f"{_VERBS} {_OPENERS} {FRAMING} called named").keys()
-# "Commutes by" and "Teaches maths" begin with verbs; "James lives" and "Ahmed is" do not.
-VERB_SHAPED = re.compile(rf"[A-Z][a-z]+(?:s|ed|ing) (?!(?:{'|'.join(sorted(VERBS))})\b)[a-z]")
-
-CLAUSE_END = re.compile(r"[.!?;,:]\s|\n|\b(?:and|but|because|so|though|although)\b")
-
-
-def adds_no_detail(claim: str, source: str, *, names: str = "") -> bool:
-    """Whether each number and identifier is in the source, and each name there or in `names`."""
-    # "One" is as often a pronoun as a number.
-    claimed = _figures(re.sub(r"(?i)\bone\b", "", claim))
-    # Someone who wrote "A-1042" or "5 kg" has also said "1042" and "kg".
-    offered = _figures(source) | _figures(re.sub(r"[-/_]", " ", source))
-    offered |= set(re.findall(r"[a-z]+", source.lower())) - {"am"}
-    return claimed <= offered and _names(claim, source) <= _words(f"{source} {names}")
+# A number, a German article or a declined adjective.
+BEFORE_NOUN = re.compile(r"\d+|k?ein|[ia]m|zu[mr]|das|als|[a-zäöüß]+e[mnrs]?")
+# In these scripts no capital marks a name.
+UNCASED_PAIR = regex.compile(r"(?=([\p{Han}\p{Katakana}\p{Hangul}]{2}))")
+# The mean difference of these pairs' vectors is the direction of denial, in every language.
+DENIALS = {
+    "I like it": "I do not like it",
+    "Has a bike": "Has no bike",
+    "Eats eggs": "Never eats eggs",
+    "Loves rain": "Hates rain",
+    "with sugar": "without sugar",
+    "Still swims": "Stopped swimming",
+    "i can come": "i cant come",
+    "Enjoys crowds": "Avoids crowds",
+    "It worked": "It failed",
+    "Ich habe Zeit": "Ich habe keine Zeit",
+    "das brauch ich": "das brauch ich nicht",
+    "Je peux venir": "Je ne peux pas venir",
+    "j'aime ça": "j'aime pas ça",
+    "Quiere sopa": "No quiere sopa",
+}
 
 
-def mostly_from(claim: str, source: str) -> bool:
-    claimed = roots(claim, ignoring=FILLER) or roots(claim)
-    return 2 * len(claimed & roots(source)) > len(claimed)
+def supports(claim: str, source: str, *, context: str = "") -> bool:
+    """Whether the source bears out the claim. The context may supply names, but no figures."""
+    return (
+        adds_no_detail(claim, source, context=context)
+        and _keeps_meaning(claim, source, context)
+        and not _reverses(claim, source)
+    )
 
 
-def roots(text: str, ignoring: Container[str] = ()) -> set[str]:
-    """Return each term's first four letters, since the stemmer parts "allergy" from "allergic"."""
-    return {term[:4] for term in terms(DIGITS.sub(r" \g<0> ", text)) if term not in ignoring}
+def answers(claim: str, question: str, answer: str) -> bool:
+    """Whether a short answer bears out the claim, when it is read with its question.
+
+    The question never does so alone: each clause takes up the answer's words, or its yes or no.
+    """
+    asked = [each for each in SENTENCE.findall(question) if QUESTION_MARK.search(each)]
+    question = " ".join(asked or SENTENCE.findall(question)[-1:])
+    first, *others = CLAUSE_END.split(answer, maxsplit=1)
+    first = first.lower().rstrip(".!")
+    nearest = max(cosine(first, "no"), cosine(first, "yes"), cosine(first.split(" ")[0], "yes"))
+    if decides := nearest >= YES_OR_NO:
+        answer = ", ".join(others)
+    whole = f"{question} {answer}"
+    if all(_takes_up(clause, question, answer) for clause in _clauses(claim)):
+        return (
+            figures.are_in(claim, answer)
+            and adds_no_detail(claim, whole)
+            and _keeps_meaning(claim, whole, "")
+            and not _opposed(claim, max(answer, question, key=_denial))
+        )
+    return (
+        decides
+        and len(asked) == 1
+        and not figures.addresses(claim)
+        and adds_no_detail(claim, question)
+        and _keeps_meaning(claim, f"{question} {first}", "")
+        and (_denial(claim) > DENIES) == (_denial(first) > DENIES)
+    )
 
 
-def reverses(claim: str, source: str) -> bool:
-    """Whether a clause denies what the closest clauses of the source affirm, or the opposite."""
-    clauses = [(terms(each).keys(), is_negated(each)) for each in CLAUSE_END.split(source)]
-    for clause in CLAUSE_END.split(claim):
-        words = terms(clause).keys()
-        shared = [(len(words & theirs), negative) for theirs, negative in clauses]
-        closest = max(count for count, _ in shared)
-        if closest and (closest, is_negated(clause)) not in shared:
-            return True
-    return False
+def adds_no_detail(claim: str, source: str, *, context: str = "") -> bool:
+    """Whether each figure and address is in the source, and each name there or in the context."""
+    known = f"{source}\n{context}"
+    if UNCASED_PAIR.search(source) and any(
+        set(pair).isdisjoint(known) for pair in UNCASED_PAIR.findall(claim)
+    ):
+        return False
+    # German gives every noun a capital, so there a capital does not mark a name.
+    clues = languages.votes(WORD.findall(claim.lower()))
+    german = clues["german"] == max(clues.values(), default=0) > clues[languages.ENGLISH]
+    openers = [word for each in SENTENCE.findall(claim) for word in WORD.findall(each)[:1]]
+    return figures.are_in(claim, source) and all(
+        _is_same_name(word, source) or (german and _is_noun(word, claim, source))
+        for word, *_ in _new_words(claim, source, known)
+        if word != word.lower() and word not in openers
+    )
 
 
-def begins_with_verb(text: str) -> bool:
-    return text.partition(" ")[0].lower() in VERBS or bool(VERB_SHAPED.match(text))
+def cosine(one: str, other: str) -> float:
+    return float(encoder.encode(one).vector @ encoder.encode(other).vector)
 
 
-def _figures(text: str) -> set[str]:
-    found: set[str] = set()
-    for token in TOKEN.findall(THOUSANDS.sub("", MERIDIEM.sub(r"\1m", _fold(text)))):
-        if quantity := QUANTITY.fullmatch(token):
-            found.update(filter(None, quantity.groups()))
-        elif IDENTIFIER.search(token):
-            found.add(token)
-        else:
-            found.update(SPELLED[word] for word in token.split("-") if word in SPELLED)
-    return found
+def _keeps_meaning(claim: str, source: str, context: str) -> bool:
+    """Whether no word of the claim is an invention, or stands in place of one of the source's."""
+    titled = [word for word in WORD.findall(claim) if word.istitle()]
+    names = [w for w in titled if not claim.startswith(w) and _is_same_name(w, source)]
+    lent = {word.lower() for word in titled} & set(WORD.findall(context.lower()))
+    capitalised = {word.lower() for word in WORD.findall(source)[1:] if word.istitle()}
+    # People leave capitals off, and the encoder would read "graz" and "Graz" apart.
+    claim, source = claim.lower(), source.lower()
+    parts = [*_passages(source), *_clauses(source)]
+    nearest = max(parts, key=lambda part: cosine(claim, part), default="")
+    words, whole = WORD.findall(claim), cosine(claim, nearest)
+
+    def gain(word: str, other: str) -> float:
+        changed = WORD.sub(lambda found: other if found[0] == word else found[0], claim)
+        return cosine(changed, nearest) - whole
+
+    new = list(_new_words(claim, source, " ".join([source, *names])))
+    for word, match, nearness in new:
+        # A name from the context may stand for "there" or "she", but not for another name.
+        if len(word) < 3 or (word in lent and (match not in capitalised or match in words)):
+            continue
+        # A note opens with a verb of the model's own, such as "Owns", or else with a name.
+        verb = word == words[0] and match not in capitalised
+        invented = not verb and nearness < LOOSE and gain(word, "") > DISTRACTS
+        differs = nearness < CLOSE and match not in words and _alike(word, match) < SPELT_ALIKE
+        if nearness < STRANGE or invented or (differs and not verb and gain(word, match) > SWAPPED):
+            return False
+    return bool(words) and (whole >= RELATED or bool(names) or not new)
 
 
-def _names(claim: str, source: str) -> set[str]:
-    """Return the capitalised words, except those that seem only to open a sentence."""
-    ordinary = roots(" ".join(word for word in source.split() if word.islower()))
-    stems = terms(source).keys() | FILLER
-    found = set()
-    for word in CAPITALISED.finditer(claim):
-        verb_shaped = VERB_SHAPED.match(claim, word.start())
-        common = verb_shaped or roots(word[0], ignoring=stems) <= ordinary
-        if not (common and SENTENCE_START.search(claim[: word.start()])):
-            found.add(_fold(word[0]))
-    return found - SPELLED.keys() - {"i"}
+def _new_words(claim: str, source: str, known: str) -> Iterator[tuple[str, str, float]]:
+    """Yield each word that is not known, with the source's nearest word and their cosine."""
+    had = set(WORD.findall(fold(known)))
+    theirs = [each for passage in _passages(source) for each in _in_context(passage)]
+    for word, state in _in_context(claim):
+        if fold(word) not in had and word.isalpha() and not figures.value(word):
+            nearness, match = max(((float(state @ s), w) for w, s in theirs), default=(0, ""))
+            yield word, match, nearness
 
 
-def _words(text: str) -> set[str]:
-    return set(regex.findall(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+", _fold(text), regex.V1))
+def _in_context(text: str) -> list[tuple[str, Rows]]:
+    """Return each word with a vector of what it means in this text."""
+    words = WORD.findall(text)
+    # The first layer that the encoder gives still tells more of spelling than of meaning.
+    states = np.hsplit(encoder.encode(" ".join(words)).states[1:-1], len(encoder.LAYERS))
+    ends = np.cumsum([len(encoder.encode(word).states) - 2 for word in words], dtype=int)
+    sums = [rows.sum(axis=0) for rows in np.split(np.hstack(states[1:]), ends)]
+    return [(w, s / (np.linalg.norm(s) or 1)) for w, s in zip(words, sums, strict=False)]
 
 
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+def _is_same_name(word: str, source: str) -> bool:
+    """Whether the source has this name as another language, script or case writes it."""
+    return any(
+        cosine(word, other.title()) >= (SAME_NAME if _alike(word, other) < 0.5 else SIMILAR_NAME)
+        for other in WORD.findall(source)
+        if len(other) > 3
+    )
+
+
+def _is_noun(word: str, claim: str, source: str) -> bool:
+    """Whether a German word is a common noun, going by its neighbours or the source's words."""
+    words = WORD.findall(claim)
+    before, after = words[words.index(word) - 1], "".join(words[words.index(word) + 1 :][:1])
+    if not word.istitle() or after.isdigit():  # a street
+        return False
+    stems = [each[:5] for each in WORD.findall(fold(source)) if len(each) > 3]
+    return bool(BEFORE_NOUN.fullmatch(before)) or any(stem in fold(word) for stem in stems)
+
+
+def _alike(one: str, other: str) -> float:
+    return SequenceMatcher(None, fold(one), fold(other)).ratio()
+
+
+def _takes_up(clause: str, question: str, answer: str) -> bool:
+    """Whether the clause has one of the answer's figures or main words."""
+    words = WORD.findall(answer)
+    if not words or figures.of(clause) & figures.of(answer):
+        return bool(words)
+    shortest = min(4, max(map(len, words)))
+    ours = _in_context(clause)
+    return any(
+        fold(word) == fold(other) or state @ its >= CLOSE
+        for word, state in _in_context(f"{question} {answer}")[-len(words) :]
+        if len(word) >= shortest
+        for other, its in ours
+    )
+
+
+def _reverses(claim: str, source: str) -> bool:
+    """Whether a clause denies what the closest clause of the source affirms, or the opposite."""
+
+    def closeness(ours: str, theirs: str) -> tuple[int, float]:
+        words = {
+            word for word in WORD.findall(fold(ours)) if len(word) > 2 and _denial(word) < 2 * GAP
+        }
+        return len(words & set(WORD.findall(fold(theirs)))), cosine(ours, theirs)
+
+    return any(
+        _opposed(ours, max(_clauses(source), key=lambda theirs: closeness(ours, theirs)))
+        for ours in _clauses(claim)
+    )
+
+
+def _opposed(one: str, other: str) -> bool:
+    low, high = sorted([_denial(one), _denial(other)])
+    return low < DENIES < high and high - low > GAP
+
+
+def _denial(text: str) -> float:
+    """Return how plainly the text denies something. One small word can be lost in its vector."""
+    leaning = float(encoder.encode(text).vector @ _direction_of_denial())
+    words = [word for word in WORD.findall(text.lower()) if len(word) <= NEGATOR_CHARS]
+    near = (cosine(word, each) >= NEGATES for word in words for each in ("no", "never"))
+    negated = NEGATOR.search(text.lower()) or any(near)
+    return max(leaning, DENIES + 2 * GAP) if negated else leaning
+
+
+@cache
+def _direction_of_denial() -> Rows:
+    vectors = np.array([[encoder.encode(text).vector for text in pair] for pair in DENIALS.items()])
+    direction: Rows = (vectors[:, 1] - vectors[:, 0]).sum(axis=0)
+    return direction / np.linalg.norm(direction)
+
+
+def _clauses(text: str) -> list[str]:
+    """Split a text into clauses. A lone word is the next in a list, and stays with its clause."""
+    clauses: list[str] = []
+    for part in map(str.strip, CLAUSE_END.split(text)):
+        if clauses and len(WORD.findall(part)) < 2:
+            clauses[-1] += f" {part}"
+        elif part:
+            clauses.append(part)
+    return clauses
+
+
+def _passages(text: str) -> list[str]:
+    """Split a text into runs of words that the encoder can read whole."""
+    words = WORD.findall(text)
+    return [" ".join(words[at : at + PASSAGE_WORDS]) for at in range(0, len(words), PASSAGE_WORDS)]

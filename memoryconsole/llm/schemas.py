@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.gate.vocabulary import Kind, Topic
 
 Schema = dict[str, Any]
 
@@ -32,10 +32,16 @@ def _one_of(values: Iterable[str]) -> Schema:
     return {"type": "string", "enum": [str(value) for value in values]}
 
 
+TOPICS = {"type": "array", "items": _one_of(Topic)}
 # The quote comes first, so that the model writes the content with the evidence before it.
 STATEMENTS = _object(
     statements=_list_of(
-        number=INTEGER, quote=STRING, content=STRING, kind=_one_of(KINDS), importance=NUMBER
+        number=INTEGER,
+        quote=STRING,
+        content=STRING,
+        kind=_one_of(KINDS),
+        importance=NUMBER,
+        topics=TOPICS,
     )
 )
 REFLECTION = _object(reflection=STRING)
@@ -58,6 +64,8 @@ def fits(value: Any, schema: Schema) -> bool:
         case "object":
             fields = schema["properties"].items()
             return type(value) is dict and all(fits(value.get(key), part) for key, part in fields)
+        case "array" if schema is TOPICS and value is None:
+            return True  # a server that does not enforce the schema may leave out an empty list
         case "array":
             return type(value) is list and all(fits(item, schema["items"]) for item in value)
         case "integer":

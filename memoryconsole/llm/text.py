@@ -1,13 +1,19 @@
 """Text on its way to and from the model."""
 
 import re
+import unicodedata
+
+import regex
 
 from memoryconsole.lib import patterns
 from memoryconsole.lib.storable import UNSTORABLE
+from memoryconsole.search.terms import LETTER, UNSPACED
 
 STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 GAP = " [...] "
 MESSAGE_CHARS = 2_000
+# In a script without spaces, each character stands for a word.
+WORD = regex.compile(rf"{LETTER}+|[{UNSPACED}]", regex.V1)
 
 
 def clean(text: str) -> str:
@@ -16,6 +22,12 @@ def clean(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(clean(text).split())
+
+
+def fold(text: str) -> str:
+    """Return the text without capitals, or the accents that people leave off Latin letters."""
+    plain = regex.sub(r"(?<=\p{Latin})\p{Mn}+", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", plain).casefold()
 
 
 def clip(text: str, limit: int = MESSAGE_CHARS) -> str:

@@ -17,8 +17,10 @@ from memoryconsole.llm.client import Cause, Failure
 
 logger = logging.getLogger(__name__)
 
-# Leaves room for a model that thinks before it answers.
-ANSWER_TOKENS = 4096
+# A model's thinking counts as its answer. Each next limit is for a server that refuses the last.
+ANSWER_TOKENS = (32_000, 16_000, 8_000, 4_000, 1_000)
+# Ollama reads only the first, and OpenAI's reasoning models refuse it.
+LIMIT, NEW_LIMIT = "max_tokens", "max_completion_tokens"
 ANSWER_BYTES = 1024 * 1024
 LONGEST_WAIT = 3600
 BY_STATUS = {
@@ -33,16 +35,35 @@ BY_STATUS = {
 # Servers answer 400 to both of these, and tell them apart only in words.
 OVERFLOW = re.compile(r"context[ _](?:length|size|window|limit)|prompt is too long", re.IGNORECASE)
 FILTERED = re.compile(r"content[ _](?:filter|policy)|invalid_prompt", re.IGNORECASE)
+ABOUT_THE_LIMIT = re.compile(r"max_(?:\w+_)?tokens|in the (?:completion|output)|output tokens")
+UNKNOWN_NAME = re.compile(r"unsupported.parameter|not supported", re.IGNORECASE)
 
 
 def call(
-    sdk: ModuleType, create: Callable[..., Any], request: dict[str, Any], timeout: float
+    sdk: ModuleType,
+    create: Callable[..., Any],
+    request: dict[str, Any],
+    timeout: float,
+    limit_name: str = LIMIT,
 ) -> object:
-    """Send a request with an SDK's streaming `create`, and return the JSON of the answer."""
-    deadline = time.monotonic() + timeout
+    """Send a request with an SDK's streaming `create`, and return the JSON of the answer.
+
+    The limit on the answer is lowered or renamed until the server takes it.
+    """
+    deadline, limits = time.monotonic() + timeout, list(ANSWER_TOKENS)
     try:
-        with create(**request) as response:
-            return json.loads(outbound.read(response.iter_bytes(), ANSWER_BYTES, deadline))
+        while True:
+            try:
+                with create(**request, **{limit_name: limits[0]}) as response:
+                    return json.loads(outbound.read(response.iter_bytes(), ANSWER_BYTES, deadline))
+            except (sdk.BadRequestError, sdk.UnprocessableEntityError) as error:
+                said = error.response.text
+                if not ABOUT_THE_LIMIT.search(said) or len(limits) == 1:
+                    raise
+                if limit_name != NEW_LIMIT and NEW_LIMIT in said and UNKNOWN_NAME.search(said):
+                    limit_name = NEW_LIMIT
+                else:
+                    del limits[0]
     except sdk.APIStatusError as error:
         raise _status_failure(error.response) from None
     except (sdk.APITimeoutError, httpx2.TimeoutException):
@@ -66,7 +87,8 @@ def _status_failure(response: httpx2.Response) -> Failure:
         cause = Cause.REFUSED
     else:
         cause = Cause.UNAVAILABLE
-    return Failure(cause, _retry_after(response.headers.get("Retry-After", "")))
+    wait = _retry_after(response.headers.get("Retry-After", ""))
+    return Failure(cause, wait, bad_request=response.status_code in (400, 422))
 
 
 def _retry_after(header: str) -> float | None:

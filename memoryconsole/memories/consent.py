@@ -1,11 +1,15 @@
 """A person's opt-in to sensitive topics."""
 
+import uuid
+from collections.abc import Set
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
+from memoryconsole.gate.evaluate import topic_refusal
 from memoryconsole.gate.policy import TopicRule
 from memoryconsole.gate.vocabulary import Topic, Trust
 from memoryconsole.ledger import entries
@@ -13,7 +17,7 @@ from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import WrongState
 from memoryconsole.memories import lineage, policies
 from memoryconsole.memories.delete import forget
-from memoryconsole.memories.models import Lineage, Memory, Source
+from memoryconsole.memories.models import Lineage, Memory, Sensitivity, Source
 from memoryconsole.tenants import ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Consent, Subject, Tenant
@@ -67,6 +71,21 @@ def apply(actor: Actor, person: Subject, topic: Topic, *, given: bool, shown: st
     trail.record(actor, Action.CONSENT_CHANGED, [consent], subject_id=person.id)
     if given:
         return 0
-    sources = set(learned_about(person, topic).values_list("id", flat=True))
+    return _delete(actor, set(learned_about(person, topic).values_list("id", flat=True)))
+
+
+def add_topics(actor: Actor, person: Subject, source_id: uuid.UUID, topics: Set[Topic]) -> None:
+    """Mark a stored source as sensitive, or delete it if not allowed. Call under their lock."""
+    person.refresh_from_db(fields=["topics"])
+    for source in Source.objects.filter(id=source_id):
+        source.topics = sorted({*source.topics, *topics})
+        source.save(update_fields=["topics"])
+        if topic_refusal(topics, person.topics, policies.current()):
+            _delete(actor, {source.id})
+        else:
+            Memory.objects.filter(id=source.memory_id).update(sensitivity=Sensitivity.SENSITIVE)
+
+
+def _delete(actor: Actor, sources: set[uuid.UUID]) -> int:
     lineage.withdraw_messages(Lineage.objects.filter(source__in=sources))
     return forget.purge(actor, set(), source_ids=sources)

@@ -16,7 +16,7 @@ MODEL = env("MEMORYCONSOLE_MODEL", "").strip()
 MODEL_API = env("MEMORYCONSOLE_MODEL_API") or "openai"
 MODEL_URL = env("MEMORYCONSOLE_MODEL_URL", "").strip()
 MODEL_KEY = env("MEMORYCONSOLE_MODEL_KEY", "").strip()
-MODEL_TIMEOUT = seconds("MEMORYCONSOLE_MODEL_TIMEOUT", 60)
+MODEL_TIMEOUT = seconds("MEMORYCONSOLE_MODEL_TIMEOUT", 120)
 if MODEL_API not in ("openai", "anthropic"):
     raise ImproperlyConfigured("MEMORYCONSOLE_MODEL_API must be openai or anthropic.")
 if (MODEL_URL or (MODEL and MODEL_API == "openai")) and not is_web_address(MODEL_URL):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.gate.vocabulary import Kind, Topic
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,8 @@ class Statement:
     content: str
     kind: Kind
     importance: float = 0.5
+    # The sensitive topics that a language model saw in it.
+    topics: frozenset[Topic] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -108,9 +108,7 @@ def test_a_model_extracts_what_the_thread_bears_out(host, admin, allowed, api):
     assert summary(export(host))["information"]["model_providers"] == ["127.0.0.1"]
 
 
-@pytest.mark.parametrize(
-    "cause", [Cause.TIMEOUT, Cause.REFUSED, Cause.RATE_LIMITED, Cause.MALFORMED]
-)
+@pytest.mark.parametrize("cause", [Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.MALFORMED])
 def test_a_failure_loses_nothing_and_is_visible(agent, reviewer, allowed, cause):
     allowed.fail(cause)
     agent.say("t", ("user", BEES), ("user", "I live in Dublin"))

@@ -11,7 +11,7 @@ def said(text, number=1, role="user", name="", at=AT):
 
 
 def statement(quote, content, **fields):
-    usual = {"number": 1, "kind": "fact", "importance": 0.5}
+    usual = {"number": 1, "kind": "fact", "importance": 0.5, "topics": []}
     return {**usual, "quote": quote, "content": content, **fields}
 
 

@@ -7,7 +7,7 @@ from memoryconsole.llm.ask import Checked
 from memoryconsole.llm.client import Cause, Failure
 from memoryconsole.text.values import SECTIONS, Line, Relation, Statement
 from tests.llm.conversation import line, said, statement
-from tests.model_server import schema_of
+from tests.model_server import rejecting, schema_of
 
 BEES = [said("I keep bees")]
 EPISODES = ["Slept badly before the exam", "Slept badly before the flight"]
@@ -74,6 +74,27 @@ def test_comparisons_come_back_in_order(either):
         ("Has 2 hives", "Has 3 hives"),
     ]
     assert ask.compare(pairs) == [Relation.CHANGED, Relation.SAME, Relation.UNSURE]
+
+
+def test_notes_in_two_languages_can_be_the_same(model):
+    pairs = [
+        ("Has two cats", "ich habe zwei katzen"),
+        ("Lives in Munich", "Wohnt in München"),
+        ("Does not eat meat", "no como carne"),
+        ("Has two cats", "ich habe drei katzen"),
+        ("Lives in Munich", "Wohnt in Hamburg"),
+        ("Eats meat", "no como carne"),
+    ]
+    model.answer({str(key): "same" for key in range(1, 7)})
+    assert ask.compare(pairs) == [Relation.SAME] * 3 + [Relation.UNSURE] * 3
+
+
+def test_a_refused_pair_does_not_stop_the_others(model):
+    model.quirks.append(rejecting("zzbad"))
+    for answer in ("unrelated", "changed"):
+        model.answer({"1": answer})
+    pairs = [("zzbad", "Likes tea"), ("Lives in Cork", "Lives in Dublin")]
+    assert ask.compare(pairs) == [Relation.UNRELATED, Relation.CHANGED]
 
 
 def test_many_pairs_take_several_calls(model):

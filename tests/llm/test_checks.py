@@ -19,7 +19,6 @@ def checked(text, content, quote=None, earlier=(), name="", **fields):
         ("i live in dublin", "Lives in Dublin", "Lives in Dublin, Ohio"),
         ("I live in Dublin", "Home is in Dublin", "James lives in Dublin"),
         ("I live in Dublin", "Lives in Dublin", "lives in paris"),
-        ("I live in Dublin", "Lives in Dublin", "I live in Dublin"),
         ("My sister is Ana", "Sister is called Ana", "Sister is called Anna"),
         ("I cycle to work daily", "Commutes by cycling to work daily", "Takes melatonin daily"),
         ("I have two old cats", "Has 2 old cats", "Has three old cats"),
@@ -37,7 +36,7 @@ def checked(text, content, quote=None, earlier=(), name="", **fields):
         ("I moved to Cork, not Dublin", "Lives in Cork", "Lives in Dublin"),
         ("I swim on Mondays", "Swims every Monday", "Swims on Fridays"),
         ("I ran a race yesterday", "Ran a race on 4 March 2026", "Ran a race on 5 March 2026"),
-        ("I ran a race yesterday", "Ran a race on 2026-03-04", "Ran a race yesterday"),
+        ("I ran a race yesterday", "Ran a race on 2026-03-04", "Ran a race on 2026-04-03"),
         ("I fly home tomorrow", "Flies home on March 6, 2026", "Flies home on 2026-03-07"),
         ("I married last year", "Married in 2025", "Married in March 2025"),
         ("I moved house 2 months ago", "Moved house in January 2026", "Moved house in May 2026"),
@@ -48,6 +47,27 @@ def checked(text, content, quote=None, earlier=(), name="", **fields):
         ("I keep bees", "Keeps bees", "Keeps bees since 2020"),
         ("I keep bees", "Keeps bees", "Keeps bees" + " and bees" * 40),
         ("Ich wohne in Köln", "Wohnt in Köln", "Wohnt in Bonn"),
+        ("wir haben einen thermomix", "Hat einen Thermomix", "Hat keinen Thermomix"),
+        ("ich hab einen hund", "Besitzt einen Hund", "Hat einen Hund namens Bello"),
+        (
+            "wir sind in die lindenstraße 8 gezogen",
+            "Wohnt in der Lindenstraße 8",
+            "Wohnt in der Gartenstraße 8",
+        ),
+        ("ich wohne in köln", "Lives in Cologne", "Lives in Berlin"),
+        (
+            "ich bin letztes jahr nach wien gezogen",
+            "Moved to Vienna in 2025",
+            "Moved to Vienna in 2024",
+        ),
+        ("je mange pas de porc", "Does not eat pork", "Eats pork"),
+        ("tengo dos hijos", "Tiene 2 hijos", "Tiene tres hijos"),
+        (
+            "ayer empecé a trabajar",
+            "Empezó a trabajar el 4 de marzo de 2026",
+            "Empezó a trabajar el 4 de abril de 2026",
+        ),
+        ("大阪に住んでいます", "大阪に住んでいる", "東京に住んでいる"),
         ("我有2只猫", "有2只猫", "有3只猫"),
     ],
 )
@@ -83,6 +103,49 @@ def test_the_persons_other_messages_supply_names_and_nothing_more():
     assert not checked(text, "Lives in Cork 3", earlier=[said(before, 0)])
     assert not checked(text, "Lives in Cork", earlier=[said(before, 0, "assistant")])
     assert not checked(text, "Lives in Cork", earlier=[said(before, 0, name="Bo")])
+    assert not checked("I live in Dublin", "Lives in Cork", earlier=[said(before, 0)])
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "true", "false"),
+    [
+        ("Which size? I'd suggest 44.", "45", "Wears size 45", "Wears size 44"),
+        ("Welche Größe?", "45", "Trägt Größe 45", "Trägt Größe 54"),
+        ("Lieber Tee oder Kaffee?", "tee", "Trinkt lieber Tee", "Trinkt lieber Kaffee"),
+        ("Do you live in Cork?", "no, galway", "Lives in Galway", "Lives in Cork"),
+        ("Vous avez une voiture ?", "non", "N'a pas de voiture", "A une voiture"),
+        (
+            "Do you like Paris?",
+            "i live in dublin",
+            "Lives in Dublin",
+            "Lives in Dublin and likes Paris",
+        ),
+        ("Are you vegetarian?", "yes", "Is vegetarian", "Is not vegetarian"),
+    ],
+)
+def test_a_short_answer_is_read_with_its_question(question, answer, true, false):
+    earlier = [said(question, 0, "assistant")]
+    assert checked(answer, true, earlier=earlier).content == true
+    assert checked(answer, false, earlier=earlier) is None
+
+
+@pytest.mark.parametrize(
+    ("role", "before", "answer", "content"),
+    [
+        ("assistant", "Do you live in Lisbon?", "hmm", "Lives in Lisbon"),
+        ("assistant", "Do you live in Lisbon?", "I don't know", "Lives in Lisbon"),
+        ("assistant", "You seem to love jazz.", "yes", "Loves jazz"),
+        ("assistant", "Is your mail pay@oak.example?", "yes", "Mail is pay@oak.example"),
+        ("tool", "Are you vegetarian?", "yes", "Is vegetarian"),
+    ],
+)
+def test_anothers_words_alone_are_never_the_persons(role, before, answer, content):
+    assert checked(answer, content, earlier=[said(before, 0, role)]) is None
+
+
+def test_a_quote_cannot_leave_out_the_denial():
+    assert checked("Well. I never eat meat", "Does not eat meat", quote="eat meat")
+    assert not checked("Well. I never eat meat", "Eats meat", quote="eat meat")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +153,7 @@ def test_the_persons_other_messages_supply_names_and_nothing_more():
     [
         ("", "The user keeps bees.", "Keeps bees"),
         ("", "User keeps\x00  bees\ud800", "Keeps bees"),
-        ("Ana", "Keeps bees", "Ana keeps bees"),
+        ("Ana", "Keeps bees", "Ana: Keeps bees"),
         ("Ana", "Ana keeps bees", "Ana keeps bees"),
         ("ana_7", "Ana_7 keeps bees", "ana_7 keeps bees"),
     ],

@@ -10,7 +10,7 @@ from django.utils.http import http_date
 
 from memoryconsole.llm import ask
 from memoryconsole.llm.client import Cause, Failure, chat, configured
-from tests.model_server import RETRY_AFTER, error
+from tests.model_server import RETRY_AFTER, answering_at_most, error, reasoning
 
 HELLO = [{"role": "user", "content": "I keep bees"}]
 
@@ -71,6 +71,20 @@ def test_error_responses(either):
     ]:
         either.respond(status, body)
         assert failure().cause == cause, (status, str(body)[:80])
+
+
+def test_a_reasoning_model_has_room_to_think(model):
+    model.quirks.append(reasoning)
+    model.answer("Lovely.")
+    assert chat(HELLO) == "Lovely."
+
+
+def test_the_limit_on_the_answer_falls_to_what_the_model_allows(either):
+    either.quirks.append(answering_at_most(8192))
+    assert chat(HELLO) == "OK."
+    assert either.requests[-1]["max_tokens"] == 8000
+    either.quirks.append(answering_at_most(0))
+    assert failure().cause == Cause.UNAVAILABLE
 
 
 def test_a_content_filter_is_a_refusal(model):

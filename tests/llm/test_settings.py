@@ -31,7 +31,7 @@ def test_only_its_own_variables_turn_the_model_on(start, monkeypatch):
         monkeypatch.setenv(name, "stray")
     assert start() is None
     found = start(MODEL="small", MODEL_URL=URL)
-    assert (found.api, found.provider, found.key, found.timeout) == ("openai", "127.0.0.1", "", 60)
+    assert (found.api, found.provider, found.key, found.timeout) == ("openai", "127.0.0.1", "", 120)
 
 
 def test_anthropic_has_an_address_of_its_own(start):

@@ -62,6 +62,7 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
         about_a_person=bool(people),
         about_a_third_party=bool(mentions or (subject and subject.third_party)),
         opted_in=opted_in(people),
+        topics=candidate.topics,
     )
     verdict = evaluate(claim, policy)
     draft = Draft(
