@@ -34,7 +34,7 @@ _WRITTEN = {
         JOIN tenants_scope c ON c.id = m.scope_id JOIN tenants_subject s ON s.id = subject_id
         WHERE external_id = %s AND state = 'active' ORDER BY m.created_at""",
     "messages": """SELECT m.id, content, vector FROM threads_message m
-        JOIN threads_messageembedding e ON e.message_id = m.id
+        JOIN threads_messageembedding e ON e.message_id = m.id AND e.passage = 0
         JOIN tenants_subject s ON s.id = m.subject_id
         WHERE external_id = %s ORDER BY m.created_at""",
 }
@@ -170,7 +170,8 @@ class Filler:
             **owner,
         )
         rows += f" CROSS JOIN {self.like(vectors)}"
-        self.copy(vectors, rows, id=NEW, vector="pool.vector", code="pool.code", **owner)
+        first = {"passage": "0", "vector": "pool.vector", "code": "pool.code"}
+        self.copy(vectors, rows, id=NEW, **first, **owner)
 
     def memories(self, indexed: str = "true", **changes: dict[str, str]) -> None:
         """`changes` are further ones, for `memory`, `source` or `revision`."""

@@ -1,53 +1,23 @@
 """The least that any system must do: run the model, and scan or insert vectors.
 
-None of the product's search code is used here, so that tuning it cannot move the floor.
+Of the product's code, only the encoder is used here, so that tuning search cannot move the floor.
 """
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import psycopg
-from fastembed import TextEmbedding
-from fastembed.common.model_description import ModelSource, PoolingType
 from pgvector import HalfVector
 from pgvector.psycopg import register_vector
 
-from memoryconsole.server.embedded.home import Home
+from memoryconsole.text import encoder
 
-MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
-BATCH = 16
-
-
-def model_folder() -> Path:
-    """Where `serve` put it."""
-    return Home.from_environment().cache / "models" / MODEL.replace("/", "--")
-
-
-@cache
-def _model() -> TextEmbedding:
-    name, folder = f"floor/{MODEL}", str(model_folder())
-    TextEmbedding.add_custom_model(
-        name,
-        pooling=PoolingType.MEAN,
-        normalization=True,
-        sources=ModelSource(hf=MODEL),
-        dim=DIMENSIONS,
-        model_file="onnx/model.onnx",
-    )
-    return TextEmbedding(
-        name, cache_dir=folder, specific_model_path=folder, local_files_only=True, threads=1
-    )
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
-    """The fp32 file on one thread. Like lengths go together, since a batch is padded."""
-    order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
-    vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-    vectors[order] = list(_model().embed([texts[at] for at in order], batch_size=BATCH))
-    return vectors
+    """The built-in encoder, on one thread. Call `installation.use_home` first."""
+    return np.array([encoder.encode(text).vector for text in texts], np.float32)
 
 
 class Floor:

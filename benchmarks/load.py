@@ -103,6 +103,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=300)
     options = parser.parse_args()
     with installation.serving() as server:
+        installation.use_home(server.home.path)
         # Messages are embedded by the worker, which so loads its own copy of the model.
         clients = [Client(server, 0)]
         clients[0].do("recall memories")

@@ -162,6 +162,7 @@ def main() -> None:
     parser.add_argument("--home", help="keep the installation here, and reuse what it holds")
     options = parser.parse_args()
     with installation.serving(options.home) as server:
+        installation.use_home(server.home.path)
         speed = Speed(server, options)
         progress("written")
         with (
