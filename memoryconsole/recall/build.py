@@ -229,6 +229,7 @@ def _recall(
         token_budget=budget,
         purpose=options.purpose,
         opens=thread.id if thread.turns <= OPENING_TURNS else None,
+        generous=True,
     )
 
 

@@ -10,8 +10,7 @@ from memoryconsole.memories.models import tier
 class Passage(TypedDict):
     """Where a result's content lies in the whole text, which has `length` characters."""
 
-    start: int
-    end: int
+    spans: list[tuple[int, int]]
     length: int
 
 

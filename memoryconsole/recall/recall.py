@@ -18,6 +18,7 @@ from memoryconsole.search.query import parse
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Agent, Permission
+from memoryconsole.text import encoder
 
 DEFAULT_LIMIT = 10
 DEFAULT_TOKEN_BUDGET = 2000
@@ -54,6 +55,7 @@ class Recalled:
 
 
 @transaction.atomic(savepoint=False)
+@encoder.caching()
 def recall(
     actor: Actor,
     *,
@@ -69,6 +71,7 @@ def recall(
     opens: uuid.UUID | None = None,
     trial: bool = False,
     as_agent: Agent | None = None,
+    generous: bool = False,
     **filters: Any,
 ) -> Recalled:
     """Return the best matches for the query or, with no query, the most important memories.
@@ -94,7 +97,7 @@ def recall(
         if not embedding and any(each.has_rows() for each in searches.values()):
             embedding = _embed(Minimiser().text(query))
         [vector] = embedding.result() if embedding else [None]
-        scored = {name: each.finish(vector, threshold) for name, each in searches.items()}
+        scored = {name: each.finish(vector, threshold, generous) for name, each in searches.items()}
 
     reranks = bool(query) and reranker.is_on()
     depth = max(limit, reranker.DEPTH) if reranks else limit

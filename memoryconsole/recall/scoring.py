@@ -96,7 +96,7 @@ class Search:
     def has_rows(self) -> bool:
         return self.reader.any_eligible() if self.shortlist else len(self.ids) > 0
 
-    def finish(self, vector: Vector | None, threshold: float) -> Scored:
+    def finish(self, vector: Vector | None, threshold: float, generous: bool) -> Scored:
         asked = None if vector is None else np.array(vector, np.float32)
         if self.shortlist:
             if asked is None or self.shortlist.mean is None:
@@ -124,7 +124,7 @@ class Search:
             cosine=np.append(cosines, np.nan)[line if compares else np.full_like(line, -1)],
             to_mean=np.append(self.to_mean, np.nan)[line],
         )
-        ranking = ranker.rank(self.query, rows, statistics, threshold=threshold)
+        ranking = ranker.rank(self.query, rows, statistics, threshold=threshold, generous=generous)
         return Scored(self.ids, *self._diversify(ranking, line), (owners, passages, cosines))
 
     def _take(self, fetched: list[Any] | None) -> None:
@@ -154,7 +154,8 @@ class Search:
         """Take a share off each of the best that means much the same as a better one."""
         order = ranking.best(self.limit + CONSIDERED)
         top, rest = np.split(order, [self.limit + COMPARED])
-        embedded = top[line[top] >= 0]
+        # Two long texts that share one sentence may differ in all the rest.
+        embedded = top[np.bincount(self.row_of, minlength=len(line))[top] == 1]
         if len(embedded) < 2:
             return ranking, order
         total = ranking.total.copy()

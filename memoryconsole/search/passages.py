@@ -7,7 +7,7 @@ import numpy as np
 from memoryconsole.search import tokens
 from memoryconsole.search.query import Query
 from memoryconsole.search.rows import Array
-from memoryconsole.search.terms import index_terms
+from memoryconsole.search.terms import identifiers, stem, words
 
 # In bytes of UTF-8, which follow a model's tokens across scripts better than characters do.
 # A text up to this long is one passage.
@@ -40,8 +40,8 @@ def split(text: str) -> list[str]:
     return parts
 
 
-def choose(text: str, query: Query, cosines: Array, room: int) -> Span:
-    """Return where the best passage lies, widened by its neighbours to at most `room` tokens.
+def choose(text: str, query: Query, cosines: Array, room: int) -> list[Span]:
+    """Return where the two best passages lie, widened to at most `room` tokens in all.
 
     `cosines` are those of the passages' vectors with the query's. Without them, words decide.
     """
@@ -49,20 +49,24 @@ def choose(text: str, query: Query, cosines: Array, room: int) -> Span:
     scores = WORDS_WORTH * _share_of_words(parts, query)
     if len(cosines) == len(parts):
         scores += cosines
-    costs = [tokens.estimate(part) for part in parts]
-    first = last = best = int(scores.argmax())
-    room -= costs[best]
-    while fit := [at for at in (last + 1, first - 1) if 0 <= at < len(parts) and costs[at] <= room]:
-        # Twice as far forwards, since an answer follows the words that announce it.
-        at = min(fit, key=lambda at: max(at - best, 2 * (best - at)))
-        first, last, room = min(first, at), max(last, at), room - costs[at]
-    start = sum(map(len, parts[:first]))
-    return start, start + len("".join(parts[first : last + 1]).rstrip())
+    best, *second = np.argsort(-scores, kind="stable")[:2]
+    # Twice as far forwards, since an answer follows the words that announce it.
+    after = np.arange(len(parts)) - np.array([[best], *([at] for at in second if scores[at] > 0)])
+    distance = np.maximum(after, -2 * after) + np.arange(len(after))[:, None] / 2
+    nearest = np.argsort(distance.min(axis=0), kind="stable")
+    costs = np.cumsum([tokens.estimate(parts[at]) for at in nearest])
+    taken = np.zeros(len(parts), bool)
+    taken[nearest[costs <= max(room, costs[0])]] = True
+    edges = np.cumsum([0, *map(len, parts)])[np.diff(taken, prepend=False, append=False)].tolist()
+    spans = zip(edges[::2], edges[1::2], strict=True)
+    return [(start, start + len(text[start:end].rstrip())) for start, end in spans]
 
 
 def _share_of_words(parts: list[str], query: Query) -> Array:
     """Return how much of the query each passage holds. Words that few of them hold count most."""
-    stored = [index_terms(part) for part in parts]
+    written = [set(words(part)) for part in parts]
+    stems = {word: stem(word) for word in set().union(*written)}
+    stored = [{*map(stems.get, w), *identifiers(p)} for w, p in zip(written, parts, strict=True)]
     holds = np.array(
         [[not word.forms.keys().isdisjoint(each) for each in stored] for word in query.words]
     ).reshape(-1, len(parts))

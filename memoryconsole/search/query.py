@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from memoryconsole.search import intents, languages, periods
+from memoryconsole.search import languages, periods
 from memoryconsole.search.periods import Period
 from memoryconsole.search.terms import (
     GUESSED,
@@ -29,16 +29,7 @@ WHEN = re.compile(
     r"|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date|time)\b"
     r"|\bhow many (?:years|months|weeks|days)\b|什么时候|いつ"
 )
-_SAYING = (
-    r"(?:say|said|tell|told|suggest|recommend|advi[sc]e|mention|explain|give|gave|write|wrote"
-    r"|list|provide|propose|answer)"
-)
-ASSISTANT = re.compile(
-    rf"\b(?:did you|you(?:'ve|'d| had| have)?|assistant) {_SAYING}"
-    r"|\byour (?:suggestion|recommendation|advice|answer|list)"
-)
-POLITE = re.compile(r"\b(?:can|could|would|will|do) you \w+(?: me)?")
-USER = re.compile(r"\b(?:i|my|user)\b")
+
 
 # Words that frame a question rather than say what it is about.
 FRAMING = frozenset(["please", "tell", "remember", "remind", "know", "something", "anything"])
@@ -81,9 +72,6 @@ class Query:
     written: frozenset[str]
     periods: tuple[Period, ...]
     asks_when: bool
-    # "user" or "assistant", if it asks what that side said.
-    role: str
-    intent: intents.Intent
 
 
 def parse(text: str, now: datetime) -> Query:
@@ -94,7 +82,6 @@ def parse(text: str, now: datetime) -> Query:
     wanted = {code: Word({code: 1.0}, identifier=True) for code in codes}
     for word in _words(written):
         wanted.setdefault(next(iter(word.forms)), word)
-    topics = [own for own, word in wanted.items() if word.weight == 1 and own not in REPORTING]
     return Query(
         text=text,
         now=now.timestamp(),
@@ -103,8 +90,6 @@ def parse(text: str, now: datetime) -> Query:
         written=frozenset(written),
         periods=periods.named(lower, now),
         asks_when=bool(WHEN.search(lower)),
-        role=_role(lower),
-        intent=intents.of(asked, written, topics),
     )
 
 
@@ -127,9 +112,3 @@ def _words(written: list[str]) -> list[Word]:
                 forms[(GUESSED + other)[:LONGEST_TERM]] = GUESSED_WORTH
         found.append(Word(forms))
     return found
-
-
-def _role(text: str) -> str:
-    # "Can you tell me" asks for something now, and is about nothing that was said.
-    text = POLITE.sub("", text)
-    return "assistant" if ASSISTANT.search(text) else "user" if USER.search(text) else ""

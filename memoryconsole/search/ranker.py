@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memoryconsole.search import relevance
+from memoryconsole.search import intents, relevance
+from memoryconsole.search.intents import Intent
 from memoryconsole.search.keywords import K1, B, Matches, match
 from memoryconsole.search.query import Query
 from memoryconsole.search.rows import Array, Memories, Messages, Rows, Statistics
@@ -95,9 +96,17 @@ class Ranking:
 
 
 def rank(
-    query: Query, rows: Rows, statistics: Statistics, *, threshold: float = THRESHOLD
+    query: Query,
+    rows: Rows,
+    statistics: Statistics,
+    *,
+    threshold: float = THRESHOLD,
+    generous: bool = False,
 ) -> Ranking:
-    """Score every row. With a `threshold` of 0, every row is relevant."""
+    """Score every row. With a `threshold` of 0, every row is relevant.
+
+    `generous` is for where a miss costs more than a stray result, as in the context of a turn.
+    """
     if not len(rows.length):
         return Ranking(np.zeros(0), {}, np.zeros(0, bool))
     speakers = rows.speakers if isinstance(rows, Messages) else ()
@@ -106,7 +115,8 @@ def rank(
     matches = match(query, rows, statistics, names=names)
     meaning = _meaning(rows, statistics, matches.score)
     signals = {"keywords": matches.score, "meaning": meaning}
-    bar = relevance.bar(query.intent, statistics.documents, threshold)
+    intent = intents.of(query.text)
+    bar = relevance.bar(intent, statistics.documents, threshold, generous)
     relevant = relevance.convincing(rows.cosine, matches, bar)
     plausible = matches.telling | (rows.cosine >= threshold)
     if matches.identifiers is not None:
@@ -116,9 +126,8 @@ def rank(
         relevant |= signals["date"] > 0.5
     if isinstance(rows, Messages):
         context, plausible = _context(rows, matches, meaning, plausible)
-        signals |= (
-            context | _message_signals(query, rows, named) | {"recency": _recency(query, rows.at)}
-        )
+        signals |= context | _message_signals(query, rows)
+        signals |= {"speaker": _speaker(rows, named, intent), "recency": _recency(query, rows.at)}
         if named and not matches.has_topic:
             relevant |= signals["speaker"] > 0
     elif isinstance(rows, Memories):
@@ -186,20 +195,27 @@ def _context(
     return signals, near_plausible.take(turns.slot) > 0
 
 
-def _message_signals(query: Query, rows: Messages, named: list[int]) -> dict[str, Array]:
+def _message_signals(query: Query, rows: Messages) -> dict[str, Array]:
     length = rows.length.astype(np.float32)
     fullness = np.minimum(length / FULL_TURN, LONG_TURN / np.maximum(length, LONG_TURN))
     signals: dict[str, Array] = {"substance": MANNER.take(rows.traits) + fullness / 4}
     if query.asks_when:
         signals["when"] = _has(rows, Trait.NAMES_A_TIME)
-    if named or query.role:
-        # "I" and "you" are weaker clues than a name: "my order" may be in the assistant's answer.
-        meant = [
-            index in named if named else (role == query.role) / 2
-            for index, (_, role) in enumerate(rows.speakers)
-        ]
-        signals["speaker"] = np.array(meant, np.float32).take(rows.speaker)
     return signals
+
+
+def _speaker(rows: Messages, named: list[int], intent: dict[Intent, float]) -> Array:
+    """Return how surely the query means each message's speaker."""
+    # "I" and "you" are weaker clues than a name: "my order" may be in the assistant's answer.
+    sides = {
+        "user": intent[Intent.OWN] / 2 + intent[Intent.ADVICE] / 4,
+        "assistant": intent[Intent.ANSWER] / 2,
+    }
+    meant = [
+        index in named if named else sides.get(role, 0)
+        for index, (_, role) in enumerate(rows.speakers)
+    ]
+    return np.array(meant, np.float32).take(rows.speaker)
 
 
 def _has(rows: Messages, trait: Trait) -> Array:

@@ -42,7 +42,7 @@ def test_a_fact_deep_in_a_long_text_is_found_by_meaning(agent, monkeypatch, what
         answer = agent.ask("Wo liegt der Ersatzschlüssel für das Ferienhaus?", **options)
         best = answer["results"][0]
         where = best["passage"]
-        assert FACT in best["content"] == LONG[where["start"] : where["end"]]
+        assert FACT in best["content"] == " […] ".join(LONG[a:b] for a, b in where["spans"])
         assert where["length"] == len(LONG) > 4 * len(best["content"])
         assert f'passage="true">{best["content"]}<' in answer["context"]
 
@@ -51,6 +51,15 @@ def test_words_choose_the_passage_before_there_are_vectors(agent, embedder_down)
     store(agent, "messages", LONG)
     [found] = agent.search("flowerpots", token_budget=300)
     assert FACT in found != LONG
+
+
+def test_two_distant_parts_of_one_text_come_back_together(agent):
+    other = "A second cottage key is with the neighbour, Mrs Okafor, who is at home most days."
+    store(agent, "messages", f"{other}\n\n{LONG}")
+    run_jobs()
+    [found] = agent.search("Where are the keys to the cottage?")
+    first, second = found.split(" […] ")
+    assert (first.startswith(other), FACT in second) == (True, True)
 
 
 def test_long_answers_leave_room_for_what_the_person_said(agent):

@@ -190,3 +190,14 @@ def test_the_switches_can_single_out_one_agent(tenant, agent, host, mira):
     assert (agent.recall(), other.recall()) == ([], ["Keeps bees"])
     assert (agent.write("A").status_code, other.write("B").status_code) == (201, 422)
     assert agent.send("POST", "switches", {"subject": "mira", "may_use": True}).status_code == 403
+
+
+def test_a_turns_context_errs_towards_a_preference_unless_the_turn_is_general(agent):
+    def block(turn):
+        agent.say(turn, ("user", turn))
+        return str(agent.context(turn)["messages"])
+
+    agent.remember("I always take the aisle seat", kind="preference")
+    assert agent.recall("Buche mir einen Flug nach Wien", threshold=None) == []
+    assert "aisle" in block("Buche mir einen Flug nach Wien")
+    assert "aisle" not in block("Warum ist der Himmel blau")

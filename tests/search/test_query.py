@@ -2,8 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memoryconsole.search import intents
 from memoryconsole.search.intents import Intent
 from memoryconsole.search.query import MOST_WORDS, parse
+from memoryconsole.text import encoder
 from tests.search.scope import NOW
 
 
@@ -72,14 +74,16 @@ def test_asking_when():
 @pytest.mark.parametrize(
     ("intent", "texts"),
     [
-        (Intent.ADVICE, ["Suggest a film", "what food should I avoid?", "Please book a table"]),
-        (Intent.BROAD, ["What is Mira's job?", "Where does Mira live?", "Any pets?", "hobbies"]),
-        (Intent.PARTICULAR, ["Do I have a tattoo?", "Wo ist der Schlüssel?", "鍵はどこ"]),
-        (Intent.IMPERSONAL, ["Can you tell me why ice floats?", "animal cell walls", "i = i + 1"]),
+        (Intent.ADVICE, ["Suggest a film", "Buche mir einen Flug", "Je cherche un hôtel à Nice"]),
+        (Intent.OWN, ["Do I have a tattoo?", "¿Cuál es mi trabajo?", "私の仕事は何ですか"]),
+        (Intent.ANSWER, ["Which book did you recommend?", "Was hast du dazu gesagt?"]),
+        (Intent.RECALL, ["Where does Mira live?", "Wann ist Tom umgezogen?"]),
+        (Intent.GENERAL, ["Why does ice float?", "Qui était Napoléon ?", "Was ist ein Quasar?"]),
     ],
 )
 def test_what_a_query_is_after(intent, texts):
-    assert {text: parse(text, NOW).intent for text in texts} == dict.fromkeys(texts, intent)
+    encoder.fetch()
+    assert [text for text in texts if intents.of(text)[intent] < 0.5] == []
 
 
 def test_a_long_query_keeps_its_identifiers_and_its_end():

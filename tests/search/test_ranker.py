@@ -33,14 +33,15 @@ def test_a_paraphrase_is_found_alone_and_among_others(asked, text):
     assert text in found(asked, FACTS)[:2]
 
 
-def test_nothing_is_relevant_to_an_unrelated_question_unless_the_threshold_is_off():
-    assert len(found("What is the capital of Peru?", FACTS, threshold=0)) == len(FACTS)
-    assert found("What is the capital of Peru?", FACTS) == []
+@pytest.mark.parametrize("asked", ["What is the capital of Peru?", "Wie entstehen Gewitter?"])
+def test_nothing_is_relevant_to_a_general_question_unless_the_threshold_is_off(asked):
+    assert len(found(asked, FACTS, threshold=0)) == len(FACTS)
+    assert found(asked, FACTS) == []
 
 
 def test_the_bar_rises_with_the_scope_but_not_for_advice():
     def passes(asked, count):
-        cosine = [0.2] + [0.0] * (count - 1)
+        cosine = [0.19] + [0.0] * (count - 1)
         return ranked(asked, FACTS[:1] * count, vectors=False, cosine=cosine).relevant.any()
 
     assert [passes("Do I have a tattoo?", count) for count in (1, 300)] == [True, False]
@@ -63,9 +64,9 @@ def test_a_weak_match_comes_back_only_near_a_convincing_one():
         columns = {"cosine": cosine, "to_mean": [0, 0]}
         return list(ranked("Do I have a tattoo?", FACTS[:2], vectors=False, **columns).relevant)
 
-    assert relevant(0.15, 0.15) == [False, False]
-    assert relevant(0.3, 0.15) == [True, True]
-    assert relevant(0.9, 0.15) == [True, False]
+    assert relevant(0.12, 0.12) == [False, False]
+    assert relevant(0.3, 0.12) == [True, True]
+    assert relevant(0.9, 0.12) == [True, False]
 
 
 def test_a_shared_word_passes_any_threshold():
@@ -173,6 +174,8 @@ def test_the_order_of_the_rows_does_not_matter():
         ("where does tom swim?", FRIENDS, 1),
         ("Where do I swim?", UNNAMED, 0),
         ("Where did you say I should swim?", UNNAMED, 1),
+        ("Wo schwimme ich?", UNNAMED, 0),
+        ("Welches Schwimmbad hast du mir empfohlen?", UNNAMED, 1),
         ("Can you tell me where I swim?", UNNAMED, 0),
         ("Where does my support group swim?", [("", "user"), ("Support Bot", "assistant")], 0),
     ],

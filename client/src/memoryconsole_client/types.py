@@ -171,8 +171,8 @@ class Revision(TypedDict):
 
 
 class Passage(TypedDict):
-    start: int
-    end: int
+    # The start and end of each part, in characters.
+    spans: list[list[int]]
     length: int
 
 

@@ -78,8 +78,10 @@ class RecallInput(fields.Input):
 
 
 class PassageSerializer(s.Serializer[Any]):
-    start = s.IntegerField(help_text="Where `content` starts in the whole text, in characters.")
-    end = s.IntegerField()
+    spans = s.ListField(
+        child=s.ListField(child=s.IntegerField(), min_length=2, max_length=2),
+        help_text="The start and end of each part of `content` in the whole text, in characters.",
+    )
     length = s.IntegerField(help_text="Of the whole text.")
 
 
