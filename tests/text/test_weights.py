@@ -1,0 +1,26 @@
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from memoryconsole.text import classifier
+
+ROOT = Path(__file__).parents[2]
+FOLDERS = {
+    "statements": ["statements", "frames", "answers"],
+    "topics": ["topics", "statements"],
+    "matters": ["pairs", "statements"],
+}
+
+
+def lines(*folders):
+    files = [file for each in folders for file in sorted((ROOT / "training" / each).glob("*.txt"))]
+    return [line for file in files for line in file.read_text("utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("network", FOLDERS)
+def test_the_weights_were_made_from_the_examples_as_they_are(network):
+    digest = hashlib.sha256("\n".join(lines(*FOLDERS[network])).encode()).hexdigest()
+    with np.load(classifier.WEIGHTS / f"{network}.npz") as weights:
+        assert weights["examples"] == digest, "Run scripts/train."
