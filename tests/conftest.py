@@ -33,7 +33,12 @@ hypothesis.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_db_blocker):
+def encoder():
+    embedder.fetch()
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker, encoder):
     broker = services.valkey(settings.HOME)
     with database.running_postgres(settings.HOME):
         with django_db_blocker.unblock():
@@ -41,7 +46,6 @@ def django_db_setup(django_db_blocker):
             # Nothing here outlives a crash. Whole installations, in embedded/, keep the default.
             as_owner("ALTER SYSTEM SET fsync = off")
             as_owner("SELECT pg_reload_conf()")
-        embedder.fetch()
         broker.start()
         broker.wait_until_ready()
         gc.freeze()  # or the collector keeps walking all that was imported

@@ -18,7 +18,7 @@ from django.utils import timezone
 from memoryconsole.gate.vocabulary import Kind, Reason, Trust
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
-from memoryconsole.learning import promotion, reflections
+from memoryconsole.learning import promotion, reflections, twins
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Action, Record, model_for
 from memoryconsole.llm import ask, client
@@ -29,6 +29,7 @@ from memoryconsole.search import embedder
 from memoryconsole.tenants import holds, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Agent, Learning, Scope, Subject
+from memoryconsole.text import encoder, matters
 from memoryconsole.text.values import Relation
 
 BATCH, BATCH_WITH_MODEL = 200, 10
@@ -36,7 +37,7 @@ BATCH, BATCH_WITH_MODEL = 200, 10
 AMONG = 1000
 NEIGHBOURS = 5
 # Cosines: near enough to compare at all, to ask a model about, and to merge on a model's word.
-NEAR, WORTH_ASKING, ALIKE = 0.4, 0.55, 0.8
+NEAR, WORTH_ASKING, ALIKE = 0.3, 0.55, 0.8
 FADES_AFTER = timedelta(days=30)
 
 
@@ -46,6 +47,14 @@ class Pair:
     newer: Memory
     cosine: float
     relation: Relation
+    # If they say the same: those that may be kept, the better first. Empty means either.
+    keepers: Sequence[Memory] = ()
+
+    @property
+    def goes_together(self) -> bool:
+        """Whether recall gives the newer with the older in any case."""
+        old, new = self.older.matter, self.newer.matter
+        return bool(old and new and matters.between(old, new) >= matters.POSSIBLE)
 
 
 def _eligible() -> QuerySet[Memory]:
@@ -92,7 +101,8 @@ def run(job: Job) -> bool:
     fresh = dict(waiting.values_list("id", "revision")[: BATCH_WITH_MODEL if model else BATCH])
     record = Record(Pass.Type.CONSOLIDATION, scope.subject, inputs=len(fresh))
     nearest = _nearest(scope, list(fresh))
-    pairs = list(_pairs(nearest))
+    with encoder.caching():
+        pairs = list(_pairs(nearest))
     if model:
         _ask_about(pairs, model, record)
     drafts = reflections.draft(nearest, model, record) if scope.subject else []
@@ -147,28 +157,32 @@ def _pairs(nearest: reflections.Nearest) -> Iterator[Pair]:
             older, newer = sorted([memory, other], key=lambda m: (m.confirmed_at, m.created_at))
             if (older, newer) not in seen and rivals.comparable(older, newer):
                 seen.add((older, newer))
-                yield Pair(older, newer, cosine, rivals.relation(newer, older))
+                if keepers := twins.keepers(older, newer):
+                    yield Pair(older, newer, cosine, Relation.SAME, keepers)
+                else:
+                    yield Pair(older, newer, cosine, rivals.relation(newer, older))
 
 
 def _ask_about(pairs: Sequence[Pair], model: client.Model, record: Record) -> None:
     """Ask the model about undecided pairs.
 
-    Its word alone never retires a memory: the rules or the vectors must lean its way.
+    Its word alone never retires a memory: the rules or the encoder must lean its way.
     """
     undecided = (Relation.UNRELATED, Relation.UNSURE)
-    asked = [p for p in pairs if p.relation in undecided and p.cosine >= WORTH_ASKING][:20]
+    asked = [p for p in pairs if p.relation in undecided]
+    asked = [p for p in asked if p.cosine >= WORTH_ASKING or p.goes_together][:20]
     if not asked:
         return
     with record.asking(model):
         answers = ask.compare([(pair.older.content, pair.newer.content) for pair in asked])
         for pair, answer in zip(asked, answers, strict=True):
             numbers = [re.findall(r"\d+", each.content) for each in (pair.older, pair.newer)]
+            leans = pair.goes_together or pair.relation == Relation.UNSURE
             if answer == Relation.CHANGED:
-                pair.relation = answer if pair.relation == Relation.UNSURE else Relation.UNSURE
-            elif answer == Relation.UNSURE:
-                pair.relation = answer
-            elif pair.relation == Relation.UNRELATED and pair.cosine >= ALIKE:
-                pair.relation = answer if numbers[0] == numbers[1] else pair.relation
+                pair.relation = answer if leans else Relation.UNSURE
+            # A mere doubt is not worth anyone's time: recall gives both, and the later stands.
+            elif answer == Relation.SAME and pair.cosine >= ALIKE and numbers[0] == numbers[1]:
+                pair.relation = answer if pair.relation == Relation.UNRELATED else pair.relation
 
 
 def _settle(actor: Actor, pair: Pair, record: Record) -> None:
@@ -179,7 +193,8 @@ def _settle(actor: Actor, pair: Pair, record: Record) -> None:
     if in_use.filter(revision__in=[older.revision, newer.revision]).count() < 2:
         return
     if pair.relation == Relation.SAME:
-        for keeper, other in ((newer, older), (older, newer)):
+        for keeper in pair.keepers or (newer, older):
+            other = older if keeper == newer else newer
             if _may_merge(keeper, other) and transitions.merge(actor, keeper, other):
                 record.note(Action.MERGED, keeper.id, other.id, [Reason.SAYS_THE_SAME])
                 return

@@ -70,6 +70,7 @@ def run(job: Job) -> bool:
     return True
 
 
+@encoder.caching()
 def step(thread: Thread, *, use_model: bool = True) -> Record | None:
     """Do one batch of whatever is next. Returns None when nothing is."""
     if not queries.live().filter(id=thread.id).exists():
@@ -156,8 +157,16 @@ def _extract(
 
 
 def from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
-    for found in statements.extract(summaries.said(message)):
+    asked = echoes.thread.messages.filter(
+        visibility.NOT_WITHHELD.q(), position=message.position - 1, role=Role.ASSISTANT
+    )
+    before = asked.first() if message.role == Role.USER else None
+    for found in statements.extract(
+        summaries.said(message), before=before.content if before else ""
+    ):
         voice = echoes.voice(found, message, by_model=False)
+        if before and before.trust < Trust.STATED and found.question:
+            voice = Voice.UNSURE  # untrusted content may have worded the question
         yield candidate_from(echoes.thread, message, found, Method(rule="statements"), voice)
 
 
@@ -192,14 +201,14 @@ def _readings(
         dropped = _touching(message, quote, checked.unsupported)
         if dropped or not notes or _says_more(echoes, message, quote, notes):
             taken.append(quote)
-            yield replace(own, topics=_topics(message, quote, checked))
+            yield replace(own, topics=own.topics | _topics(message, quote, checked))
     twins = {each for quote in taken for each in _touching(message, quote, voices)}
     for note, voice in voices.items():
         if note not in twins and voice != Voice.BORROWED:
             noted = candidate_from(echoes.thread, message, note, method, voice)
             # The quote must not carry another statement's sensitive matter along.
             quote = "" if _topics(message, note.quote, checked) - note.topics else note.quote
-            yield replace(noted, topics=note.topics, source=replace(noted.source, quote=quote))
+            yield replace(noted, source=replace(noted.source, quote=quote))
 
 
 def _says_more(echoes: Echoes, message: Message, sentence: str, notes: list[Statement]) -> bool:
@@ -256,6 +265,7 @@ def candidate_from(
         content=dates.resolve(found.content, summaries.said(message).at),
         kind=found.kind,
         importance=found.importance,
+        topics=found.topics,
         # Mem0's client expects a conversation's metadata on whatever is learned from it.
         metadata=message.metadata if "mem0" in message.metadata else {},
         source=Origin(SourceType.USER, quote=found.quote),

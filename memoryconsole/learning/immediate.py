@@ -1,4 +1,4 @@
-"""Learns from new messages by rules at once, for a caller that waits for the result."""
+"""Learns from new messages at once, for a caller that waits for the result."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,17 +10,21 @@ from memoryconsole.learning import consolidate, extraction
 from memoryconsole.learning.echoes import Echoes
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Record
+from memoryconsole.lib.errors import NotReady
 from memoryconsole.memories.write.candidates import Candidate, Method, Written
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.text import notes
+from memoryconsole.text import encoder, statements
 from memoryconsole.text.values import Statement
 from memoryconsole.threads.models import Message, Progress, Role
 
 
+@encoder.caching()
 def learn(
     actor: Actor, rows: Sequence[Message], *, ref: str, expires_at: datetime | None
 ) -> list[tuple[int, Written]]:
     """Return each outcome with the index of its message. Call under the subject's lock."""
+    if not encoder.is_fetched():
+        raise NotReady("The encoder has not been downloaded yet. Nothing was stored.")
     thread = rows[0].thread
     # No host named this thread, so a key that asks the person must still ask.
     asks_person = bool(actor.key and actor.key.asks_person)
@@ -45,8 +49,8 @@ def learn(
 
 def _candidates(row: Message, echoes: Echoes, *, alone: bool) -> list[Candidate]:
     found, text = list(extraction.from_rules(echoes, row)), row.content.strip()
-    # A lone "Likes tea" is a note for keeping, in which the rules would see no conversation.
-    if alone and not found and notes.is_note(text):
+    # A lone "The office shuts at six" is a note for keeping.
+    if alone and not found and statements.is_note(text):
         note = Statement(number=row.position, content=text, quote=text, kind=Kind.FACT)
         voice = echoes.voice(note, row, by_model=False)
         return [extraction.candidate_from(row.thread, row, note, Method(rule="note"), voice)]

@@ -59,6 +59,11 @@ class TooLarge(Problem):
     code = "too_large"
 
 
+class NotReady(Problem):
+    status = 503
+    code = "not_ready"
+
+
 class RateLimited(Problem):
     status = 429
     code = "rate_limited"

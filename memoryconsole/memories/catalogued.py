@@ -7,7 +7,7 @@ table(
     models.Memory,
     subject="scope__subject",
     memory="pk",
-    content="path key digest theme system_of_record allowed_uses prohibited_uses",
+    content="path key digest theme core matter system_of_record allowed_uses prohibited_uses",
     plain="""scope_id form is_json searchable lifetime
              kind revision_id state paused_at pinned superseded_by_id merged
              consolidated owner_id trust

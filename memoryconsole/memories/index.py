@@ -12,22 +12,40 @@ from memoryconsole.search import embedder, passages
 from memoryconsole.search.embedder import Vector
 from memoryconsole.search.terms import index_terms, terms
 from memoryconsole.tenants.models import Scope
-from memoryconsole.text import dates, themes
+from memoryconsole.text import classifier, dates, encoder, matters
 from memoryconsole.text.changes import Reader
+from memoryconsole.text.classifier import Label
+from memoryconsole.text.themes import Theme
 
 # How long a request waits for vectors before it leaves the rest to a job.
 EMBED_SECONDS = 15
 # In place of a passage's number: it stands for a long document until a job embeds the passages.
 UNSPLIT = -1
+# What every context carries, the most needed last, and the chance from which a statement is such.
+CORE = [Label.WISH, Label.NAME, Label.NEED]
+CORE_CHANCE = 0.4
 
 
 def vector_for(text: str) -> Vector | None:
     return embedder.embed_within([text], seconds=EMBED_SECONDS)[0]
 
 
-def describe(memory: Memory) -> None:
-    """Set the fields that are worked out from its text."""
-    memory.length, memory.theme = terms(memory.content).total(), themes.of(memory.content)
+def describe(memory: Memory, *, classify: bool = True) -> None:
+    """Set the fields that are worked out from its text. If the encoder is not there, a job will."""
+    memory.length, memory.index_version = terms(memory.content).total(), 0
+    memory.theme, memory.core, memory.matter = Theme.OTHER, 0, None
+    if not classify:
+        return
+    if not encoder.is_fetched():
+        queue.enqueue_once(kinds.REINDEX)
+        return
+    with encoder.caching():
+        reading = classifier.read(memory.content)
+        memory.theme, memory.index_version = reading.theme, INDEX_VERSION
+        if memory.form == Form.STATEMENT and memory.kind != Kind.PROCEDURE:
+            memory.matter = matters.code(memory.content)
+            if sum(reading.chances[label] for label in CORE) >= CORE_CHANCE:
+                memory.core = 1 + CORE.index(max(CORE, key=reading.chances.__getitem__))
 
 
 def slots(memory: Memory, reader: Reader) -> list[str]:
@@ -67,11 +85,10 @@ def rebuild(memories: Sequence[Memory]) -> None:
     reader, rows = Reader(), []
     for memory in memories:
         describe(memory)
-        memory.index_version = INDEX_VERSION
         if memory.id in had_terms or (memory.searchable and memory.state == Status.ACTIVE):
             rows.append(term_rows(memory, reader))
     insert(rows)
-    Memory.objects.bulk_update(memories, ["length", "theme", "index_version"])
+    Memory.objects.bulk_update(memories, ["length", "theme", "core", "matter", "index_version"])
 
 
 def remove(memory: Memory) -> None:

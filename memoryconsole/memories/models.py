@@ -29,11 +29,12 @@ class Status(models.TextChoices):
 HELD = (Status.PROPOSED, Status.QUARANTINED)
 # What staff review even in a person's own memory.
 WATCHED = models.Q(kind=Kind.PROCEDURE) | models.Q(consequential=True)
+CORE = models.Q(pinned=True) | models.Q(core__gt=0)
 # Episodes like these fade when nothing recalls them.
 SLIGHT = models.Q(importance__lte=0.3) | models.Q(confidence__lt=0.5)
-# Raise it, and make a migration, when a memory's terms, slots, length or theme would come out
-# differently. `reembedding/reindex.py` then rebuilds the older rows.
-INDEX_VERSION = 1
+# Raise it, and make a migration, when a memory's terms, slots or `index.describe` would come out
+# differently, as with new weights. `reembedding/reindex.py` then rebuilds the older rows.
+INDEX_VERSION = 2
 OUTDATED = models.Q(index_version__lt=INDEX_VERSION)
 
 
@@ -115,6 +116,10 @@ class Memory(TenantModel):
     digest = models.CharField(max_length=64)
     length = models.PositiveIntegerField(default=0)
     theme = models.CharField(max_length=16, choices=Theme, default=Theme.OTHER)
+    # Its place in the core of every context, the highest first, or 0 for none.
+    core = models.PositiveSmallIntegerField(default=0, db_default=0)
+    # A statement's code from `text/matters.py`.
+    matter = models.BinaryField(null=True)
     # The database's default is for rows from before this column, in an export too.
     index_version = models.PositiveSmallIntegerField(default=INDEX_VERSION, db_default=1)
 
@@ -152,6 +157,7 @@ class Memory(TenantModel):
             models.Index(
                 fields=["scope", "key"], condition=~models.Q(key=""), name="memory_by_key"
             ),
+            models.Index(fields=["scope"], condition=CORE, name="memory_in_core"),
             models.Index(fields=["tenant"], condition=WATCHED, name="memory_watched"),
             models.Index(fields=["tenant", "scope"], condition=OUTDATED, name="memory_outdated"),
             models.Index(

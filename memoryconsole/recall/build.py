@@ -22,6 +22,7 @@ from memoryconsole.threads.window import Entry, Turn
 MEMORY_SHARE = SUMMARY_SHARE = 0.2
 # Open questions from other threads are offered for this many turns.
 OPENING_TURNS = 2
+MOST_RECALLED = 20
 CHUNK = 100
 
 # By id, messages as the caller has just sent them. They may hold secrets, which their rows do not.
@@ -93,7 +94,10 @@ def build(
     room = budget - window.size([*opening, *last])
     state = _state(thread, room - frame)
     spare = room - frame - tokens.estimate(state)
-    for_memory = _memory_budget(actor, thread, options, spare)
+    shortened = bool(tail and tail[0].turn > 1)
+    whole = not shortened and thread.parent_position is None
+    unused = spare - sum(map(window.size, earlier)) if whole else 0
+    for_memory = _memory_budget(actor, thread, options, spare, unused)
     # A search of messages leaves out those that are sent, so it waits until they are chosen.
     waits = "messages" in options.search
     recalled = None if waits else _recall(actor, thread, last, options, for_memory)
@@ -101,7 +105,7 @@ def build(
     spare -= for_memory
 
     kept, summary = window.latest(earlier, spare if state or for_memory else room), ""
-    cut = len(kept) < len(earlier) or bool(tail and tail[0].turn > 1)
+    cut = len(kept) < len(earlier) or shortened
     if options.summarise and (cut or thread.parent_position is not None):
         most = min(_share(options.summary_tokens, SUMMARY_SHARE, budget), spare)
         kept = window.latest(earlier, spare - most) if cut else kept
@@ -200,10 +204,12 @@ def _state(thread: Thread, room: int) -> str:
     return block if thread.state and tokens.estimate(block) <= room else ""
 
 
-def _memory_budget(actor: Actor, thread: Thread, options: Options, room: int) -> int:
+def _memory_budget(actor: Actor, thread: Thread, options: Options, room: int, unused: int) -> int:
+    """Return its share of the budget or, if that is more, what the conversation leaves unused."""
     if thread.incognito or not visibility.agent_recalls(actor.agent, thread.subject.external_id):
         return 0
-    return max(min(_share(options.memory_tokens, MEMORY_SHARE, options.token_budget), room), 0)
+    usual = max(int(MEMORY_SHARE * options.token_budget), unused)
+    return max(min(usual if options.memory_tokens is None else options.memory_tokens, room), 0)
 
 
 def _recall(
@@ -227,6 +233,8 @@ def _recall(
         search=[each for each in options.search if query or each != "messages"],
         shown_from=shown_from,
         token_budget=budget,
+        limit=MOST_RECALLED,
+        core=True,
         purpose=options.purpose,
         opens=thread.id if thread.turns <= OPENING_TURNS else None,
         generous=True,

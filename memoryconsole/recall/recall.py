@@ -3,7 +3,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from django.db import transaction
@@ -11,9 +11,19 @@ from django.utils import timezone
 
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.recall import context, excerpts, log, pools, reach, results, scoring, statements
+from memoryconsole.recall import (
+    context,
+    excerpts,
+    log,
+    packing,
+    pools,
+    reach,
+    results,
+    scoring,
+    statements,
+)
 from memoryconsole.recall.found import Found, Result
-from memoryconsole.search import background, embedder, ranker, reranker, tokens
+from memoryconsole.search import background, embedder, ranker, reranker
 from memoryconsole.search.query import parse
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor
@@ -32,6 +42,8 @@ BUDGET = "budget"
 class Recalled:
     id: uuid.UUID
     results: list[Result]
+    # What `context` holds, in its order.
+    shown: list[Found]
     context: str
     tokens: int
     keywords_only: bool
@@ -68,6 +80,7 @@ def recall(
     token_budget: int = DEFAULT_TOKEN_BUDGET,
     threshold: float = ranker.THRESHOLD,
     withhold: Sequence[str] = (),
+    core: bool = False,
     opens: uuid.UUID | None = None,
     trial: bool = False,
     as_agent: Agent | None = None,
@@ -77,6 +90,8 @@ def recall(
     """Return the best matches for the query or, with no query, the most important memories.
 
     `thread` is the one that asks. If that `opens` a conversation, what others left open leads.
+    With `core`, so does what is pinned or always needed, beyond the `limit`. A `generous` one
+    takes weaker matches, and fills places that are left with the person's other statements.
     A `trial` is a read by staff, perhaps `as_agent`, and counts as no use. `filters` are `Filters`.
     """
     actor.require(Permission.READ)
@@ -116,16 +131,23 @@ def recall(
         ranked = excerpts.cut(ranked if reranks else ranked[:limit], parsed, scored, token_budget)
     ranked = (results.reranked(query, ranked) if reranks else ranked)[:limit]
 
-    given, block, spent = _fit(ranked, context.withheld_note(_withheld(passed_over)), token_budget)
-    fitted = {found.id for found, _score in given}
-    passed_over |= {found.id: BUDGET for found, _score in ranked if found.id not in fitted}
+    if generous and "memories" in scored and len(ranked) < limit:
+        ranked += _fillers(within, scored["memories"], ranked, limit, withhold)
+
+    always = _core(within, withhold) if core else []
+    note = context.withheld_note(_withheld(passed_over))
+    packed = packing.pack(
+        within, always, ranked, query=query, note=note, budget=token_budget, limit=limit
+    )
+    passed_over |= dict.fromkeys(packed.too_big, BUDGET)
     if trial:
-        log.record_trial(actor, within.subject_id, given)
+        log.record_trial(actor, within.subject_id, packed.shown)
     return Recalled(
-        id=uuid.uuid4() if trial else log.record(actor, within.subject_id, given, not query),
-        results=given,
-        context=block,
-        tokens=spent,
+        id=uuid.uuid4() if trial else log.record(actor, within.subject_id, packed.shown, not query),
+        results=packed.results,
+        shown=[found for found, _score in packed.shown],
+        context=packed.block,
+        tokens=packed.tokens,
         keywords_only=bool(embedding and wanted) and vector is None,
         passed_over=passed_over,
         reach=within,
@@ -137,22 +159,29 @@ def _most_important(within: reach.Reach) -> results.Ranked:
     return iter(within.run(statements.most_important(within.variant)))
 
 
+def _core(within: reach.Reach, withhold: Sequence[str]) -> list[Result]:
+    order = iter(within.run(statements.core(within.variant)))
+    return results.best(pools.MEMORIES, within, order, statements.MOST_IN_CORE, withhold)[0]
+
+
+def _fillers(
+    within: reach.Reach,
+    scored: scoring.Scored,
+    ranked: list[Result],
+    limit: int,
+    withhold: Sequence[str],
+) -> list[Result]:
+    """Return weak matches. What a turn needs often shares no word or meaning with it."""
+    taken = {found.id for found, _score in ranked}
+    near = [id for id in islice(scored.everything(), 3 * limit) if id not in taken]
+    theirs = {id for (id,) in within.run(statements.PERSONAL_AMONG, ids=near)}
+    order = ((id, 0.0) for id in near if id in theirs)
+    return results.best(pools.MEMORIES, within, order, limit - len(ranked), withhold)[0]
+
+
 def _embed(query: str) -> Future[list[embedder.Vector | None]]:
     return background.embed([query], seconds=EMBED_SECONDS, query=True)
 
 
 def _withheld(passed_over: dict[uuid.UUID, str]) -> dict[str, int]:
     return dict(Counter(cause for cause in passed_over.values() if cause in results.WITHHOLD))
-
-
-def _fit(ranked: list[Result], note: str, budget: int) -> tuple[list[Result], str, int]:
-    """Return the results that fit whole in the budget, their block and its size."""
-    given, entries, spent = [], [], context.FRAME_TOKENS + tokens.estimate(note)
-    for found, score in ranked:
-        entry = context.entry(found)
-        if spent + (cost := tokens.estimate(entry)) <= budget:
-            spent += cost
-            given.append((found, score))
-            entries.append(entry)
-    block = context.block([*entries, note]) if spent <= budget else ""
-    return given, block, spent if block else 0

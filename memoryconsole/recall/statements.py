@@ -14,6 +14,7 @@ Variant = frozenset[str]
 
 # How far a shortlisted message's neighbours are looked for. Tool calls may lie between.
 NEAR_POSITIONS = 2
+MOST_IN_CORE = 30
 VALUES = {
     "agent": "%(agent)s",
     "person": "%(subject)s::text",
@@ -24,6 +25,9 @@ LASTING = Condition(
     "{form} = 'statement' AND {kind} IN ('preference', 'fact')",
     f"{{trust}} >= {Trust.STATED.value}",
 )
+_PERSONAL = f"""{LASTING.on("m")} AND scope_id IN (
+    SELECT id FROM tenants_scope WHERE subject_id = %(subject_id)s)"""
+PERSONAL_AMONG = f"SELECT id FROM memories_memory m WHERE id = ANY(%(ids)s) AND {_PERSONAL}"
 LIVE_THREAD = visibility.LIVE_THREAD.on("t")
 
 # A row for each scope, and at least one. Each begins with the subject's own columns.
@@ -168,6 +172,14 @@ def most_important(variant: Variant) -> str:
         WHERE {eligible(MEMORIES, variant)} AND {lasting}
         ORDER BY importance DESC, trust DESC, kind <> 'preference', confirmed_at DESC, id
         LIMIT {2 * limits.RECALL_RESULTS}"""
+
+
+def core(variant: Variant) -> str:
+    """Return SQL for what is pinned, and then the person's needs, name and wishes."""
+    return f"""
+        SELECT id, 1::float FROM memories_memory m WHERE {eligible(MEMORIES, variant)}
+        AND (pinned OR core > 0) AND (pinned OR {_PERSONAL})
+        ORDER BY pinned DESC, core DESC, confirmed_at DESC, id LIMIT {MOST_IN_CORE}"""
 
 
 def open_questions(variant: Variant) -> str:

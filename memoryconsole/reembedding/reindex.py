@@ -16,6 +16,7 @@ from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import locks, scopes
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 from memoryconsole.tenants.models import Scope, Tenant
+from memoryconsole.text import encoder
 from memoryconsole.threads import index as message_index
 from memoryconsole.threads.models import OUTDATED as OUTDATED_MESSAGE
 from memoryconsole.threads.models import Message
@@ -54,6 +55,7 @@ def step(job: Job) -> bool:
     """Rebuild one batch, memories first. It has one owner, so a step waits for only one lock."""
     if Tenant.objects.exclude(fenced_at=None).filter(id=job.tenant_id).exists():
         return False
+    encoder.fetch()
     memories, messages = outdated_memories(), outdated_messages()
     # In the order of the indexes of outdated rows, or each step might scan all that are done.
     if first := memories.order_by("scope").values_list("scope", "scope__subject").first():

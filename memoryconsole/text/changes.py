@@ -1,7 +1,8 @@
-"""Tells whether a later statement repeats, replaces or may contradict an earlier one.
+"""Tells whether a later English statement plainly repeats, replaces or contradicts another.
 
 Retiring a true fact is the worst outcome, so CHANGED needs every word of both statements to be
-accounted for. A rule that cannot manage that gives UNSURE at most.
+accounted for. A rule that cannot manage that gives UNSURE at most. All other changes are left to
+`matters`, which retires nothing.
 """
 
 from functools import cached_property
@@ -9,13 +10,16 @@ from hashlib import blake2b
 
 from py_rust_stemmers import SnowballStemmer
 
-from memoryconsole.text import doubts, facts
+from memoryconsole.gate.phrases import words
+from memoryconsole.text import facts
 from memoryconsole.text.clauses import Clause, clauses, pattern
 from memoryconsole.text.facts import Facts
-from memoryconsole.text.signs import ANYONE, SEVERAL
 from memoryconsole.text.values import Relation
 
 MOST_SLOTS = 4
+# Subjects that may be someone else each time, and those of which a person may have several.
+ANYONE = words("he she they it this that there friend colleague coworker neighbour neighbor client")
+SEVERAL = words("aunt brother cat child cousin daughter dog nephew niece sister son uncle")
 FEELING = pattern(r"""
     (?:(?P<fond>love|like|enjoy|adore|be (?:a (?:big |huge )?fan of|fond of|keen on|into))|
     hate|dislike|detest|loathe|(?P<stand>can (?:stand|bear))) (?P<thing>.+)
@@ -60,14 +64,8 @@ class _Reading:
         return [_gist(*each) for each in self.said]
 
     @cached_property
-    def sketch(self) -> doubts.Sketch:
-        return doubts.sketch(self.text, self.clauses)
-
-    @cached_property
     def slots(self) -> frozenset[str]:
         keys = [key for each in self.said for key in _keys(*each)]
-        if self.said and self.text.count(" ") <= 2 * doubts.MOST_WORDS:
-            keys += doubts.topics(self.sketch)
         keys = [*dict.fromkeys(keys)][:MOST_SLOTS]
         return frozenset(blake2b(ascii(key).encode(), digest_size=8).hexdigest() for key in keys)
 
@@ -81,11 +79,8 @@ def _compare(old: _Reading, new: _Reading) -> Relation:
     # Any other clause may be a second fact, or may take the change back.
     if found == {Relation.CHANGED} and old.slots & new.slots:
         return Relation.CHANGED
-    if found & {Relation.CHANGED, Relation.UNSURE}:
-        return Relation.UNSURE
-    if None in found and doubts.doubtful(old.sketch, new.sketch):
-        return Relation.UNSURE
-    return Relation.UNRELATED
+    # Nobody is asked to choose where that would lose a second fact.
+    return Relation.UNSURE if found <= {Relation.CHANGED, Relation.UNSURE} else Relation.UNRELATED
 
 
 def _keys(clause: Clause, found: Facts | None) -> list[str]:
@@ -115,7 +110,7 @@ def _gist(clause: Clause, found: Facts | None) -> object:
 
 
 def _relate(old: Clause, before: Facts | None, new: Clause, after: Facts | None) -> Relation | None:
-    """Return how two clauses relate, or None if no exact rule applies."""
+    """Return how two clauses relate, or None if no rule applies."""
     relation: Relation | None
     if before and after and before.values.keys() & after.values.keys():
         subject, news, relation = before.subject, after.news, facts.relate(before, after)
@@ -127,24 +122,22 @@ def _relate(old: Clause, before: Facts | None, new: Clause, after: Facts | None)
         return Relation.UNRELATED
     who = subject.rpartition(" ")[2]
     anyone = who in ANYONE or subject.startswith(("a ", "an ", "one ", "some"))
-    if relation is Relation.CHANGED and (anyone or (who in SEVERAL and not news)):
-        return Relation.UNSURE
-    return relation
+    return Relation.UNRELATED if anyone or (who in SEVERAL and not news) else relation
 
 
 def _reversal(old: Clause, new: Clause) -> Relation | None:
     before, after = _feeling(old), _feeling(new)
-    if before and after and before[0] == after[0]:
-        if before[1] == after[1]:
+    felt = bool(before and after and before[0] == after[0])
+    if felt:
+        if before == after:
             return Relation.UNRELATED
     elif old.negated == new.negated or old.tense != new.tense or _wording(old) != _wording(new):
         return None
-    elif not (old.news or new.news):
-        return Relation.UNSURE  # a bare "not" may be a slip, or about another occasion
     # "Did not go" may be about another day, and "hates it" about another thing.
     if old.tense != "present" or VAGUE.search(old.says) or ALSO.search(old.says):
-        return Relation.UNSURE
-    return Relation.CHANGED
+        return Relation.UNRELATED
+    # A bare "not" may be a slip.
+    return Relation.CHANGED if felt or old.news or new.news else Relation.UNSURE
 
 
 def _feeling(clause: Clause) -> tuple[str, bool] | None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memoryconsole.gate.imperatives import PAST, PREPOSITIONS
 from memoryconsole.gate.phrases import words
@@ -80,6 +80,8 @@ ENDING = pattern(r"""
     (?:no longer |used to |(?:have |has )?(?:stopped|quit|gave up|given up) (?=\w+ing\b))
 """)
 LABEL = pattern(r"(?:preferred|expected|planned|registered|assigned)(?: [a-z]+){1,3}(?= is )")
+# As `statements` writes what a named speaker said.
+SPOKEN = re.compile(r"([^“]+): “(.+)”")
 OPENS_A_CLAUSE = words("i we my he she they it user now no not")
 
 
@@ -102,6 +104,10 @@ def clauses(text: str, name: str) -> list[Clause]:
     """Return the text's clauses, or none for a question or more than a few facts."""
     if len(text) > LONGEST or "?" in text:
         return []
+    if quoted := SPOKEN.fullmatch(text):
+        own = quoted[1].lower() in (name.lower(), *name.lower().split()[:1])
+        whose = "" if own else f"{quoted[1].lower()}: "
+        return [replace(c, subject=whose + c.subject) for c in clauses(quoted[2], "")]
     text = " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())
     for spelling, replacement in SPELLINGS.items():
         text = spelling.sub(replacement, text)

@@ -4,6 +4,7 @@ import fcntl
 import shutil
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -34,7 +35,7 @@ class Encoded(NamedTuple):
 
 
 _loading = threading.Lock()
-_encoded: ContextVar[dict[str, Encoded] | None] = ContextVar("encoded", default=None)
+_encoded: ContextVar[dict[str, Future[Encoded]] | None] = ContextVar("encoded", default=None)
 
 
 def location() -> Path:
@@ -83,8 +84,19 @@ def caching() -> Iterator[None]:
 def encode(text: str) -> Encoded:
     """Encode the start of a text. Each runs alone, so that no other text affects the result."""
     known = _encoded.get()
-    if known and text in known:
-        return known[text]
+    if known is None:
+        return _encode(text)
+    # A request and its embedding thread may both want it. The second waits for the first.
+    mine: Future[Encoded] = Future()
+    if known.setdefault(text, mine) is mine:
+        try:
+            mine.set_result(_encode(text))
+        except BaseException as error:
+            mine.set_exception(error)
+    return known[text].result()
+
+
+def _encode(text: str) -> Encoded:
     with _loading:
         pieces, table, session = _load(location())
     # The model numbers its tokens one above SentencePiece.
@@ -93,10 +105,7 @@ def encode(text: str) -> Encoded:
     tokens, positions = rows["row"] * rows["scale"][:, None], np.arange(len(rows))
     layers = session.run(LAYERS, {"tokens": tokens[None], "positions": positions[None]})
     total = layers[-1][0].sum(axis=0)
-    encoded = Encoded(total / np.linalg.norm(total), np.concatenate(layers, axis=2)[0])
-    if known is not None:
-        known[text] = encoded
-    return encoded
+    return Encoded(total / np.linalg.norm(total), np.concatenate(layers, axis=2)[0])
 
 
 @cache

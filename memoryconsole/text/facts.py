@@ -11,25 +11,16 @@ from memoryconsole.text import places
 from memoryconsole.text.clauses import PERSON, Clause, pattern
 from memoryconsole.text.values import Relation
 
-# Titles on one line may well describe one job.
-TRADES = [
-    words(line)
-    for line in """
+TITLES = words("""
     engineer developer programmer architect designer analyst scientist researcher tester technician
-    manager director officer ceo cto cfo coo vp founder executive consultant supervisor
-    nurse doctor surgeon physician midwife paramedic dentist therapist physiotherapist pharmacist
-    teacher lecturer professor tutor instructor librarian principal researcher scientist
-    lawyer solicitor barrister attorney paralegal
-    accountant auditor bookkeeper banker analyst recruiter receptionist assistant administrator
-    chef baker waiter waitress barista bartender cashier
-    electrician plumber carpenter mechanic builder technician
-    journalist editor reporter copywriter translator
-    pilot driver courier
-    firefighter paramedic
-    florist hairdresser cleaner farmer
-    """.strip().splitlines()
-]
-TITLES = frozenset().union(*TRADES)
+    manager director officer ceo cto cfo coo vp founder executive consultant supervisor nurse doctor
+    surgeon physician midwife paramedic dentist therapist physiotherapist pharmacist teacher
+    professor tutor instructor librarian principal lawyer solicitor barrister attorney paralegal
+    accountant auditor bookkeeper banker recruiter receptionist assistant administrator chef baker
+    waiter waitress barista bartender cashier electrician plumber carpenter mechanic builder pilot
+    journalist editor reporter copywriter translator driver courier firefighter florist hairdresser
+    cleaner farmer lecturer
+""")
 PARTS = {
     "NEW": r"(?:a|my) new job",
     "JOB": rf"(?P<job>(?:(?!(?:to|of|for|with|at|by|in) )\S+ ){{0,4}}?(?:{'|'.join(TITLES)}))",
@@ -161,7 +152,9 @@ def relate(old: Facts, new: Facts) -> Relation:
     if found == {Relation.UNRELATED}:
         return Relation.UNRELATED
     whole = len(pairs) == len(old.values) and not old.rest and not new.rest
-    return Relation.CHANGED if clear and whole else Relation.UNSURE
+    if not whole:
+        return Relation.UNRELATED
+    return Relation.CHANGED if clear else Relation.UNSURE
 
 
 def _denial(old: Facts, new: Facts, before: str, after: str) -> Relation:
@@ -176,15 +169,17 @@ def _denial(old: Facts, new: Facts, before: str, after: str) -> Relation:
 def _other_value(attribute: str, old: str, new: str, *, news: bool) -> Relation:
     if attribute == "home":
         return _other_home(old, new, moved=news)
+    if attribute in ("employer", "job") and not news:  # people have second jobs
+        return Relation.UNRELATED
     before, after = (terms(value).keys() - COMPANY_ENDINGS for value in (old, new))
     if before <= after or after <= before:
-        promoted = attribute == "job" and news and before != after
+        promoted = attribute == "job" and before != after
         return Relation.UNSURE if promoted else Relation.UNRELATED
     if REMARK.match(old) or REMARK.match(new):
         return Relation.UNSURE if news else Relation.UNRELATED
     if attribute == "job":
         titles = {old.lower().split()[-1], new.lower().split()[-1]}
-        clear = titles <= TITLES and (news or not any(titles <= trade for trade in TRADES))
+        clear = titles <= TITLES
     elif attribute.startswith("favourite"):
         # "Pasta" may well be "Italian".
         clear = not attribute.endswith("s") and (news or old[0].isupper() == new[0].isupper())

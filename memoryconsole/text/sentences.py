@@ -10,8 +10,10 @@ PASTED = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-# A full stop ends nothing inside a word, a number or an abbreviation.
-_SENTENCE = r"""(?=\S)(?:QUOTED (?:Mrs?|Ms|Dr|St|Prof|e\.g|i\.e|vs|[A-Z])\.(?![ ]I\b|[ ]My) | \w++
+# A full stop ends nothing inside a word, a number, an abbreviation or a German ordinal.
+_SENTENCE = r"""(?=\S)(?:QUOTED (?:Mrs?|Ms|Dr|St|Prof|e\.g|i\.e|vs|[A-Z])\.(?![ ]I\b|[ ]My)
+    | \d\d?\.(?=[ ](?:[a-zäöü]|Jan|Feb|Mär|Apr|Mai|Jun|Jul|Aug|Sep|Okt|Nov|Dez))
+    | (?:im|zum|vom|de[mnr])[ ]\d\d?\. | \w++
     | [.!?](?=\S) | [^.!?\n。\uff01\uff1f])++[.!?。\uff01\uff1f]*+"""
 _QUOTED = r""" "[^"]{0,2000}+" | “[^“”]{0,2000}+” | (?<!\w)['‘](?:[^'‘’\n]|['’]\w){0,500}+['’] | """
 SENTENCE = re.compile(_SENTENCE.replace("QUOTED", ""), re.VERBOSE)

@@ -1,4 +1,4 @@
-"""What goes into, and comes out of, reading a conversation: by rule here, or by a model."""
+"""What goes into, and comes out of, reading a conversation: by the classifier or a model."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,8 +29,10 @@ class Statement:
     content: str
     kind: Kind
     importance: float = 0.5
-    # The sensitive topics that a language model saw in it.
+    # The sensitive topics that the classifier or a language model saw in it.
     topics: frozenset[Topic] = frozenset()
+    # The assistant's, if the quote is a short answer to it.
+    question: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -118,10 +118,10 @@ def test_a_model_reflects_and_its_words_go_with_an_episode(agent, mira, allowed)
     ("texts", "decided"),
     [
         (("Takes the 8:15 train", "Takes the 8:50 train"), "superseded"),
-        (("Wears their hair long, down to the waist", "Wears their hair in a buzz cut"), "flagged"),
+        (("Ticket 4411 is about a refund", "Is good at explaining refund tickets"), "flagged"),
     ],
 )
-def test_a_models_word_retires_only_what_the_rules_doubted(agent, allowed, texts, decided):
+def test_a_models_word_retires_only_what_is_on_one_matter(agent, allowed, texts, decided):
     for text in texts:
         agent.remember(text)
     allowed.answer({"1": "changed"})
@@ -142,7 +142,7 @@ def test_the_profile_is_a_capped_index_with_topics_on_demand(agent, host):
         t["topic"]: (t["count"], [m["content"] for m in t["memories"]]) for t in found["topics"]
     }
     assert topics == {"home": (1, ["Lives in Dublin"]), "food": (5, dishes[:3])}
-    small = agent.ok("GET", "profile", subject="mira", token_budget=75)["context"]
+    small = agent.ok("GET", "profile", subject="mira", token_budget=105)["context"]
     assert ("Dublin" in small, "soup" in small, "pasta" in small) == (True, True, False)
     assert agent.recall("", topic="food") == dishes
 
@@ -168,3 +168,30 @@ def test_the_playground_answers_with_memory_and_without(reviewer, allowed):
     assert ["Dublin" in str(each) for each in allowed.requests[3::2]] == [True, False]
     reviewer.submit(path, forget="")
     assert columns_holding("Dublin") == set()
+
+
+@pytest.mark.parametrize("thread", ["t", None])
+@pytest.mark.parametrize("note_first", [True, False])
+def test_what_was_learned_and_noted_from_one_message_is_one_memory(agent, mira, thread, note_first):
+    agent.say("t", ("user", "My birthday is 3 March. My dog is called zzRex."))
+    if not note_first:
+        run_jobs()
+    fields = {"thread": thread} if thread else {}
+    note = agent.remember("Their birthday is 3 March", "agent", **fields)
+    agent.remember("Their sister's birthday is 5 March", "agent", **fields)
+    run_jobs() if thread or note_first else sweep()
+    assert sorted(agent.recall()) == [
+        "My dog is called zzRex",
+        "Their birthday is 3 March",
+        "Their sister's birthday is 5 March",
+    ]
+    mira.forget(note)
+    assert not [each for each in agent.list() if "3 March" in each["content"]]
+
+
+def test_a_note_of_half_a_statement_does_not_lose_the_other_half(agent):
+    said = "ich wohne seit mai in graz und hab eine katze"
+    agent.say("t", ("user", said))
+    agent.remember("Wohnt seit Mai in Graz", "agent", thread="t")
+    run_jobs()
+    assert agent.recall() == [said]

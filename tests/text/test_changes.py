@@ -1,7 +1,10 @@
+from itertools import permutations
+
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from memoryconsole.text import matters
 from memoryconsole.text.changes import Reader
 from memoryconsole.text.values import Relation
 
@@ -22,10 +25,12 @@ CHANGES = pairs("""
     User's home is Dublin | I live in São Paulo now
     Caroline lives in Dublin | Caroline moved to Seattle
     My sister lives in Rome | My sister moved to Paris
-    I work at Acme | I work for Globex
+    I work at Acme | I work for Globex now
+    Priya: “I live in Dublin” | I moved to Seattle
+    Tom: “I live in Dublin” | Tom: “I moved to Seattle”
     I work at Acme | I quit Acme and now work at Globex
     I work at Acme as a designer | I started a new job at Globex as a recruiter
-    Works as a nurse | Works as a teacher
+    Works as a nurse | Now works as a teacher
     I'm a junior developer | I was promoted to senior developer
     My name is Ana Silva | I changed my name to Ana Costa
     Favourite colour: blue | My favorite color is green
@@ -38,15 +43,18 @@ CHANGES = pairs("""
 """)
 DOUBTS = pairs("""
     is vegetarian | is not vegetarian
-    Takes the 8:15 train | Takes the 8:50 train
     I live in Dublin | I live in Ballymote
     I live in Dublin | I live in Ohio
+    My name is Robert | My name is Bob
+""")
+# Not plain enough to retire. Recall gives these together.
+UNCLEAR = pairs("""
+    Takes the 8:15 train | Takes the 8:50 train
     I live in Seattle | I moved to Dublin in 2009
     I live in Dublin and have two cats | I moved to Seattle
     I live in Dublin with my wife | I moved to Seattle
     I work at Acme as a designer | I work at Globex
     I am a nurse | I am a teacher
-    My name is Robert | My name is Bob
     My sister lives in Rome | My sister lives in Paris
     My manager is Tom | My manager is Ruth
     The Lisbon office opens at 9 | The Lisbon office opens at 10
@@ -61,11 +69,14 @@ DOUBTS = pairs("""
     Has no driving licence | Passed the test and has a full driving licence
     Sings in a choir | Left the choir after Easter
     Club treasurer: Moira Bell | The club's treasurer is Sanjay Rao
+    I work at Acme | I work for Globex
+    Works as a nurse | Works as a teacher
 """)
 BOTH_TRUE = pairs("""
     My name is Ana | My brother's name is Tom
     Kim is CTO at Acme | Kim administers Acme's GitHub
     I live in Dublin | Caroline lives in Seattle
+    I live in Dublin | Tom: “I moved to Seattle”
     I live in Dublin | Priya Nair lives in Seattle
     I live in Dublin | I live in Ireland
     I live in Brooklyn | I live in NYC
@@ -149,6 +160,18 @@ def test_statements_that_can_both_be_true_are_left_alone(old, new):
     assert compare(old, new, name=NAME) is Relation.UNRELATED
 
 
+def test_nearly_all_unclear_changes_are_on_one_matter_and_none_is_retired(encoder):
+    assert {compare(*p, name=NAME) for p in UNCLEAR} <= {Relation.UNRELATED, Relation.UNSURE}
+    apart = [p for p in UNCLEAR if matters.between(*map(matters.code, p)) < matters.POSSIBLE]
+    assert len(apart) <= len(UNCLEAR) / 10, apart
+
+
+def test_other_matters_are_apart(encoder):
+    texts = ["I live in Dublin", "Mag Pizza", "je joue du piano", "My laptop is a ThinkPad"]
+    odds = [matters.between(*pair) for pair in permutations(map(matters.code, texts), 2)]
+    assert max(odds) < matters.POSSIBLE
+
+
 @pytest.mark.parametrize(("old", "new"), TRAPS)
 def test_a_near_miss_is_neither_retired_nor_merged(old, new):
     assert compare(old, new, name=NAME) in (Relation.UNRELATED, Relation.UNSURE)
@@ -165,7 +188,7 @@ def test_a_long_text_has_no_slots_and_is_never_retired():
     assert compare(text, "I moved to Seattle") is Relation.UNRELATED
 
 
-SENTENCES = [text for pair in CHANGES + DOUBTS + TRAPS for text in pair]
+SENTENCES = [text for pair in CHANGES + DOUBTS + UNCLEAR + TRAPS for text in pair]
 VOCABULARY = sorted({word for text in SENTENCES for word in text.split()} | set(",.:;'"))
 TEXTS = st.one_of(
     st.text(max_size=40),

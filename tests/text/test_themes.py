@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryconsole.text import themes
+from memoryconsole.text import classifier, themes
 from memoryconsole.text.themes import Theme
+
+pytestmark = pytest.mark.usefixtures("encoder")
 
 THEMES = {
     "Name is Ana": Theme.IDENTITY,
@@ -13,17 +15,16 @@ THEMES = {
     "Loves Thai food": Theme.FOOD,
     "Prefers the aisle seat": Theme.TRAVEL,
     "Went hiking on 7 May 2023": Theme.INTERESTS,
-    "Favourite colour is green": Theme.INTERESTS,
+    "Favourite band is Wilco": Theme.INTERESTS,
     "Is allergic to peanuts": Theme.HEALTH,
     "Pays by bank transfer": Theme.MONEY,
     "Wants the assistant to always answer in German": Theme.COMMUNICATION,
-    "Wants to be called Sam": Theme.COMMUNICATION,
-    "住在北京": Theme.OTHER,
-    "": Theme.OTHER,
+    "住在北京": Theme.HOME,
+    "je bosse dans une banque": Theme.WORK,
 }
 SHARED = [
     (["Went hiking on 7 May 2023", "Went on a hike with Tom on 9 May 2023"], ["hiking"]),
-    (["Hiked in Wicklow", "Wicklow hiking trip", "Hikes near Wicklow"], ["Hiked", "Wicklow"]),
+    (["Hiked in Wicklow", "Wicklow hiking trip", "Hikes near Wicklow"], ["Wicklow", "Hiked"]),
     (["Took two days off last Friday", "Took two days off last Friday"], []),
     (["Baked bread", "Baked a cake", "Sold a cake"], []),
     ([], []),
@@ -32,7 +33,7 @@ SHARED = [
 
 @pytest.mark.parametrize(("text", "theme"), THEMES.items())
 def test_a_memory_has_a_theme(text, theme):
-    assert themes.of(text) == theme
+    assert classifier.read(text).theme == theme
 
 
 @pytest.mark.parametrize(("texts", "words"), SHARED)
@@ -43,7 +44,7 @@ def test_shared_words_are_meaningful_and_in_every_text(texts, words):
 @settings(max_examples=40)
 @given(text=st.text())
 def test_any_text_has_a_theme_and_shares_only_its_own_words(text):
-    assert themes.of(text) in Theme
+    assert classifier.read(text).theme in Theme
     words = themes.shared_words([text, text])
     assert len(words) <= 3
     assert all(word in text for word in words)

@@ -61,6 +61,7 @@ class RecallOptions(TypedDict, total=False):
     thread: str | None
     purpose: str
     withhold: Sequence[str]
+    core: bool
     topic: str
     as_of: datetime | str
     since: datetime | str

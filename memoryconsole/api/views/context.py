@@ -44,7 +44,7 @@ class ContextInput(ThreadSettings):
     keep_result_turns = _count(1, "Once trimming, older results are placeholders. Default: 2.")
     summarise = fields.Flag(required=False, help_text="Summarise what is cut. Default: true.")
     summary_tokens = _count(0, "Default: a fifth of the budget.")
-    memory_tokens = _count(0, "Default: a fifth of the budget. With 0 nothing is recalled.")
+    memory_tokens = _count(0, "Default: a fifth, or all that is unused. 0 recalls nothing.")
     query = fields.Text(limits.QUERY_CHARS, required=False, help_text="Default: their last words.")
     scopes = fields.Items(child=fields.Text(), required=False, source="scope_names")
     search = fields.Items(

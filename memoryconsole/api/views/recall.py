@@ -60,6 +60,10 @@ class RecallInput(fields.Input):
         help_text="The least likeness in meaning for a result that shares no word with the query: "
         f"{ranker.THRESHOLD} unless you say. With 0, the best come back however weak.",
     )
+    core = fields.Flag(
+        required=False,
+        help_text="Also give, first, what is pinned and the person's needs, name and wishes.",
+    )
     since = fields.Moment(required=False, help_text="Observed or said at or after this time.")
     until = fields.Moment(required=False, help_text="Observed or said before this time.")
     metadata = fields.Metadata(required=False, help_text="Only those whose metadata contains this.")

@@ -77,7 +77,7 @@ def search(call: Call, asked: dict[str, Any]) -> Answer:
         shown_from=shown_from,
         **asked,
     )
-    lines = [context.block(context.entry(each, with_id=True) for each in recalled.found)]
+    lines = [context.block(context.entry(each, with_id=True) for each in recalled.shown)]
     if recalled.omitted:
         lines.append(f"{recalled.omitted} more matched, but did not fit.")
     return Answer("\n".join(filter(None, lines)) or "No memory matches.")

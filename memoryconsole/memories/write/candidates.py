@@ -73,7 +73,7 @@ class Candidate:
     # Whether untrusted content in its thread may have shaped its words. None leaves that to its
     # source. Only the server sets this, for words whose origin it knows.
     exposed: bool | None = None
-    # Sensitive topics that a language model named. They add to those that the gate finds.
+    # Sensitive topics that a classifier or a language model named. They add to the gate's own.
     topics: frozenset[Topic] = frozenset()
 
     # A path makes it a document. The rest are for documents only.

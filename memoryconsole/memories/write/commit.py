@@ -7,6 +7,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import sql
 from memoryconsole.lib.sql import Copies, insert
 from memoryconsole.memories import index, lineage, rivals, transitions
@@ -27,9 +28,13 @@ class Commit:
     """
 
     def __init__(
-        self, writes: Iterable[tuple[Draft, Scope]], vector_of: Callable[[str], Vector | None]
+        self,
+        writes: Iterable[tuple[Draft, Scope]],
+        vector_of: Callable[[str], Vector | None],
+        *,
+        trial: bool = False,
     ) -> None:
-        self._vector_of = vector_of
+        self._vector_of, self._trial = vector_of, trial
         by_scope = defaultdict(list)
         for draft, scope in writes:
             by_scope[scope].append(draft)
@@ -131,7 +136,7 @@ class Commit:
         memory = _new_memory(draft, scope, paused=paused)
         source = draft.source(memory, 1)
         memory.revision = draft.revision(memory, 1, source)
-        index.describe(memory)
+        index.describe(memory, classify=not self._trial)
         # The rows refer to each other; their foreign keys are checked at the commit.
         self._rows += [memory, source, memory.revision, *draft.mentions_in(memory)]
         lineage.record(source, draft.inputs, draft.candidate.derived_by)
@@ -148,6 +153,9 @@ class Commit:
         written = Written(Outcome.STORED, draft.reasons, memory.id)
         self._rows.append(index.term_rows(memory, self._reader))
         self._unembedded.append((memory, written))
+        if draft.inputs.thread_messages and not draft.inputs.trusts:
+            # The same may have been learned from the conversation already.
+            queue.enqueue_once(kinds.CONSOLIDATE, memory.scope_id)
         holders = self._holders[memory.scope]
         crowded = memory.scope in self._changed and len(holders.in_slots(memory)) == rivals.COMPARED
         # Most have no rival, and need no more queries.

@@ -20,6 +20,7 @@ from memoryconsole.search import background, embedder
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
+from memoryconsole.text import encoder
 
 
 @transaction.atomic
@@ -43,7 +44,7 @@ def _remember(
     drafts: dict[int, Draft] = {}
     # Whom each write that reached a decision was about.
     audited: dict[int, uuid.UUID | None] = {}
-    with background.Feed(seconds=index.EMBED_SECONDS) as vectors:
+    with encoder.caching(), background.Feed(seconds=index.EMBED_SECONDS) as vectors:
         for position, candidate in enumerate(candidates):
             try:
                 draft = admit.admit(actor, candidate, lookups)
@@ -63,7 +64,10 @@ def _remember(
             vectors.wait()
         locked = scopes.lock_all(each for draft in drafts.values() for each in draft.addresses)
         writes = [(draft, locked[draft.address]) for draft in drafts.values()]
-        commit, buried = Commit(writes, vectors.get), objections.tombstones_for(writes)
+        commit, buried = (
+            Commit(writes, vectors.get, trial=not embed),
+            objections.tombstones_for(writes),
+        )
         for position, (draft, scope), tombstones in zip(drafts, writes, buried, strict=True):
             try:
                 reason = objections.find(draft, scope, tombstones)

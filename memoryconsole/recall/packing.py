@@ -1,0 +1,79 @@
+"""Chooses what a recall gives within its budget: the core, the best matches, and later words."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from memoryconsole.recall import context
+from memoryconsole.recall.found import Result
+from memoryconsole.recall.later import Sequels
+from memoryconsole.recall.reach import Reach
+from memoryconsole.search import tokens
+
+# The core may take this share of the budget before the matches, and more if they leave it.
+CORE_SHARE = 0.6
+# A likely change comes before the match that it changes if it has this share of that one's score.
+AS_RELEVANT = 0.6
+
+
+@dataclass
+class Packed:
+    results: list[Result] = field(default_factory=list)
+    # In the block's order. It has more than `results` only if the best match needs more places.
+    shown: list[Result] = field(default_factory=list)
+    block: str = ""
+    tokens: int = 0
+    too_big: set[uuid.UUID] = field(default_factory=set)
+
+
+def pack(
+    within: Reach,
+    core: Sequence[Result],
+    ranked: Sequence[Result],
+    *,
+    query: str,
+    note: str,
+    budget: int,
+    limit: int,
+) -> Packed:
+    """Take each result whole and with its later statements, or else not at all."""
+    sequels = Sequels(within, (found for found, _score in (*core, *ranked)))
+    scores = {found.id: score for found, score in ranked}
+    packed, spent = Packed(), context.FRAME_TOKENS + tokens.estimate(note)
+    if spent > budget:
+        return Packed(too_big=set(scores))
+    given: dict[uuid.UUID, Result] = {}
+    entries: dict[uuid.UUID, str] = {}
+    for results, room in ((core, CORE_SHARE * budget), (ranked, budget), (core, budget)):
+        places = len(given) + (limit if results is ranked else len(core) + limit)
+        for found, score in results:
+            group = [each for each in sequels.newest_first([found]) if each.id not in given]
+            entries |= {each.id: context.entry(each) for each in group}
+            cost = sum(tokens.estimate(entries[each.id]) for each in group)
+            if spent + cost > room:
+                packed.too_big.add(found.id)
+            elif group and (not given or len(given) + len(group) <= places):
+                spent += cost
+                least = AS_RELEVANT * score if len(group) <= limit else 0
+                # One that was asked for by its number stays ahead of those with another.
+                named = _figures(query) & _figures(found.content)
+                ahead = [
+                    later.id
+                    for later, changes in sequels.of(found)
+                    if changes and scores.get(later.id, 0) >= least
+                    if named <= _figures(later.content)
+                ]
+                group.sort(key=lambda each: (each.id not in ahead, each is not found))
+                given |= {each.id: (each, score) for each in group}
+    ordered = sequels.newest_first(found for found, _score in given.values())
+    packed.shown = [given[each.id] for each in ordered]
+    packed.results = list(given.values())[: None if core else limit]
+    packed.too_big -= given.keys()
+    packed.block = context.block([*(entries[each.id] for each in ordered), note])
+    packed.tokens = spent if packed.block else 0
+    return packed
+
+
+def _figures(text: str) -> set[str]:
+    return set(re.findall(r"\d+", text))
