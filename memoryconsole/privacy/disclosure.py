@@ -68,7 +68,7 @@ RULES = {
     "memories_embedding": Rule(own="vector code signs model", marked=False),
     "memories_lineage": Rule(own="rule model prompt_version"),
     "memories_memory": Rule(
-        own="path key digest theme system_of_record allowed_uses prohibited_uses"
+        own="path key digest theme core matter system_of_record allowed_uses prohibited_uses"
     ),
     # A name that merely matched would tell them that its bearer is known here too.
     "memories_mention": Rule(withheld="subject_id", only=lambda _: Q(declared=True)),
