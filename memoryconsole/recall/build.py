@@ -22,7 +22,7 @@ from memoryconsole.threads.window import Entry, Turn
 MEMORY_SHARE = SUMMARY_SHARE = 0.2
 # Open questions from other threads are offered for this many turns.
 OPENING_TURNS = 2
-MOST_RECALLED = 20
+MOST_RECALLED = 30
 CHUNK = 100
 
 # By id, messages as the caller has just sent them. They may hold secrets, which their rows do not.

@@ -18,9 +18,11 @@ class Memories:
     tables = statements.MEMORIES
 
     def rows(self, *fetched: Any, **common: Array) -> rows.Memories:
-        last_use, importance, trust = fetched
+        last_use, importance, trust, theme = fetched
         share = (trust - min(Trust)) / (max(Trust) - min(Trust))
-        return rows.Memories(last_use=last_use, importance=importance, trust=share, **common)
+        return rows.Memories(
+            last_use=last_use, importance=importance, trust=share, theme=theme, **common
+        )
 
     def load(self, within: Reach, ids: list[uuid.UUID]) -> list[FoundMemory]:
         """Read their text, in a query that checks status, expiry and switches again."""

@@ -7,6 +7,7 @@ from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.lib import limits
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import visibility
+from memoryconsole.text.themes import Theme
 from memoryconsole.threads.change import OPEN_QUESTION
 
 # The names of the filters that are set.
@@ -109,6 +110,7 @@ class Tables:
     around: str = "%(ids)s"
 
 
+_THEME = f"array_position(ARRAY{Theme.values}, theme::text) - 1"
 MEMORIES = Tables(
     rows="memories_memory",
     terms="memories_term",
@@ -116,7 +118,7 @@ MEMORIES = Tables(
     item="memory_id",
     within="scope_id = ANY(%(scopes)s)",
     time="observed_at",
-    numbers=("greatest(last_recalled_at, confirmed_at)", "importance", "trust"),
+    numbers=("greatest(last_recalled_at, confirmed_at)", "importance", "trust", _THEME),
 )
 MESSAGES = Tables(
     rows="threads_message",

@@ -8,7 +8,8 @@ import numpy as np
 
 from memoryconsole.search.embedders.base import Unavailable
 from memoryconsole.search.rows import Array
-from memoryconsole.text import encoder
+from memoryconsole.text import classifier, encoder
+from memoryconsole.text.themes import Theme
 
 # A logistic regression, which `scripts/train` fits to training/queries.
 WEIGHTS = Path(encoder.__file__).with_name("weights") / "queries.npz"
@@ -37,6 +38,14 @@ def of(text: str) -> dict[Intent, float]:
     scores = states @ weight + bias
     raised = np.exp(scores - scores.max())
     return dict(zip(Intent, (raised / raised.sum()).tolist(), strict=True))
+
+
+def themes(text: str) -> Array:
+    """Return the chance of each theme, in their order."""
+    try:
+        return np.array([*classifier.read(text).themes.values()])
+    except Unavailable:
+        return np.zeros(len(Theme))
 
 
 @cache

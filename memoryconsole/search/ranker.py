@@ -26,6 +26,8 @@ class Weights:
     identifier: float = 10.0
     # It dates from a time that the query names.
     date: float = 5.5
+    # Memories: the chance that the query has its theme.
+    theme: float = 1.2
 
     # Messages: words and meaning that the two turns either side have and it lacks.
     neighbours: float = 3.0
@@ -132,6 +134,7 @@ def rank(
             relevant |= signals["speaker"] > 0
     elif isinstance(rows, Memories):
         recency = _recency(query, rows.last_use)
+        signals["theme"] = intents.themes(query.text).take(rows.theme)
         signals |= {"importance": rows.importance, "recency": recency, "trust": rows.trust}
 
     parts = np.array(list(signals.values()), np.float32)

@@ -8,13 +8,13 @@ from memoryconsole.search.intents import Intent
 from memoryconsole.search.keywords import Matches
 from memoryconsole.search.rows import Array
 
-# The cosine that a row needs at least, unless it shares a word or the search is generous.
+# The cosine that a row needs for a request, unless it shares a word or the search is generous.
 THRESHOLD = 0.1
 # How far the bar is above the threshold for one row, and how much more for ten times as many:
 # the more rows there are, the closer one of them comes by chance.
 RISE = {
     Intent.ADVICE: (0.0, 0.0),
-    **dict.fromkeys([Intent.OWN, Intent.ANSWER, Intent.RECALL], (0.04, 0.04)),
+    **dict.fromkeys([Intent.OWN, Intent.ANSWER, Intent.RECALL], (-0.05, 0.07)),
     Intent.GENERAL: (0.26, 0.05),
 }
 RISES_UNTIL = 1000

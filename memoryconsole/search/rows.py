@@ -30,6 +30,8 @@ class Memories(Rows):
     trust: Array
     # In epoch seconds.
     last_use: Array
+    # Its place among the themes.
+    theme: Array
 
 
 @dataclass(frozen=True, kw_only=True)

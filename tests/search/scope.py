@@ -36,6 +36,7 @@ def ranked(asked, texts, *, vectors=True, threshold=ranker.THRESHOLD, **columns)
     else:
         kind = ranker.Memories
         given |= {"importance": np.full(count, 0.5), "trust": np.ones(count), "last_use": now}
+        given |= {"theme": np.zeros(count, int)}
     rows = kind(**given | {name: np.array(values) for name, values in columns.items()})
     statistics = ranker.Statistics(
         documents=count, mean_length=length.mean(), holders=(frequency > 0).sum(axis=1), **means

@@ -57,7 +57,7 @@ class RecallInput(fields.Input):
     as_of = fields.Moment(required=False, help_text="What held at this earlier time.")
     threshold = fields.Share(
         required=False,
-        help_text="The least likeness in meaning for a result that shares no word with the query: "
+        help_text="The likeness in meaning that a result needs, unless words match: "
         f"{ranker.THRESHOLD} unless you say. With 0, the best come back however weak.",
     )
     core = fields.Flag(

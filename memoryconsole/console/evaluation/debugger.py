@@ -26,6 +26,7 @@ PARTS: dict[str, tuple[StrOrPromise, int]] = {
     "keywords": (_("Keywords"), 0),
     "identifier": (_("Identifier"), 0),
     "meaning": (_("Meaning"), 1),
+    "theme": (_("Theme"), 1),
     "date": (_("Date"), 2),
     "when": (_("Names a time"), 2),
     "neighbours": (_("Neighbouring turns"), 4),
