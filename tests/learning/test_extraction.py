@@ -40,7 +40,7 @@ def test_a_burst_makes_one_pass_after_a_lull(agent, reviewer):
     run_jobs()
     assert passes() == [("extraction", "", "", 0)]
     home = agent.list()[-1]
-    assert (home["content"], home["sources"][0]["quote"]) == ("Lives in Dublin", "I live in Dublin")
+    assert home["content"] == home["sources"][0]["quote"] == "I live in Dublin"
     assert home["derived_from"] == [agent.thread("t")[0]["id"]] != [said]
     assert (
         reviewer.page(f"/staff/learning/passes/{latest('consolidation_pass')}").count("Added") == 2
@@ -56,7 +56,7 @@ def test_only_the_persons_words_count_and_dates_are_theirs(agent):
         user("I moved to Seattle yesterday", at="2023-05-08T00:30+08:00"),
     )
     run_jobs()
-    assert "Moved to Seattle on 7 May 2023" in agent.recall()
+    assert "I moved to Seattle on 7 May 2023" in agent.recall()
     assert not [
         each for each in agent.recall() if any(w in each for w in ("00:30", "centre", "Paris"))
     ]
@@ -82,13 +82,13 @@ def test_what_is_said_while_learning_is_off_is_never_learned(agent, mira):
     mira.switch("may_learn", "true")
     agent.say("t", ("user", "I love Thai food"))
     run_jobs()
-    assert agent.recall() == ["Loves Thai food"]
+    assert agent.recall() == ["I love Thai food"]
 
 
 def test_a_model_is_not_asked_until_the_tenant_allows_it(agent, model):
     agent.say("t", ("user", "I live in Dublin"))
     run_jobs()
-    assert (agent.recall(), model.requests) == (["Lives in Dublin"], [])
+    assert (agent.recall(), model.requests) == (["I live in Dublin"], [])
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
@@ -113,7 +113,7 @@ def test_a_failure_loses_nothing_and_is_visible(agent, reviewer, allowed, cause)
     allowed.fail(cause)
     agent.say("t", ("user", BEES), ("user", "I live in Dublin"))
     run_jobs()
-    assert agent.recall() == ["Lives in Dublin"]
+    assert agent.recall() == ["I live in Dublin"]
     assert cause in reviewer.page("/staff/learning")
     assert agent.ok("GET", "status")["pending_jobs"] == 0, "The retry is not yet due."
     allowed.answer({"statements": [statement()]})
@@ -210,7 +210,7 @@ def test_memory_off_removes_an_agents_tools_context_and_background_work(tenant, 
     agent.say("t", ("user", "I work at Acme"))
     run_jobs()
     assert (agent.recall(), agent.search("Acme")) == ([], [])
-    assert sorted(host.recall()) == ["Keeps bees", "Works at Acme"]
+    assert sorted(host.recall()) == ["I work at Acme", "Keeps bees"]
 
 
 def test_a_pilot_covers_a_steady_share_of_people(agent, admin):

@@ -74,7 +74,7 @@ def test_popping_withdraws_what_was_derived_and_each_pop_gets_its_own_item(agent
     assert len(agent.recall()) == 2
     popped = agent.ok("POST", "threads/t/pop", {"subject": "mira"})
     assert (popped["message"]["item"], popped["deleted"]) == (user("I love zzcurry"), 1)
-    assert (agent.recall(), columns_holding("zzcurr")) == (["Lives in Dublin"], set())
+    assert (agent.recall(), columns_holding("zzcurr")) == (["I live in Dublin"], set())
     answers = at_once(*[lambda: agent.ok("POST", "threads/t/pop", {"subject": "mira"})] * 3)
     assert sorted(str(each["message"] and each["message"]["position"]) for each in answers) == [
         "1",
@@ -116,7 +116,7 @@ def test_a_thread_ends_with_its_lifetime_and_leaves_what_was_learned(agent):
     assert agent.search("zzthere") == []
     assert agent.add("t", user("New"))["messages"][0]["position"] == 1
     sweep()
-    assert (columns_holding("zzthere"), agent.recall()) == (set(), ["Lives in Dublin"])
+    assert (columns_holding("zzthere"), agent.recall()) == (set(), ["I live in Dublin"])
 
 
 def test_an_open_question_reaches_the_next_thread_until_it_is_resolved(agent):

@@ -67,7 +67,7 @@ def test_a_person_deletes_a_thread_and_keeps_what_was_learned(agent, mira):
     agent.say("t", ("user", "Hello zzthere. I live in Dublin."))
     run_jobs()
     mira.submit(f"/me/conversations/{latest('threads_thread')}/delete", learned="keep")
-    assert (columns_holding("zzthere"), agent.recall()) == (set(), ["Lives in Dublin"])
+    assert (columns_holding("zzthere"), agent.recall()) == (set(), ["I live in Dublin"])
 
 
 def test_a_mention_leaves_an_item_its_shape_and_nothing_computed(host, officer):
