@@ -101,9 +101,13 @@ PASSWORD = r"""pass[ -]?(?:word|phrase|code)|passwd|pwd|pw|(?<=_)pass|psk|(?<=,\
 KEY = r"""(?:api|access|secret|private|account|signing|encryption|licen[cs]e|master|auth)[ _-]?key
     |token|secret|credentials?|session[ _-]?(?:cookie|id)|(?:recovery|backup)\ codes?
     |凭证|密钥|令牌|秘钥|トークン"""
-PIN = r"""pin(?:\ (?:code|number))?|cv[vc]2?|otp
-    |(?:security|verification|one-time|2fa|door|alarm|gate|safe|access|unlock|entry|keypad|garage
-        |lock(?:box)?)\ (?:code|combination)"""
+LOCK = r"alarm|door|gate|keypad|safe|padlock|lock(?:box|er)?|garage"
+PIN = rf"""pin(?:\ (?:code|number))?|cv[vc]2?|otp
+    |(?:security|verification|one-time|2fa|access|unlock|entry|{LOCK})\ (?:code|combination)
+    |(?<=the\ )(?:code|combination)(?=\ (?:for|to|of)\ (?:\w{{1,20}}\ ){{1,3}}(?:{LOCK})\ is)"""
+# A code with a letter or two among its digits, unlike "ISO27001" or a measure such as "100ms".
+LETTERED = r"""(?!\d{1,9}(?:[ap]m|ms|[ckm]m|[kmg][bg]|st|[nr]d|th)\b)(?![\w#*-]{0,9}[a-z]{3})
+    (?=(?:[a-z#*-]{0,3}\d){2})[a-z\d#*-]{4,10}"""
 LABEL = re.compile(
     rf"""(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?=[^\x00-\x7f])|(?<=PG))
         (?:(?P<password>{PASSWORD})|(?P<key>{KEY})|(?P<pin>{PIN})|(?P<bare>key))(?![a-z])""",
@@ -188,6 +192,10 @@ def _value_after(label: re.Match[str]) -> Span | None:
         end = start + len(value)
         if not value or NOT_A_VALUE.match(value):
             continue
+        if label[0] in ("pin", "Pin") and re.search("[A-Za-z]", value):
+            # "Pin PA10" is on a chip, and "pin 1080p" is a verb.
+            if pattern is not JOIN or not re.search(r"\d{4}", value):
+                continue
         if _fits(kind, value):
             cut_short = len(value) == JUDGED_CHARS and REST_OF_VALUE.match(text, end)
             return start, cut_short.end() if cut_short else end
@@ -204,7 +212,7 @@ def _value_after(label: re.Match[str]) -> Span | None:
 def _fits(kind: str | None, value: str) -> bool:
     """Whether the value looks like a secret by itself, given the kind of label before it."""
     if kind == "pin":
-        return re.fullmatch(r"[\d#*-]{3,10}", value) is not None
+        return bool(re.fullmatch(rf"(?ix)[\d#*-]{{3,10}}|{LETTERED}", value))
     digits = any(char.isdigit() for char in value)
     letters = any(char.isalpha() for char in value)
     if kind == "password":

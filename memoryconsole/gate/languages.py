@@ -63,6 +63,7 @@ GERMAN = Language(
     password=r"\w{0,20}(?:passwort|kennwort|paßwort) passphrase",
     code=r"""geheim(?:zahl|nummer|code) pin-?(?:code|nummer) (?:wlan|netzwerk)-?schlüssel
         (?:tür|zugangs|alarm|tresor|entsperr|sicherheits|schloss|garagen|handy|wlan)-?code
+        (?:haus|wohnungs|eingangs)tür-?code
         code(?=_(?:für|vom|zum|zur|der|des)_(?:\w{3,6}_)?\w{0,9}(?:tür|tresor|alarm|schloss|safe))""",
     copula="ist lautet heißt heisst war wäre bleibt",
     fillers="jetzt nun übrigens einfach immer noch aktuell wieder die",

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from memoryconsole.gate import languages
 from memoryconsole.gate.credentials import (
     KEY,
+    LETTERED,
+    LOCK,
     NOT_A_VALUE,
     PASSWORD,
     PIN,
@@ -20,7 +22,7 @@ NOT_THE_WORD = r"""\w{3,12}(?:tion|ment|ity|or|ing)|manager|reset|change|field|p
     |recovery|strength|history|expiry|instead|twice|itself|alone|today|yesterday|method|feature
     |hint|button|screen|rule|checker|update|access|before|first|hashe?|sign-in|system|setting"""
 # A plain word is a password only where the wording leaves no doubt.
-AROUND_PASSWORD = re.compile(
+AROUND_LABEL = re.compile(
     rf"""\b(?:us(?:e|es|ed|ing)|chose|picked)\ ["'“]?([^\s"'”]{{6,64}})["'”]?
             \ as\ (?:the|my|her|his|our|their)\ (?:[\w-]{{1,20}}\ ){{0,2}}(?:{PASSWORD})
             (?![a-z]|\ (?:manager|vault|reset|hash|stor|polic|hint))
@@ -37,13 +39,15 @@ AROUND_PASSWORD = re.compile(
         | (?<![^\n])(?:{PASSWORD})\n([^\s]{{6,64}})(?=$|\n)
         | \b(?:user(?:name)?|login):?\ \S{{1,60}}\ (?:and\ |/\ |with\ )?(?:the\ )?
             (?:{PASSWORD}|pass):?\ (?!(?:{NOT_THE_WORD})s?\b)
-            ([^\s"']{{5,64}}?)(?=[.,;]?(?:$|\n)|[.,;]\ )""",
+            ([^\s"']{{5,64}}?)(?=[.,;]?(?:$|\n)|[.,;]\ )
+        | (?<!\S)({LETTERED})\ (?:is\ (?:the|my|her|his|our|their)\ (?:\w{{1,20}}\ )?(?:{PIN})
+            (?<!(?-i:pin))|(?:opens|unlocks)\ (?:\w{{1,20}}\ ){{1,2}}(?:{LOCK}))\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 NEAR_CHARS = 80
 SIGN_IN = r"""(?:log|sign)(?:s|ged|ed|ging|ing)?[ -]?(?:in|on)(?:to)?|creds|credentials?|unlocks?
     |gets?\ (?:me|you|us)\ in(?:to)?|admin|root|authenticat\w{1,4}|auth|wi-?fi|zugangsdaten"""
-LOCK = r"alarm|door|keypad|safe|padlock|lock(?:box|er)?|garage|voicemail|atm|disarms?|carte"
+LOCKED = rf"(?!gate)(?:{LOCK})|voicemail|atm|disarms?|carte"
 # The noun, and not "a key finding".
 ANY_KEY = r"""(?<!cache.)(?<!primary.)(?<!object.)keys?(?!\ (?!that|which|from)[a-z]{4,20}\b(?<!ed))
     |schlüssel|clé|clave|ключ|токен"""
@@ -68,8 +72,8 @@ PIN_CUE = rf"""(?<!\d-)(?-i:PIN)|(?:my|her|his|the|card|sim)\ pin|pin-?[ck]ode?|
     |passcode|code\ secret|puk|unlocks?(?!\ (?:fee|cost))|disarms?|keypad
     |(?:four|six|[46])[ -]digits?(?!\ of)|(?:punch|key|tap)(?:e?s|ed)?\ in
     |(?:phone|ipad|tablet|sim)\ code|alarm\b[^.]{{0,20}}\ with
-    |(?:cod(?:e|ice)|código|combination|combo|opens?|enter|type)s?\b[^.]{{0,40}}\b(?:{LOCK})
-    |(?:{LOCK})(?:\b[^.]{{0,30}}\b|)(?:code|combination|combo|opens\ with|enter|type)"""
+    |(?:cod(?:e|ice)|código|combination|combo|opens?|enter|type)s?\b[^.]{{0,40}}\b(?:{LOCKED})
+    |(?:{LOCKED})(?:\b[^.]{{0,30}}\b|)(?:code|combination|combo|opens\ with|enter|type)"""
 BEFORE_A_VALUE = """
     enter entered is it's just key now pass password say still try type typed
     types use was with
@@ -140,7 +144,7 @@ ABOUT_COMMITS = re.compile(
 
 
 def find(text: str) -> Iterator[Span]:
-    for match in AROUND_PASSWORD.finditer(text):
+    for match in AROUND_LABEL.finditer(text):
         word = match[match.lastindex or 0]
         if not NOT_A_VALUE.match(word) and not describes(word, "", goes_on=False):
             yield match.span(match.lastindex or 0)

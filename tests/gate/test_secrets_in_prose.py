@@ -57,6 +57,17 @@ SECRETS = [
     ("name/{}/1227", CARD),
     ("Her ID is {}", fakes.ssn()),
     ("Fixed it, the new key we got is {}", COMMIT),
+    ("the door code is {}", f"A{PIN}"),
+    ("My door code {} works", f"{PIN}z"),
+    ("Gate code: {}", f"{PIN}B#"),
+    ("The alarm code for the office is {}.", f"C{PIN}X"),
+    ("The code for the front door is {}", f"{PIN[:2]}AB{PIN[2:]}"),
+    ("I changed the locker combination to {}", f"{PIN}B"),
+    ("{} is the door code", f"A{PIN}"),
+    ("{} opens the side door", f"A{PIN}"),
+    ("my pin is {}", f"a{PIN}"),
+    ("Türcode {}", f"{PIN}5z"),
+    ("Unser Haustürcode ist {}", f"{PIN}5z"),
 ]
 ORDINARY = [
     "Ports in use: 5173 5432 6379 8000",
@@ -80,6 +91,16 @@ ORDINARY = [
     "Le gestionnaire de mot de passe est Dashlane",
     "Passwort vergessen für Konto 123456",
     "Cambió su contraseña en 2020",
+    "The door alarm shows error code E4012",
+    "The door code is 6-digit, and I am in room B1204",
+    "The security code is ISO27001 compliant",
+    "The access code is 100ms slower",
+    "The code for the garage door is ESP32 firmware",
+    "The gate code is B12",
+    "Pin PA10 drives the LED, and PB12 is the reset pin",
+    "The pin is PA10",
+    "Pin 1080p as the default",
+    "Bought a KP2000 keypad",
 ]
 
 
@@ -127,6 +148,12 @@ def test_a_write_keeps_ordinary_values_and_loses_a_french_password(agent):
     stored = agent.remember(f"J'habite à Lyon et mon mot de passe c'est {WEAK}")
     assert stored["content"] == "J'habite à Lyon et mon mot de passe c'est [removed]"
     assert columns_holding(WEAK) == set()
+
+
+def test_a_door_code_with_a_letter_is_not_stored(agent):
+    stored = agent.remember(f"I live in Cork and the door code is A{PIN}z")
+    assert stored["content"] == "I live in Cork and the door code is [removed]"
+    assert columns_holding(f"A{PIN}z") == set()
 
 
 def test_a_row_that_was_staged_with_its_password_loses_it_when_it_is_imported(agent, mira):
