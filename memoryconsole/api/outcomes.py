@@ -72,8 +72,11 @@ def render(actor: Actor, results: Sequence[Kept]) -> list[dict[str, Any]]:
     lost = set(names) - set(visibility.readable_shared(actor, names))
     memories = [each for each in memories if each.scope.subject_id or each.scope.name not in lost]
     # Writing must not be a way to read: a duplicate or an edit points at what others stored.
-    others = {memory.id for memory in memories if not _written_only_by(actor, memory)}
-    hidden = {str(id) for id in others - queries.readable_ids(actor, others)}
+    others = {each.id for each in memories if each.in_pilot or not _written_only_by(actor, each)}
+    given = queries.readable_revisions(actor, others)
+    for each in memories:
+        each.given = given.get(each.id, each.revision_id)
+    hidden = {str(id) for id in others - given.keys()}
     shown = {
         each["id"]: {name: each[name] for name in BARE} if each["id"] in hidden else each
         for each in map(shared(MemorySerializer).to_representation, memories)

@@ -14,12 +14,13 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
 
 
-def _pairs() -> QuerySet[Conflict]:
-    """Return each conflict once, while both of its sides are unexpired."""
+def _pairs(read: QuerySet[Memory] | None = None) -> QuerySet[Conflict]:
+    """Return each conflict once, while both sides are unexpired. `read` loads the sides."""
+    read = Memory.objects.all() if read is None else read
     current = visibility.unexpired().values("id")
     pairs = Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
     # Joined in, the sides would cost PostgreSQL a tenth of a second in planning alone.
-    sides = queries.in_full(Memory.objects.select_related("revision__source__agent", "scope"))
+    sides = queries.in_full(read.select_related("revision__source__agent", "scope"))
     both = Prefetch("memory", sides), Prefetch("other", sides)
     return pairs.prefetch_related(*both).order_by("created_at")
 
@@ -29,8 +30,8 @@ def shared() -> QuerySet[Conflict]:
 
 
 def of_person(actor: Actor, subject: str = "") -> QuerySet[Conflict]:
-    theirs = queries.of_subject(actor, subject).values("id")
-    return _pairs().filter(memory__in=theirs, other__in=theirs)
+    theirs = queries.of_subject(actor, subject)
+    return _pairs(theirs).filter(memory__in=theirs.values("id"), other__in=theirs.values("id"))
 
 
 @transaction.atomic

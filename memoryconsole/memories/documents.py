@@ -38,8 +38,9 @@ def _at(actor: Actor, memories: QuerySet[Memory], subject: str, scope: str) -> Q
 
 def in_use(actor: Actor, *, subject: str = "", scope: str = "") -> QuerySet[Memory]:
     """Return the documents that an agent may be given. Log those with `recall.log.record_use`."""
-    found = _at(actor, visibility.visible_to(actor), subject, scope)
-    return found.filter(visibility.given_to(actor.agent, Value(subject)))
+    return _at(actor, visibility.visible_to(actor), subject, scope).filter(
+        visibility.FOR_ANY_PURPOSE
+    )
 
 
 @transaction.atomic

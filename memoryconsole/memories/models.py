@@ -178,6 +178,15 @@ class Memory(TenantModel):
             ),
         ]
 
+    # `visibility` annotates this, so that the instance shows the version that its reader is given.
+    # Such an instance is for reading, and must not be saved.
+    given = property(fset=lambda self, revision_id: setattr(self, "revision_id", revision_id))
+
+    @property
+    def in_pilot(self) -> bool:
+        limited = bool(self.rollout_agents) or self.rollout_percent < 100
+        return limited and self.state == Status.ACTIVE
+
     @property
     def version(self) -> int:
         return self.revision.number

@@ -11,12 +11,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import Forbidden, NotFound, one
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import lineage, visibility
-from memoryconsole.memories.models import (
-    HELD,
-    Memory,
-    Revision,
-    Source,
-)
+from memoryconsole.memories.models import HELD, Memory, Review, Revision, Source
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
@@ -26,10 +21,11 @@ def having_status(memories: QuerySet[Memory], statuses: Sequence[str]) -> QueryS
     return memories.filter(Q(status__in=statuses)) if statuses else memories
 
 
-def readable_ids(actor: Actor, memory_ids: set[uuid.UUID]) -> set[uuid.UUID]:
+def readable_revisions(actor: Actor, memory_ids: set[uuid.UUID]) -> dict[uuid.UUID, uuid.UUID]:
+    """Return, for those of the memories that the actor may read, the revision that it is given."""
     if not memory_ids or not actor.can(Permission.READ):
-        return set()
-    return set(visibility.visible_to(actor).filter(id__in=memory_ids).values_list("id", flat=True))
+        return {}
+    return dict(visibility.visible_to(actor).filter(id__in=memory_ids).values_list("id", "given"))
 
 
 CONFLICT_IDS = Condition("ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = {id})")
@@ -86,8 +82,13 @@ def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:
     return memory
 
 
-def history(memory: Memory) -> QuerySet[Revision]:
-    return Revision.objects.filter(memory=memory).select_related("source", "agent")
+def history(actor: Actor, memory: Memory) -> QuerySet[Revision]:
+    """Return the versions that the actor may read, of a memory from `visibility.visible_to`."""
+    revisions = Revision.objects.filter(memory=memory).select_related("source", "agent")
+    if actor.by_model:
+        revisions = revisions.filter(review=Review.ACCEPTED)
+    piloted = Q(review=Review.ACCEPTED, number__gt=memory.version)
+    return revisions.exclude(piloted) if actor.obeys_switches else revisions
 
 
 def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:

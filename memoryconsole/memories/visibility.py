@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from django.db.models import CharField, Q, QuerySet, UUIDField, Value
+from django.db.models import CharField, F, Q, QuerySet, UUIDField, Value
 from django.db.models.functions import Coalesce
 
 from memoryconsole.gate.vocabulary import Trust
@@ -228,6 +228,8 @@ VERSION_GIVEN = Condition(
           AND earlier.review = 'accepted' AND {_IN_EARLIER_ROLLOUT}
         ORDER BY earlier.number DESC LIMIT 1) END"""
 )
+_VERSION_READ = Condition(f"CASE WHEN {CURRENT} THEN {VERSION_GIVEN} ELSE {{revision_id}} END")
+FOR_ANY_PURPOSE = IN_USE.q() & SERVES.q(purpose=Value(""))
 
 
 def unexpired() -> QuerySet[Memory]:
@@ -273,28 +275,25 @@ def within_reach(actor: Actor) -> QuerySet[Memory]:
 def visible_to(actor: Actor) -> QuerySet[Memory]:
     """Return what the actor may read. A model reads only what recall could give it."""
     actor.require(Permission.READ)
-    memories = within_reach(actor)
-    if actor.by_model:
-        memories = memories.filter(
-            given_to(actor.agent, Coalesce("scope__subject__external_id", Value("")))
-        )
-    if actor.obeys_switches:
-        if not agent_recalls(actor.agent, ""):
-            return memories.none()
-        return memories.filter(SWITCHED_ON.q(agent=_id(actor.agent)))
-    return memories
+    memories = within_reach(actor).filter(FOR_ANY_PURPOSE if actor.by_model else Q())
+    if not actor.obeys_switches:
+        return memories.annotate(given=F("revision"))
+    own = actor.only_subject.external_id if actor.only_subject else ""
+    memories = as_given(memories, actor, Coalesce("scope__subject__external_id", Value(own)))
+    return memories if agent_recalls(actor.agent, "") else memories.none()
 
 
-def given_to(agent: Agent | None, person: Any) -> Q:
-    """Match what the agent may be given for no stated purpose, in its live version."""
-    rollout = IN_ROLLOUT.q(agent=_id(agent), person=person)
-    return IN_USE.q() & SERVES.q(purpose=Value("")) & rollout
+def as_given(memories: QuerySet[Memory], actor: Actor, person: Any) -> QuerySet[Memory]:
+    """Keep what the switches and rollouts let this agent have, each in the version it is given."""
+    version = _VERSION_READ.as_value(UUIDField(), agent=_id(actor.agent), person=person)
+    allowed = SWITCHED_ON.q(agent=_id(actor.agent))
+    return memories.annotate(given=version).filter(allowed, given__isnull=False)
 
 
 def recallable(actor: Actor, subject: str, within: Sequence[uuid.UUID]) -> QuerySet[Memory]:
     """Return what a recall about this subject could give from these scopes, as it is now."""
-    allowed = given_to(actor.agent, Value(subject)) & SWITCHED_ON.q(agent=_id(actor.agent))
-    return Memory.objects.filter(allowed, scope__in=within, searchable=True)
+    memories = Memory.objects.filter(FOR_ANY_PURPOSE, scope__in=within, searchable=True)
+    return as_given(memories, actor, Value(subject))
 
 
 def is_outside_pilot(actor: Actor, subject: str) -> bool:

@@ -437,10 +437,13 @@ class Memories(RuleBasedStateMachine):
         """By each route of a key that obeys the person's switches."""
         tester, theirs = self.tenants[tenant].tester, self.model.listed(tenant, subject)
         seen = [note for note in theirs if self.model.is_switched_on(note)]
-        given = [n for n in seen if n.status == "active" and n.given_to("Tester") is n.live]
+        seen = [note for note in seen if note.state != "active" or note.given_to("Tester")]
+        given = [note for note in seen if note.status == "active"]
         for headers, expected in (({}, seen), ({"Memory-Caller": "model"}, given)):
             listed = tester.ok("GET", "memories", headers=headers, **address(subject))["results"]
             assert {each["id"] for each in listed} == {note.id for note in expected}
+            texts = {each["id"]: each["content"] for each in listed}
+            assert all(texts[note.id] == note.given_to("Tester").text for note in given)
             status = tester.send(
                 "GET", f"memories/{theirs[-1].id}/revisions", headers=headers
             ).status_code

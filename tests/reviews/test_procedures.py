@@ -186,6 +186,78 @@ def test_a_pilot_for_one_agent_takes_nothing_from_another(
     ]
 
 
+def texts_given(agent, memory, **address):
+    """Which of the two versions' texts each route gives, to plain code and to a model."""
+    path, user = f"memories/{memory['id']}", {"filters": {"user_id": "mira"}}
+    search = {"query": "Rebook", "threshold": 0}
+    requests = [
+        ("GET", "memories", None, address),
+        ("GET", path, None, {}),
+        ("GET", f"{path}/revisions", None, {}),
+        ("GET", f"/mem0/v1/{path}/", None, {}),
+        ("GET", f"/mem0/v1/{path}/history/", None, {}),
+    ]
+    if "subject" in address:
+        requests += [
+            ("POST", "recall", address | search, {}),
+            ("GET", "notices", None, address),
+            ("POST", "/mem0/v3/memories/", user, {}),
+            ("POST", "/mem0/v3/memories/search/", user | search, {}),
+        ]
+    else:
+        requests += [("POST", "recall", {"scopes": [address["scope"]], **search}, {})]
+    found = set()
+    for method, route, body, query in requests:
+        for headers in ({}, {"Memory-Caller": "model"}):
+            answer = agent.send(method, route, body, headers=headers, **query).text
+            # A history holds the earlier version too, so the newest counts.
+            found.add(next((v for v in ("Rebook second", "Rebook first") if v in answer), None))
+    return found
+
+
+@pytest.mark.parametrize("address", [{"scope": "team:support"}, {"subject": "mira"}])
+def test_every_route_gives_an_agent_the_version_of_its_rollout(
+    tenant, agent, host, reviewer, vouch, address
+):
+    pilot, late = (Agent(tenant, name, scopes=["team:support"]) for name in ("Pilot", "Late"))
+    fields = {"kind": "procedure", "key": "missed", "subject": None, **address}
+    for number, (text, to) in enumerate([("first", agent), ("second", pilot)], 1):
+        memory = agent.remember(f"Rebook {text}", **fields)
+        vouch(memory, number)
+        reviewer.approve(memory, number, agents=[to.key.agent_id])
+    given = [texts_given(each, memory, **address) for each in (pilot, agent, late)]
+    assert given == [{"Rebook second"}, {"Rebook first"}, {None}]
+    assert (agent.read(memory)["version"], host.read(memory)["version"]) == (1, 2)
+
+    answer = agent.remember("Rebook third", **fields)
+    assert (answer["content"], answer["held_versions"]) == ("Rebook first", [3])
+    assert "Rebook second" not in late.write("Rebook fourth", **fields).text
+    assert texts_given(pilot, memory, **address) == {"Rebook second"}
+
+
+def test_a_key_for_one_person_reads_the_version_that_it_recalls(tenant, reviewer, live, propose):
+    reviewer.approve(propose("Second", 2), 2, percent=50)
+    seen = set()
+    for number in range(20):
+        theirs = Agent(tenant, "Own", scopes=["team:support"], subject=f"p{number}")
+        [text] = told(theirs, f"p{number}")
+        assert theirs.read(live)["content"] == text
+        assert theirs.ok("GET", f"/mem0/v1/memories/{live['id']}/")["memory"] == text
+        seen.add(text)
+    assert seen == {"Rebook first", "Second"}
+
+
+def test_the_pages_mark_a_pilot(agent, reviewer, live, propose):
+    paths = ["/staff/procedures", f"/staff/procedures/{live['id']}"]
+    reviewer.approve(propose("Second", 2), 2, agents=[agent.key.agent_id], percent=30)
+    index, detail = map(reviewer.page, paths)
+    assert "In pilot" in index
+    assert "Version 2 is in a pilot with Coach, for 30% of people." in detail
+    assert "The others get version 1" in detail
+    reviewer.submit(f"{paths[1]}/rollout", version=2, owner=reviewer.member.id, percent=100)
+    assert not any("In pilot" in reviewer.page(path) for path in paths)
+
+
 def test_proposals_under_one_key_are_versions_and_later_ones_wait_on(agent, reviewer, propose):
     [memory] = {propose(f"Way {number}", number)["id"]: None for number in range(1, 6)}
     memory = {"id": memory}

@@ -218,7 +218,7 @@ class Revisions(View):
     def get(self, request: Request, id: uuid.UUID) -> Response:
         """Read a memory's history. Needs `read`. Oldest first."""
         query = self.query(paging.PageQuery)
-        revisions = queries.history(queries.get_memory(self.actor, id))
+        revisions = queries.history(self.actor, queries.get_memory(self.actor, id))
         return paging.paginate(self, revisions, query, RevisionSerializer, order="number")
 
 

@@ -95,7 +95,7 @@ class Notices(View):
         query = self.query(NoticesQuery)
         subject = subjects.named_subject(self.actor, query["subject"])
         memories = queries.find_memories(self.actor, subject=subject, statuses=[Status.ACTIVE])
-        live = memories.filter(trust__lt=Trust.OWN).values("revision")
+        live = memories.filter(trust__lt=Trust.OWN).values("given")
         saved = Revision.objects.filter(id__in=live).select_related("memory__scope")
         if "since" in query:
             saved = saved.filter(created_at__gt=query["since"])

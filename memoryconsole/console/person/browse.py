@@ -87,7 +87,7 @@ def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     related = queries.related(request.actor, memory)
     uses = log.uses_of(memory)
-    page = page_of(request, queries.history(memory).order_by("-number"), 10)
+    page = page_of(request, queries.history(request.actor, memory).order_by("-number"), 10)
     context = {
         "memory": memory,
         "related": related,

@@ -17,6 +17,7 @@ from memoryconsole.memories.models import HELD
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.memories.write.candidates import Origin, Procedure, Written
 from memoryconsole.reviews import decisions, inbox, procedures
+from memoryconsole.tenants.models import Agent
 
 VERSIONS_SHOWN = 50
 
@@ -58,6 +59,9 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
             if each.waiting and each.kind == Kind.PROCEDURE
         ],
         "versions": [(each, dict(outcomes[each.number])) for each in revisions if not each.waiting],
+        "pilot_agents": sorted(
+            each.name for each in Agent.objects.filter(id__in=memory.rollout_agents)
+        ),
         "rollout": forms.RolloutForm(tenant=actor.tenant, initial=rollout),
         "readers": audience.readers_of(memory.scope),
         "self_approval": procedures.may_approve_own(actor.tenant),

@@ -14,7 +14,7 @@ from memoryconsole.integrations.mem0.filters import Filter
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, NotFound, one
 from memoryconsole.memories import queries, visibility
-from memoryconsole.memories.models import Form, Memory, Review
+from memoryconsole.memories.models import Form, Memory
 from memoryconsole.recall import log, reach, recall
 from memoryconsole.recall.found import FoundMemory
 from memoryconsole.tenants import scopes
@@ -28,14 +28,13 @@ NO_USER = "Give a user_id, or else an agent_id alone for that agent's shared mem
 NONE = [uuid.UUID(int=0)]
 
 
-def _statements() -> QuerySet[Memory]:
-    statements = Memory.objects.filter(form=Form.STATEMENT)
-    return statements.select_related("scope__subject", "revision__source")
+def _statements(among: QuerySet[Memory]) -> QuerySet[Memory]:
+    return among.filter(form=Form.STATEMENT).select_related("scope__subject", "revision__source")
 
 
 def _in_use(actor: Actor, subject: str, names: Sequence[str]) -> QuerySet[Memory]:
     within = reach.of(actor, subject, names).addresses
-    return _statements() & visibility.recallable(actor, subject, list(within))
+    return _statements(visibility.recallable(actor, subject, list(within)))
 
 
 def _address(actor: Actor, wanted: Filter) -> tuple[str, list[str]]:
@@ -67,7 +66,7 @@ def search(actor: Actor, asked: dict[str, Any]) -> list[Shown]:
     subject, names = _address(actor, wanted)
     among = []
     if wanted.narrows:
-        within = _statements().filter(scope__in=list(reach.of(actor, subject, names).addresses))
+        within = Memory.objects.filter(scope__in=list(reach.of(actor, subject, names).addresses))
         among = list(within.filter(wanted.condition).values_list("id", flat=True)) or NONE
     recalled = recall.recall(
         actor,
@@ -80,7 +79,7 @@ def search(actor: Actor, asked: dict[str, Any]) -> list[Shown]:
         form=Form.STATEMENT,
         among=among,
     )
-    rows = _statements().in_bulk([each.id for each in recalled.found])
+    rows = _statements(Memory.objects.all()).in_bulk([each.id for each in recalled.found])
     return [
         shown(rows[found.id], found) | {"score": round(score, 4)}
         for found, score in recalled.results
@@ -92,7 +91,8 @@ def get(actor: Actor, memory_id: uuid.UUID) -> Memory:
     memory = one(visibility.visible_to(actor), id=memory_id)
     address = scopes.address_of(memory.scope)
     names = [address.name] if address.name else []
-    if not _in_use(actor, address.subject, names).filter(id=memory.id).exists():
+    subject = scopes.subject_for(actor, address.subject)
+    if not _in_use(actor, subject, names).filter(id=memory.id).exists():
         raise NotFound
     return memory
 
@@ -124,7 +124,7 @@ def history(actor: Actor, memory_id: uuid.UUID) -> list[Shown]:
     """Return accepted versions, oldest first, but none from before the person's last edit."""
     memory = get(actor, memory_id)
     [now] = record_and_show(actor, [memory])
-    versions = queries.history(memory).filter(review=Review.ACCEPTED, number__lte=memory.version)
+    versions = queries.history(actor, memory)
     own = versions.filter(source__type=SourceType.CONSOLE).aggregate(last=Max("number", default=0))
     entries: list[Shown] = []
     for each in versions.filter(number__gte=own["last"], source__retracted_at=None):
