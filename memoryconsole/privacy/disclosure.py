@@ -98,7 +98,7 @@ RULES = {
     "recall_use": Rule(),
     "reviews_comment": Rule(reviewed="text"),
     "reviews_evidence": Rule(reviewed="ref cases"),
-    "reviews_operation": Rule(own="effects", reviewed="ref model scope"),
+    "reviews_operation": Rule(own="effects expected", reviewed="ref model scope"),
     "signin_identity": Rule(own="issuer"),
     "tenants_agentswitch": Rule(),
     "tenants_consent": Rule(own="topic wording actor_type"),

@@ -24,5 +24,5 @@ table(
     also="key__subject",
     content="ref model scope",
     plain="""type author_id policy_id source_type key_id subject_id since until total done cursor
-             effects created_at finished_at""",
+             effects expected created_at finished_at""",
 )

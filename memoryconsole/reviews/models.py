@@ -76,5 +76,7 @@ class Operation(TenantModel):
     cursor = models.UUIDField(null=True)
     # Effect, to its count and the ids of a few examples.
     effects = models.JSONField(default=dict)
+    # What the preview showed, until a second trial has found that applying would do the same.
+    expected = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)

@@ -41,7 +41,7 @@ def note(operation: Operation, effect: str, memory_id: uuid.UUID) -> None:
 
 def note_knock_on(operation: Operation, effects: transitions.Effects) -> None:
     for effect in KNOCK_ON:
-        for memory_id in getattr(effects, effect):
+        for memory_id in sorted(getattr(effects, effect)):
             note(operation, effect, memory_id)
 
 

@@ -43,16 +43,19 @@ def draft(actor: Actor, policy: Policy) -> Operation:
 
 
 @transaction.atomic
-def publish(actor: Actor, version_id: uuid.UUID, *, apply: bool) -> Operation | None:
-    """Put a version in force for new writes and, if `apply`, for what is stored."""
+def publish(actor: Actor, preview_id: uuid.UUID, *, apply: bool) -> Operation | None:
+    """Put a previewed version in force for new writes and, if `apply`, for what is stored."""
     actor.require_role(Role.ADMIN)
-    version = one(PolicyVersion.objects.all(), id=version_id)
+    preview = one(Operation.objects.all(), id=preview_id, type=Operation.Type.PREVIEW_POLICY)
+    version = PolicyVersion.objects.get(operations=preview)
     version.published_at = timezone.now()
     version.save(update_fields=["published_at"])
     trail.record(actor, Action.POLICY_PUBLISHED, [version])
     if not apply:
         return None
-    operation = Operation(type=Operation.Type.APPLY_POLICY, policy=version)
+    operation = Operation(
+        type=Operation.Type.APPLY_POLICY, policy=version, expected=preview.effects
+    )
     return operations.start(actor, operation, _governed().count())
 
 
@@ -63,8 +66,12 @@ def describe(version: PolicyVersion) -> list[tuple[str, object]]:
 
 
 def step(actor: Actor, operation: Operation) -> int:
-    """Apply the policy to the next memories, oldest first. A preview does so and rolls it back."""
+    """Apply the policy to the next memories, oldest first. A preview does so and rolls it back.
+
+    Applying begins with one more preview, and ends as that preview if its effects have changed.
+    """
     assert operation.policy
+    checking = operation.expected is not None
     remaining = _governed().order_by("created_at", "id")
     if at := operation.since:
         remaining = remaining.filter(created_at__gte=at)
@@ -74,7 +81,8 @@ def step(actor: Actor, operation: Operation) -> int:
     retired = operation.effects.get("retired", {}).get("examples", [])
     memories = remaining.filter(id__in=[id for _at, id in batch]).exclude(id__in=retired)
     queries.lock_scopes(memories)
-    with transitions.watching(trial=operation.type == Operation.Type.PREVIEW_POLICY) as effects:
+    trial = checking or operation.type == Operation.Type.PREVIEW_POLICY
+    with transitions.watching(trial=trial) as effects:
         if effects.is_trial:
             PolicyVersion.objects.filter(id=operation.policy.id).update(published_at=timezone.now())
         policy = Policy.load(operation.policy.number, operation.policy.rules)
@@ -86,6 +94,11 @@ def step(actor: Actor, operation: Operation) -> int:
     operations.note_knock_on(operation, effects)
     if batch:
         operation.since, operation.cursor = batch[-1]
+    elif checking and operation.effects != operation.expected:
+        operation.type = Operation.Type.PREVIEW_POLICY
+    elif checking:
+        operation.expected, operation.since, operation.effects, operation.done = None, None, {}, 0
+        return step(actor, operation)
     return len(batch)
 
 

@@ -1,7 +1,10 @@
 """The policy, its dry run, and the settings of shared scopes."""
 
+import re
+
+from memoryconsole.reviews import operations
 from tests import fakes
-from tests.desk import SHARED
+from tests.desk import SHARED, effects
 from tests.support import Agent, as_owner, codes, columns_holding, item, run_jobs, tidy
 
 WEB = {"type": "web", "ref": "r"}
@@ -31,6 +34,27 @@ def test_a_policy_governs_sources_topics_lifetimes_and_scopes(agent, admin):
     agent.ok("POST", "threads/t/messages", {"subject": "mira", "messages": [message]})
     assert agent.remember("Flies often", "agent", thread="t")["trust"] == "stated"
     assert agent.ok("GET", "policy")["guidance"] == "Keep travel habits."
+
+
+def test_applying_does_only_what_a_preview_showed(agent, admin, monkeypatch):
+    def apply(preview):
+        return admin.finish(re.search(r'action="([^"]*/publish)"', preview)[1], {"apply": ""})
+
+    monkeypatch.setattr(operations, "STEP", 2)
+    agent.remember("Opens at nine", WEB)
+    first = admin.draft_policy({"sources.web.fact": "refuse"})
+    agent.remember("Sells honey", WEB)
+
+    # Going back to the first preview does not confirm the second.
+    for second in (apply(first), apply(first)):
+        assert "was not applied" in second
+        assert [[*effects(page).values()] for page in (first, second)] == [["1"], ["2"]]
+    assert (len(agent.recall()), agent.ok("GET", "policy")["version"]) == (2, 1)
+
+    agent.remember("Keeps bees")  # which the policy leaves alone
+    applied = apply(second)
+    assert "was not applied" not in applied
+    assert (effects(applied), agent.recall()) == (effects(second), ["Keeps bees"])
 
 
 def test_a_change_is_previewed_and_only_then_applied(agent, admin, mira):

@@ -79,7 +79,6 @@ def victim(tenant, agent, host, mira, admin, officer):
         "rule": "memories_rule",
         "finding": "privacy_finding LIMIT 1",
         "operation": "reviews_operation",
-        "policy": "tenants_policyversion",
         "scope": "tenants_scope WHERE subject_id IS NULL",
     }.items():
         [(ids[name],)] = as_owner(f"SELECT id FROM {rows}")

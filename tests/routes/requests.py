@@ -162,7 +162,7 @@ STAFF_PAGES = [
     ("/staff/operations/{operation}", "GET", {}),
     ("/staff/policy", "GET", {}),
     ("/staff/policy/try", "GET", {}),
-    ("/staff/policy/{policy}/publish", "POST", {"apply": ""}),
+    ("/staff/operations/{operation}/publish", "POST", {"apply": ""}),
     ("/staff/rules/{rule}/delete", "POST", {}),
     ("/staff/agents/{agent}", "GET", {}),
     ("/staff/connect", "GET", {}),

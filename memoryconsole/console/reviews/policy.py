@@ -46,16 +46,8 @@ def policy(request: Request) -> HttpResponse:
 @admin_page.post
 def publish(request: Request, id: uuid.UUID) -> HttpResponse:
     operation = policy_changes.publish(request.actor, id, apply="apply" in request.POST)
-    return (
-        done(
-            request,
-            _("Published. It applies to every write from now on."),
-            "operation",
-            operation.id,
-        )
-        if operation
-        else redirect("policy")
-    )
+    where = ("operation", operation.id) if operation else ("policy",)
+    return done(request, _("Published. It applies to every write from now on."), *where)
 
 
 @admin_page.post
