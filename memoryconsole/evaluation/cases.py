@@ -23,9 +23,9 @@ from memoryconsole.tenants.models import REVIEWERS, Agent, Subject
 from memoryconsole.threads import queries as threads
 from memoryconsole.threads.models import Thread
 
-NAMES_A_DELETED_MEMORY = """EXISTS (
+NAMES_A_DELETED_MEMORY = f"""EXISTS (
     SELECT FROM unnest(wanted || unwanted) named WHERE NOT EXISTS (
-        SELECT FROM memories_memory m WHERE m.id = named AND m.hidden_at IS NULL))"""
+        SELECT FROM memories_memory m WHERE m.id = named AND {visibility.NOT_HIDDEN.on("m")}))"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,7 +236,9 @@ def drop_deleted_memories(**signal: object) -> None:
     """Take deleted memories out of cases, with any answer that may repeat their words."""
     touched = Case.objects.filter(RawSQL(NAMES_A_DELETED_MEMORY, [], BooleanField()))
     for case in touched.order_by("id").select_for_update(no_key=True):
-        left = Memory.objects.filter(id__in=[*case.wanted, *case.unwanted], hidden_at=None)
+        left = Memory.objects.filter(
+            visibility.NOT_HIDDEN.q(), id__in=[*case.wanted, *case.unwanted]
+        )
         ids = set(left.values_list("id", flat=True))
         case.answer = case.answer if ids.issuperset(case.wanted) else ""
         case.wanted = [id for id in case.wanted if id in ids]

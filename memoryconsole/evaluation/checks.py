@@ -85,7 +85,7 @@ def _trial(actor: Actor, case: Case) -> Recalled | None:
 
 def _current_ids(ids: list[uuid.UUID]) -> dict[uuid.UUID, uuid.UUID]:
     """Map each id that still exists to itself, or to the memory that it was merged into."""
-    existing = Memory.objects.filter(id__in=ids, hidden_at=None).values_list("id", flat=True)
+    existing = visibility.shown().filter(id__in=ids).values_list("id", flat=True)
     current = {id: id for id in existing}
     for _hop in range(MERGES_FOLLOWED):
         merged = Memory.objects.filter(id__in=current.values(), merged=True)

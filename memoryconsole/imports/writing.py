@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.gate.vocabulary import Reason, SourceType
 from memoryconsole.imports import staging
 from memoryconsole.imports.models import CLEARED, Import, Result, Row, Trace
+from memoryconsole.memories import visibility
 from memoryconsole.memories.delete.tombstones import text_digest
 from memoryconsole.memories.models import Conflict, Memory, Source, Tombstone
 from memoryconsole.memories.write.candidates import Written
@@ -87,7 +88,7 @@ def _next_batch(upload: Import) -> list[Row]:
 def _write(actor: Actor, rows: Sequence[Row], *, embed: bool) -> list[Row]:
     """Write the rows, fill in their outcomes, and return those not imported before."""
     digests = {row: _digest(row) for row in rows}
-    traces = Trace.objects.filter(digest__in=digests.values(), memory__hidden_at=None)
+    traces = Trace.objects.filter(visibility.NOT_HIDDEN.q("memory__"), digest__in=digests.values())
     found = traces.values_list("memory__scope__subject", "digest", "memory")
     before: dict[object, uuid.UUID] = {(whose, digest): id for whose, digest, id in found}
     fresh = []

@@ -93,9 +93,7 @@ def close_scope(actor: Actor, name: str, *, subject: str = "") -> int:
     subject = visibility.address(actor, subject, name).subject
     reached = visibility.reachable(actor).filter(name=name, subject__restricted_at=None)
     reached = reached.filter(subject__external_id=subject) if subject else reached
-    memories = Memory.objects.filter(
-        visibility.OWN_UNEXPIRED.q(), scope__in=reached, hidden_at=None
-    )
+    memories = visibility.shown().filter(visibility.OWN_UNEXPIRED.q(), scope__in=reached)
     queries.lock_scopes(memories)
     queries.require_open(actor, reached.filter(subject=None))
     ids = expire(actor, memories)
@@ -135,6 +133,6 @@ def can_reinstate(memory: Memory) -> bool:
 
 def fill_gaps(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> None:
     """Bring back those of these whose successor has been taken back. Call under their lock."""
-    for memory in Memory.objects.filter(id__in=memory_ids, superseded_by=None, hidden_at=None):
+    for memory in visibility.shown().filter(id__in=memory_ids, superseded_by=None):
         if can_reinstate(memory) and transitions.reinstate(actor, memory, by_words=True):
             queries.record(actor, Action.MEMORY_REINSTATED, [memory])

@@ -255,20 +255,19 @@ def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
 # What an actor sees
 
 
-SHOWN = Condition(
-    "{hidden_at} IS NULL",
-    f"NOT EXISTS (SELECT FROM tenants_subject WHERE id = {_OWNER} AND fenced_at IS NOT NULL)",
-)
+# A hidden memory or thread has been deleted. Its rows wait for a purge, or are under a hold.
+NOT_HIDDEN = Condition("{hidden_at} IS NULL")
+SHOWN = Condition(NOT_HIDDEN, scopes.UNFENCED.on("", subject_id=_OWNER))
 
 
 def shown() -> QuerySet[Memory]:
-    """Return all but deleted memories, whose rows may wait for a purge or be under a hold."""
+    """Return all memories but those that are deleted or being erased."""
     return Memory.objects.filter(SHOWN.q())
 
 
 def within_reach(actor: Actor) -> QuerySet[Memory]:
     """Return what the actor may name, to read or to change."""
-    memories = Memory.objects.filter(scope__in=reachable(actor), hidden_at=None)
+    memories = Memory.objects.filter(NOT_HIDDEN.q(), scope__in=reachable(actor))
     return with_status(memories.select_related("scope__subject", "revision__source__agent"))
 
 
@@ -303,7 +302,7 @@ def is_outside_pilot(actor: Actor, subject: str) -> bool:
 
 # Which threads an actor sees
 
-LIVE_THREAD = Condition("{hidden_at} IS NULL", OWN_UNEXPIRED)
+LIVE_THREAD = Condition(NOT_HIDDEN, OWN_UNEXPIRED)
 
 
 def threads_open_to(actor: Actor) -> Q:

@@ -20,7 +20,7 @@ from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib import patterns
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import queries, seals
+from memoryconsole.memories import queries, seals, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Mention, Revision, Rule, Source
 from memoryconsole.privacy.models import Finding, Note, Particulars
@@ -101,7 +101,7 @@ def record(subject: Subject, like: Finding) -> None:
 
 
 def _search(subject: Subject) -> Iterator[tuple[str, uuid.UUID, Spans]]:
-    linked = Mention.objects.filter(subject=subject, memory__hidden_at=None)
+    linked = Mention.objects.filter(visibility.NOT_HIDDEN.q("memory__"), subject=subject)
     unnamed = set(linked.values_list("memory__revision", flat=True))
     names = names_of(subject)
     pattern = _pattern(names)
@@ -130,10 +130,8 @@ def shown(table: Table, but: Subject | None = None, *, spare: Any = None) -> mod
         skipped = Subject.objects.filter(Q(id__in=[but.id] if but else []) | ~Q(fenced_at=None))
         others = ~Q(**{f"{table.subject}__in": skipped.values("id")})
         rows = rows.filter(others if spare is None else others | Q(**{table.subject: spare}))
-    if table.thread:
-        rows = rows.filter(**{f"{_path(table.thread)}hidden_at": None})
-    if table.memory:
-        rows = rows.filter(**{f"{_path(table.memory)}hidden_at": None})
+    for whole in filter(None, (table.thread, table.memory)):
+        rows = rows.filter(visibility.NOT_HIDDEN.q(_path(whole)))
     return rows
 
 

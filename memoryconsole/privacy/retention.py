@@ -69,7 +69,7 @@ def _memories() -> QuerySet[Memory]:
     feeds = Lineage.objects.filter(
         input_memory=OuterRef("pk"), memory__scope__subject__in=protected()
     )
-    memories = Memory.objects.filter(~Exists(feeds), hidden_at=None)
+    memories = Memory.objects.filter(~Exists(feeds), visibility.NOT_HIDDEN.q())
     return memories.exclude(scope__subject__in=protected())
 
 
@@ -105,12 +105,12 @@ def _old_revisions() -> Rows:
 def _threads() -> Rows:
     # When the last message was stored, not when it says that it was written.
     last = Message.objects.filter(thread=OuterRef("pk")).order_by("-position").values("created_at")
-    idle = Thread.objects.filter(hidden_at=None).exclude(subject__in=protected())
+    idle = Thread.objects.filter(visibility.NOT_HIDDEN.q()).exclude(subject__in=protected())
     return idle.annotate(since=Greatest(Subquery(last[:1]), "created_at"))
 
 
 def _ended_threads() -> Rows:
-    ended = Thread.objects.filter(hidden_at=None).exclude(subject__in=protected())
+    ended = Thread.objects.filter(visibility.NOT_HIDDEN.q()).exclude(subject__in=protected())
     return ended.annotate(since=F("expires_at"))
 
 

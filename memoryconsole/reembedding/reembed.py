@@ -34,15 +34,14 @@ def _stopped() -> QuerySet[Subject]:
 
 
 def _stale_memories() -> QuerySet[Embedding]:
-    # What is hidden has been deleted, and only waits for its purge.
-    stale = Embedding.objects.filter(passage=0, memory__hidden_at=None)
+    stale = Embedding.objects.filter(visibility.NOT_HIDDEN.q("memory__"), passage=0)
     stale = stale.exclude(model=embedder.name())
     return stale.exclude(scope__in=_stopped().filter(scopes__isnull=False).values("scopes"))
 
 
 def _stale_messages() -> QuerySet[MessageEmbedding]:
     kept = MessageEmbedding.objects.filter(
-        passage=0, message__searchable=True, message__thread__hidden_at=None
+        visibility.NOT_HIDDEN.q("message__thread__"), passage=0, message__searchable=True
     )
     return kept.exclude(model=embedder.name()).exclude(subject__in=_stopped())
 

@@ -26,15 +26,12 @@ BATCH = 50
 
 
 def outdated_memories() -> QuerySet[Memory]:
-    # What is hidden has been deleted, and only waits for its purge.
-    return Memory.objects.filter(
-        OUTDATED_MEMORY, visibility.not_stopped("scope__subject__"), hidden_at=None
-    )
+    return visibility.shown().filter(OUTDATED_MEMORY, visibility.not_stopped("scope__subject__"))
 
 
 def outdated_messages() -> QuerySet[Message]:
     return Message.objects.filter(
-        OUTDATED_MESSAGE, visibility.not_stopped("subject__"), thread__hidden_at=None
+        OUTDATED_MESSAGE, visibility.not_stopped("subject__"), visibility.NOT_HIDDEN.q("thread__")
     )
 
 

@@ -124,7 +124,7 @@ def end_by(key_id: uuid.UUID, moment: datetime | str) -> None:
 
 
 def all_keys() -> QuerySet[Key]:
-    keys = Key.objects.filter(subject__fenced_at=None).select_related("agent", "subject")
+    keys = Key.objects.filter(scopes.UNFENCED.q()).select_related("agent", "subject")
     return keys.order_by("agent__name", "created_at")
 
 
@@ -159,9 +159,10 @@ def stand_in(actor: Actor, agent: Agent) -> Actor:
 
 def authenticate(token: str) -> Actor | None:
     """Return the actor of a live key. Call inside the tenant that the token names."""
-    where, values = f"m.digest = %(digest)s AND {LIVE.on('m')}", {"digest": tokens.digest(token)}
+    where = f"m.digest = %(digest)s AND {LIVE.on('m')} AND {scopes.UNFENCED.on('m')}"
+    values = {"digest": tokens.digest(token)}
     key = next(iter(Key.objects.load(where, values, "tenant", "agent", "subject")), None)
-    if key is None or key.tenant.fenced_at or (key.subject and key.subject.fenced_at):
+    if key is None or key.tenant.fenced_at:
         return None
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:

@@ -5,13 +5,17 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from memoryconsole.lib import limits
+from memoryconsole.lib import limits, sql
 from memoryconsole.lib.errors import Forbidden, Invalid, NotFound
 from memoryconsole.tenants import erased_ids, locks
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import FormerId, Scope, Subject
 
 SCOPE_TYPES = ("team", "project", "agent", "environment", "region", "thread")
+# Holds unless the row's subject is being erased, and so for a row with no subject.
+UNFENCED = sql.Condition(
+    "NOT EXISTS (SELECT FROM tenants_subject WHERE id = {subject_id} AND fenced_at IS NOT NULL)"
+)
 SCOPE_NAME = re.compile(rf"tenant|(?:{'|'.join(SCOPE_TYPES)}):\S(?:.*\S)?")
 
 

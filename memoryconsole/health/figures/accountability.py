@@ -7,6 +7,7 @@ from memoryconsole.health.figure import ALL, DAY, HOUR, Figure, Part, Rows, olde
 from memoryconsole.health.filters import older, within
 from memoryconsole.jobs import kinds
 from memoryconsole.jobs.models import Job
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.privacy import retention
 from memoryconsole.privacy.models import Erasure, PrivacySettings
@@ -54,7 +55,9 @@ def _actions() -> Rows:
         version=OuterRef("version"),
     )
     version = Revision.objects.filter(
-        memory=OuterRef("memory_id"), number=OuterRef("version"), memory__hidden_at=None
+        visibility.NOT_HIDDEN.q("memory__"),
+        memory=OuterRef("memory_id"),
+        number=OuterRef("version"),
     )
     message = Message.objects.filter(id=OuterRef("memory_id"))
     actions = AgentAction.objects.filter(
