@@ -192,10 +192,10 @@ def _value_after(label: re.Match[str]) -> Span | None:
         end = start + len(value)
         if not value or NOT_A_VALUE.match(value):
             continue
-        if label[0] in ("pin", "Pin") and re.search("[A-Za-z]", value):
-            # "Pin PA10" is on a chip, and "pin 1080p" is a verb.
-            if pattern is not JOIN or not re.search(r"\d{4}", value):
-                continue
+        # "The pin is PA10" is about a chip, and "pin 1080p" has a verb.
+        doubtful = label[0] in ("pin", "Pin") and re.search("[A-Za-z]", value)
+        if doubtful and not (pattern is JOIN and re.search(r"\d{4}", value)):
+            continue
         if _fits(kind, value):
             cut_short = len(value) == JUDGED_CHARS and REST_OF_VALUE.match(text, end)
             return start, cut_short.end() if cut_short else end

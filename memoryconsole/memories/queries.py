@@ -25,7 +25,8 @@ def readable_revisions(actor: Actor, memory_ids: set[uuid.UUID]) -> dict[uuid.UU
     """Return, for those of the memories that the actor may read, the revision that it is given."""
     if not memory_ids or not actor.can(Permission.READ):
         return {}
-    return dict(visibility.visible_to(actor).filter(id__in=memory_ids).values_list("id", "given"))
+    readable = visibility.visible_to(actor).filter(id__in=memory_ids)
+    return dict(readable.values_list("id", F("given")))
 
 
 CONFLICT_IDS = Condition("ARRAY(SELECT other_id FROM memories_conflict WHERE memory_id = {id})")

@@ -276,7 +276,7 @@ def visible_to(actor: Actor) -> QuerySet[Memory]:
     actor.require(Permission.READ)
     memories = within_reach(actor).filter(FOR_ANY_PURPOSE if actor.by_model else Q())
     if not actor.obeys_switches:
-        return memories.annotate(given=F("revision"))
+        return memories.annotate(given=F("revision"))  # type: ignore[no-redef]
     own = actor.only_subject.external_id if actor.only_subject else ""
     memories = as_given(memories, actor, Coalesce("scope__subject__external_id", Value(own)))
     return memories if agent_recalls(actor.agent, "") else memories.none()
@@ -286,7 +286,8 @@ def as_given(memories: QuerySet[Memory], actor: Actor, person: Any) -> QuerySet[
     """Keep what the switches and rollouts let this agent have, each in the version it is given."""
     version = _VERSION_READ.as_value(UUIDField(), agent=_id(actor.agent), person=person)
     allowed = SWITCHED_ON.q(agent=_id(actor.agent))
-    return memories.annotate(given=version).filter(allowed, given__isnull=False)
+    memories = memories.annotate(given=version)  # type: ignore[no-redef]
+    return memories.filter(allowed, Q(given__isnull=False))
 
 
 def recallable(actor: Actor, subject: str, within: Sequence[uuid.UUID]) -> QuerySet[Memory]:

@@ -3,6 +3,7 @@
 import uuid
 from typing import Any
 
+from django.db.models import F
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers as s
 from rest_framework.request import Request
@@ -95,7 +96,7 @@ class Notices(View):
         query = self.query(NoticesQuery)
         subject = subjects.named_subject(self.actor, query["subject"])
         memories = queries.find_memories(self.actor, subject=subject, statuses=[Status.ACTIVE])
-        live = memories.filter(trust__lt=Trust.OWN).values("given")
+        live = memories.filter(trust__lt=Trust.OWN).values_list(F("given"))
         saved = Revision.objects.filter(id__in=live).select_related("memory__scope")
         if "since" in query:
             saved = saved.filter(created_at__gt=query["since"])
