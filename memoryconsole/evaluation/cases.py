@@ -14,7 +14,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.evaluation.models import Case, Result
 from memoryconsole.gate.minimise import Minimiser, check_name
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState, one
+from memoryconsole.lib.errors import Invalid, WrongState, one
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.tenants import scopes
@@ -203,9 +203,7 @@ def _lock(actor: Actor, case_id: uuid.UUID) -> Case:
     found = visible_to(actor).filter(id=case_id)
     for subject, names in found.values_list("subject__external_id", "scopes"):
         scopes.lock_existing([scopes.Address(subject or "", min(names, default=""))])
-    if (case := found.first()) is None:
-        raise NotFound
-    return case
+    return one(found)
 
 
 @transaction.atomic
@@ -236,9 +234,7 @@ def drop_deleted_memories(**signal: object) -> None:
     """Take deleted memories out of cases, with any answer that may repeat their words."""
     touched = Case.objects.filter(RawSQL(NAMES_A_DELETED_MEMORY, [], BooleanField()))
     for case in touched.order_by("id").select_for_update(no_key=True):
-        left = Memory.objects.filter(
-            visibility.NOT_HIDDEN.q(), id__in=[*case.wanted, *case.unwanted]
-        )
+        left = Memory.objects.filter(visibility.NOT_HIDDEN.q(), id__in=case.wanted + case.unwanted)
         ids = set(left.values_list("id", flat=True))
         case.answer = case.answer if ids.issuperset(case.wanted) else ""
         case.wanted = [id for id in case.wanted if id in ids]

@@ -34,11 +34,7 @@ def read(data: bytes, encoding: str = "") -> Contents:
         if count > limits.CASE_FILE_ROWS:
             raise Invalid(_("A file has at most %d rows. Split it.") % limits.CASE_FILE_ROWS)
         try:
-            if isinstance(record, Invalid):
-                raise record
-            if not isinstance(record, dict):
-                raise Invalid(_("This is not a JSON object. Give one on each line."))
-            record = {tabular.column(name): value for name, value in record.items()}
+            record = tabular.columns(record)
             contents.ignored_columns |= {name[:40] for name in record.keys() - COLUMNS}
             contents.cases.append((line, _case(record)))
         except Invalid as problem:

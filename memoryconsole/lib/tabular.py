@@ -48,6 +48,17 @@ def column(name: str) -> str:
     return "_".join(WORD.findall(HUMP.sub(" ", name).casefold()))
 
 
+def columns(record: object) -> dict[str, Any]:
+    """Return a record's values by `column` name, or raise if it was not read or is no object."""
+    if isinstance(record, Invalid):
+        raise record
+    if not isinstance(record, dict):
+        raise Invalid(_("This is not a JSON object."))
+    if len(record) > MOST_COLUMNS:
+        raise Invalid(_("It has more than %d fields.") % MOST_COLUMNS)
+    return {column(name): value for name, value in record.items()}
+
+
 def unfenced(text: str) -> str:
     """Keep only what is inside Markdown fences, if the text opens with one. Line numbers stay."""
     lines = text.split("\n")

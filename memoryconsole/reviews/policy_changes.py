@@ -20,7 +20,7 @@ from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
-from memoryconsole.tenants.models import PolicyVersion, Role, Tenant
+from memoryconsole.tenants.models import PolicyVersion, Role
 
 STOPPED = {Outcome.REJECTED: "refused", Outcome.QUARANTINED: "held"}
 
@@ -34,7 +34,7 @@ def _governed() -> QuerySet[Memory]:
 def draft(actor: Actor, policy: Policy) -> Operation:
     """Save a version that is not yet in force, and start its preview."""
     member = actor.require_role(Role.ADMIN)
-    Tenant.objects.select_for_update(no_key=True).get(id=actor.tenant.id)
+    actor.tenant.locked()
     number = (PolicyVersion.objects.aggregate(last=Max("number"))["last"] or 0) + 1
     version = PolicyVersion.objects.create(number=number, rules=policy.dump(), author=member)
     trail.record(actor, Action.POLICY_DRAFTED, [version])

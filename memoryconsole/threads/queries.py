@@ -6,7 +6,7 @@ from django.db.models.functions import Left
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.lib.errors import NotFound
+from memoryconsole.lib.errors import NotFound, one
 from memoryconsole.memories import visibility
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
@@ -37,17 +37,12 @@ def lock_thread(actor: Actor, subject: str, thread_id: str) -> Thread:
 
 
 def lock_row(actor: Actor, subject: str, thread_id: str) -> Thread:
-    found = within_reach(actor, subject).filter(external_id=thread_id)
-    if (thread := found.select_for_update(no_key=True, of=["self"]).first()) is None:
-        raise NotFound
-    return thread
+    locking = within_reach(actor, subject).select_for_update(no_key=True, of=["self"])
+    return one(locking, external_id=thread_id)
 
 
 def get_thread(actor: Actor, subject: str = "", **identity: str | uuid.UUID) -> Thread:
-    thread = within_reach(actor, subject).filter(**identity).first()
-    if thread is None:
-        raise NotFound
-    return thread
+    return one(within_reach(actor, subject), **identity)
 
 
 def readable(actor: Actor, subject: str = "") -> QuerySet[Thread]:

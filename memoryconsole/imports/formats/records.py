@@ -20,13 +20,7 @@ class Fields(dict[str, Any]):
     """A record's values, by names in any case or spelling. Its readers raise `Invalid`."""
 
     def __init__(self, record: object) -> None:
-        if isinstance(record, Invalid):
-            raise record
-        if not isinstance(record, dict):
-            raise Invalid(_("This is not a JSON object."))
-        if len(record) > tabular.MOST_COLUMNS:
-            raise Invalid(_("It has more than %d fields.") % tabular.MOST_COLUMNS)
-        super().__init__((tabular.column(name), value) for name, value in record.items())
+        super().__init__(tabular.columns(record))
 
     @classmethod
     def of(cls, record: object) -> "Fields":
