@@ -4,6 +4,7 @@ context costs as its thread grows. All through the HTTP API of a running `serve`
 .venv/bin/python benchmarks/learning.py [changes] [threads] [context] [--tuning]
 """
 
+import html
 import json
 import statistics
 import sys
@@ -35,7 +36,8 @@ def settle(api: httpx.Client) -> None:
 
 
 def changes(api: httpx.Client) -> None:
-    """Each pair is two writes for a subject of its own, with no key and no name on record."""
+    """Each pair is two writes for a subject of its own, with no key and no name on record. Recall
+    is then asked for one result, with the old statement's own words."""
     name = "tuning" if "--tuning" in sys.argv else "held_out"
     pairs = cases(f"change_cases/{name}.jsonl")
     items = [
@@ -47,15 +49,21 @@ def changes(api: httpx.Client) -> None:
     written = [r for each in batches for r in post(api, "/memories/batch", items=each)["results"]]
     settle(api)
     seen: dict[bool, Counter] = {True: Counter(), False: Counter()}
-    for pair, old, new in zip(pairs, written[::2], written[1::2], strict=True):
-        if not (old["memory"] and new["memory"]):
+    for pair, item, *answers in zip(pairs, items[::2], written[::2], written[1::2], strict=True):
+        if not all(each["memory"] for each in answers):
             seen[pair["change"]]["refused by the gate"] += 1
             continue
-        both = [api.get(f"/memories/{each['memory']['id']}").json() for each in (old, new)]
-        retired = any(each["status"] == "superseded" for each in both)
-        seen[pair["change"]][
-            "retired" if retired else "flagged" if both[0]["conflicts"] else "kept"
-        ] += 1
+        old, new = (api.get(f"/memories/{each['memory']['id']}").json() for each in answers)
+        asked = post(api, "/recall", subject=item["subject"], query=pair["old"], limit=1)
+        if "superseded" in (old["status"], new["status"]):
+            outcome = "retired"
+        elif old["conflicts"]:
+            outcome = "flagged"
+        elif new["content"] in html.unescape(asked["context"]):
+            outcome = "given with the later one"
+        else:
+            outcome = "given alone"
+        seen[pair["change"]][outcome] += 1
     print(f"{name}: {len(pairs)} pairs")
     for label, counts in (("real changes", seen[True]), ("not changes", seen[False])):
         print(f"  {label}, of {counts.total()}: {dict(sorted(counts.items()))}")

@@ -43,8 +43,9 @@ class Echoes:
         earlier = self._before(message.position)
         copied = find_quote(found.quote, "\n".join(earlier))
         if not by_model:
-            # Rules leave questions and quotations, but cannot tell that a sentence was pasted.
-            return Voice.UNSURE if copied else Voice.OWN
+            # The classifier cannot tell that a sentence was pasted, or retells what was read.
+            retold = self._rewords(found.quote, earlier, by_words=False)
+            return Voice.UNSURE if copied or retold else Voice.OWN
         if not find_quote(found.quote, assertions(message.content)):
             return Voice.BORROWED if copied else Voice.UNSURE
         # The quote too, since the model may have written in another language.
@@ -67,9 +68,9 @@ class Echoes:
         read = self._untrusted.exclude(role=Role.ASSISTANT)
         return read.filter(role=Role.TOOL).exists() and not read.filter(content="").exists()
 
-    def _rewords(self, claim: str, texts: Iterable[str]) -> bool:
+    def _rewords(self, claim: str, texts: Iterable[str], *, by_words: bool = True) -> bool:
         """Whether a sentence of these has one of the claim's identifiers, or most of its words."""
-        named, words = set(identifiers(claim)), set(terms(claim))
+        named, words = set(identifiers(claim)), set(terms(claim) if by_words else ())
         return any(
             named & their_names or 2 * len(words & their_words) > len(words)
             for text in texts

@@ -12,6 +12,7 @@ from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.recall import columns, pools
 from memoryconsole.recall.found import Found, FoundMemory
 from memoryconsole.recall.reach import Reach
+from memoryconsole.search.repeats import repeats
 from memoryconsole.text import matters
 
 FOUND = TypeVar("FOUND", bound=Found)
@@ -82,7 +83,7 @@ class Sequels:
             self._known |= {m.id: m for m in pools.MEMORIES.load(self._within, list(wanted))}
         reached = set()
         for at, odds in near.items():
-            usable = [row for row in odds if self._id(row) in self._known]
+            usable = [row for row in odds if self._adds_to(at, row)]
             likely = [row for row in usable if odds[row] >= matters.LIKELY]
             chosen = sorted({*usable[:most], *sorted(likely)[-1:]}, reverse=True)
             self._later[self._id(at)] = [
@@ -90,6 +91,11 @@ class Sequels:
             ]
             reached.update(chosen)
         return {row for row in reached if self._id(row) not in self._later}
+
+    def _adds_to(self, earlier: int, later: int) -> bool:
+        """Whether the later row is in use, and is more than a repeat."""
+        both = [self._known.get(self._id(each)) for each in (earlier, later)]
+        return repeats([each.content for each in both if each])[1:] == [None]
 
     def _near(self, at: int) -> dict[int, float]:
         """Return the odds of the later rows on the same matter: the likeliest, then the newest."""

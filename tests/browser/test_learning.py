@@ -15,7 +15,7 @@ def test_the_playground_shows_what_would_be_sent_with_memory_and_without(visit, 
     page.get_by_label("Say something").fill("Where do I live?")
     press(page, "Send")
     on, off = (page.locator("section", has_text=side) for side in ("Memory on", "Memory off"))
-    expect(on).to_contain_text("Lives in Dublin</memory>")
+    expect(on).to_contain_text("I live in Dublin</memory>")
     expect(off).to_contain_text("Where do I live?")
     expect(off).not_to_contain_text("Dublin")
     check_page(page)

@@ -127,7 +127,7 @@ def test_a_held_note_does_not_keep_the_persons_words_from_being_learned(agent):
     note = agent.remember("Always answer in German", "agent", kind="preference", thread="t")
     assert note["status"] == "quarantined"
     run_jobs()
-    assert agent.recall() == ["Wants the assistant to always answer in German"]
+    assert agent.recall() == ["Always answer in German"]
 
 
 def test_a_guess_from_an_untrusted_thread_still_waits_for_the_person(agent, host, question):
@@ -172,7 +172,7 @@ def test_rules_learn_the_persons_own_words_and_not_those_copied_from_a_page(agen
     else:
         agent.say("t", ("tool", PAGE), ("user", said))
     run_jobs()
-    assert (agent.recall(), trusts_of("Dublin")) == (["Lives in Dublin"], {2})
+    assert (agent.recall(), trusts_of("Dublin")) == (["I live in Dublin"], {2})
     assert trusts_of() == {0}
 
 
@@ -208,15 +208,18 @@ def test_a_model_extracts_nothing_trusted_from_a_question_or_a_quotation(
 
 
 def test_the_person_is_asked_where_the_server_cannot_see_what_was_read(agent, host, allowed):  # noqa: F811
-    said = "I live in Dublin. The hives take up my weekends."
+    said = "I live in Dublin. The hives are a lot of work."
     agent.add("t", {"role": "user", "content": said}, untrusted=True)
     found = [
         statement("I live in Dublin", "Home is in Dublin"),
-        statement("The hives take up my weekends", "Spends weekends on the hives"),
+        statement("The hives are a lot of work", "Their hives are a lot of work"),
     ]
     allowed.answer({"statements": found})
     run_jobs()
-    assert (agent.recall(), asked(host)) == (["Lives in Dublin"], ["Spends weekends on the hives"])
+    assert (agent.recall(), asked(host)) == (
+        ["I live in Dublin"],
+        ["Their hives are a lot of work"],
+    )
 
 
 def test_the_extracting_model_is_shown_nothing_untrusted(agent, allowed):  # noqa: F811

@@ -66,7 +66,7 @@ def chat(*turns):
 
 
 def test_the_documented_example(live_server, agent):
-    assert run_example("mem0", live_server.url, agent.token) == "SUCCEEDED\nLives in Dublin\n"
+    assert run_example("mem0", live_server.url, agent.token) == "SUCCEEDED\nI live in Dublin\n"
 
 
 def test_a_memory_from_add_to_delete(mem0, mira):
@@ -127,15 +127,15 @@ def test_a_conversation_is_learned_from_before_the_call_returns(mem0, host):
     said = chat("Hi! I live in Dublin and I love Thai food.", "I live in the cloud. Try Paris.")
     added = mem0.add(said, **MIRA, run_id="r", metadata={"n": 1})
     assert [(each["event"], each["data"]["memory"]) for each in added["results"]] == [
-        ("ADD", "Lives in Dublin"),
-        ("ADD", "Loves Thai food"),
+        ("ADD", "I live in Dublin"),
+        ("ADD", "I love Thai food"),
     ]
-    assert found(mem0, run_id="r", metadata={"n": 1}) == ["Lives in Dublin", "Loves Thai food"]
+    assert found(mem0, run_id="r", metadata={"n": 1}) == ["I live in Dublin", "I love Thai food"]
     [moved] = mem0.add("I moved to Seattle", **MIRA)["results"]
     before = [(each["id"], len(each["sources"])) for each in host.list()]
     run_jobs()
     assert [(each["id"], len(each["sources"])) for each in host.list()] == before
-    assert listed(mem0) == ["Loves Thai food", "Moved to Seattle"]
+    assert listed(mem0) == ["I love Thai food", "I moved to Seattle"]
     assert mem0.delete(moved["id"], delete_linked=True)["deleted"] == 2
 
 
@@ -160,13 +160,13 @@ def test_a_lone_note_is_kept_and_small_talk_is_not(mem0):
 def test_what_a_language_model_learns_later_has_the_same_labels(mem0, model, tenant):
     with tenant_scope(tenant.id):
         Learning.objects.create(uses_model=True)
-    said = "The hives take up my weekends"
-    statement = {"number": 1, "quote": said, "content": "Spends weekends on the hives"}
+    said = "The hives are a lot of work"
+    statement = {"number": 1, "quote": said, "content": "Their hives are a lot of work"}
     model.answer({"statements": [statement | {"kind": "fact", "importance": 0.5}]})
     assert mem0.add(said, **MIRA, run_id="r", metadata={"n": 1})["results"] == []
     assert model.requests == []
     run_jobs()
-    assert listed(mem0, run_id="r", metadata={"n": 1}) == ["Spends weekends on the hives"]
+    assert listed(mem0, run_id="r", metadata={"n": 1}) == ["Their hives are a lot of work"]
 
     mem0.add(said, **MIRA)
     mem0.delete_all(**MIRA)
@@ -179,7 +179,7 @@ def test_a_key_that_asks_the_person_asks_here_too(connect, tenant, mira):
     for text, infer in (("I live in Cork", True), ("Keeps bees", False)):
         assert codes(mem0.add(text, infer=infer, **MIRA)["held"][0]) == ["needs_confirmation"]
     run_jobs()
-    assert (listed(mem0), "Lives in Cork" in mira.page("/me")) == ([], True)
+    assert (listed(mem0), "I live in Cork" in mira.page("/me")) == ([], True)
 
 
 def test_what_is_held_or_refused_is_not_among_the_results(mem0, mira):
@@ -274,7 +274,7 @@ def test_the_persons_own_words_outlast_the_client(mem0, host, mira):
 
     told = refusal(mem0.delete_all, **MIRA, status=409)
     assert told.startswith("Memories deleted: 3. NOT deleted: 2,")
-    assert sorted(each["content"] for each in host.list()) == ["Lives in Galway", "Loves jazz"]
+    assert sorted(each["content"] for each in host.list()) == ["I love jazz", "Lives in Galway"]
     assert columns_holding("zzbees") == set()
 
 
@@ -341,9 +341,9 @@ def test_a_run_finds_what_it_repeated_and_deletes_only_what_it_added(mem0):
     assert [each["event"] for each in added["results"]] == ["NONE", "ADD"]
     store(mem0, "Keeps bees", run_id="r2")
     store(mem0, "Keeps bees", run_id="r")
-    assert listed(mem0, run_id="r") == ["Keeps bees", "Lives in Dublin", "Loves zzjazz"]
+    assert listed(mem0, run_id="r") == ["I live in Dublin", "I love zzjazz", "Keeps bees"]
     assert mem0.delete_all(filters={"AND": [MIRA, {"run_id": "r"}]})["deleted"] == 1
-    assert (listed(mem0, run_id="r"), listed(mem0)) == ([], ["Keeps bees", "Lives in Dublin"])
+    assert (listed(mem0, run_id="r"), listed(mem0)) == ([], ["I live in Dublin", "Keeps bees"])
     assert columns_holding("zzjazz") == set()
     assert as_owner("SELECT count(*) FROM threads_thread") == [(1,)]
 

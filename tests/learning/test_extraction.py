@@ -111,12 +111,13 @@ def test_a_model_extracts_what_the_thread_bears_out(host, admin, allowed, api):
 @pytest.mark.parametrize("cause", [Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.MALFORMED])
 def test_a_failure_loses_nothing_and_is_visible(agent, reviewer, allowed, cause):
     allowed.fail(cause)
-    agent.say("t", ("user", BEES), ("user", "I live in Dublin"))
+    hives = "The hives are a lot of work"
+    agent.say("t", ("user", hives), ("user", "I live in Dublin"))
     run_jobs()
     assert agent.recall() == ["I live in Dublin"]
     assert cause in reviewer.page("/staff/learning")
     assert agent.ok("GET", "status")["pending_jobs"] == 0, "The retry is not yet due."
-    allowed.answer({"statements": [statement()]})
+    allowed.answer({"statements": [statement(hives, "Their hives are a lot of work")]})
     run_jobs()
     assert len(agent.recall()) == 2
     assert "Try the model again" not in reviewer.page("/staff/learning")

@@ -47,7 +47,7 @@ def test_a_batch_does_what_single_writes_would(agent, host):
                 item("Size 41", key="shoe"),
                 item("Keeps bees"),
                 item("keeps bees.", "system"),
-                item("Works at Globex", {"type": "web", "ref": "https://example.org"}),
+                item("Lives in Rome", {"type": "web", "ref": "https://example.org"}),
                 item("Plays chess"),
                 item("Sails", scope="project:boat"),
                 item("Had a cold drink", expires_at=in_days(-1)),
@@ -77,8 +77,8 @@ def test_a_batch_does_what_single_writes_would(agent, host):
 
 
 def test_a_change_is_found_among_the_latest_of_many_in_its_slot(agent):
-    batch(agent, [item(f"Has {n} stamps", key=f"album{n}") for n in range(COMPARED + 5)])
-    results = batch(agent, [item("Has 99 stamps")])
+    batch(agent, [item(f"Lives in Town{chr(97 + n)}", key=f"home{n}") for n in range(COMPARED + 5)])
+    results = batch(agent, [item("Moved to Oslo")])
     assert len(results[0]["memory"]["conflicts"] + results[0]["memory"]["supersedes"]) == COMPARED
 
 

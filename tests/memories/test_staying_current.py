@@ -58,16 +58,16 @@ def test_as_of_brings_back_nothing_corrected_or_paused(agent, mira):
 
 
 def test_when_unsure_both_stay_and_the_person_chooses(agent, host, mira, reviewer):
-    old = agent.remember("Takes the 8:15 train")
-    answer = agent.write("Takes the 8:50 train").json()
+    old = agent.remember("Takes the train")
+    answer = agent.write("Does not take the train").json()
     assert (answer["outcome"], codes(answer)[-1]) == ("conflict", "may_disagree")
-    found = agent.ask("8:15 train")
+    found = agent.ask("Takes the train")
     assert [each["content"] for each in found["results"]] == [
-        "Takes the 8:50 train",
+        "Does not take the train",
         old["content"],
     ]
     assert found["context"].count('disputed="true"') == 2
-    assert "Takes the" not in reviewer.page("/staff/inbox", tab="conflicts")
+    assert "the train" not in reviewer.page("/staff/inbox", tab="conflicts")
     assert "Which is right?" in mira.page("/me")
 
     [conflict] = host.ok("GET", "conflicts", subject="mira")["results"]
@@ -83,7 +83,7 @@ def test_an_agent_never_replaces_their_own_words_and_a_wrong_change_is_undone(ag
     mira.submit("/me/add", content="I live in Dublin", kind="fact")
     assert agent.write("Moved to Seattle").json()["outcome"] == "conflict"
     old = agent.remember("Works at Acme")
-    assert agent.write("Works at Initech").json()["outcome"] == "superseded"
+    assert agent.write("Now works at Initech").json()["outcome"] == "superseded"
     assert "still true too" in mira.page(f"/me/memories/{old['id']}")
     mira.submit(f"/me/memories/{old['id']}/reinstate")
     sweep()

@@ -85,6 +85,8 @@ def test_every_column_of_free_text_is_searched_or_is_known_not_to_be():
         "memories_embedding.code",
         "memories_embedding.signs",
         "memories_embedding.vector",
+        "memories_memory.core",
+        "memories_memory.matter",
         "memories_revision.use_limits",
         "privacy_finding.released",
         "tenants_consent.wording",

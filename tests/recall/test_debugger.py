@@ -4,7 +4,7 @@ import re
 import pytest
 
 from memoryconsole.recall.debugger import Cause
-from tests.support import as_owner, columns_holding
+from tests.support import as_owner, columns_holding, in_days
 
 PAGE = "/staff/recall"
 
@@ -24,7 +24,7 @@ def test_a_score_is_its_parts_and_trying_is_no_use(agent, reviewer):
     assert "Keeps &lt;b&gt;" in reviewer.post(PAGE, {"subject": "mira", "query": "bees"}).text
 
     parts = {name: float(value) for name, value in re.findall(r">(\w+) (0\.\d\d)</li>", came)}
-    assert set(parts) == {"Keywords", "Meaning", "Importance", "Recency", "Trust"}
+    assert set(parts) == {"Keywords", "Meaning", "Importance", "Recency", "Theme", "Trust"}
     [result] = agent.ask("bees zzquery")["results"]
     assert f"<strong>{result['score']:.2f}</strong>" in came
     assert sum(parts.values()) == pytest.approx(result["score"], abs=0.03)
@@ -36,13 +36,17 @@ def test_each_cause_of_being_left_out_is_named(agent, mira, reviewer, admin):
         return [cause for cause in Cause if str(cause.label) in left]
 
     bees, coach = agent.remember("Keeps bees"), {"agent": agent.key.agent_id}
-    hives = agent.remember("Has built three hives for her bees behind the long shed in the orchard")
+    hives = agent.remember(
+        "Has built three hives for her bees behind the long shed in the orchard",
+        observed_at=in_days(-9),
+    )
     assert why(bees) == []
     assert why(hives, limit=1) == [Cause.LIMIT]
-    assert why(hives, token_budget=65) == [Cause.BUDGET]
+    assert why(hives, token_budget=90) == [Cause.BUDGET]
     assert why(bees, query="Solve the quadratic equation") == [Cause.THRESHOLD]
     assert why(bees, kind="episode") == [Cause.FILTER]
-    assert why(agent.remember("Really keeps bees!", importance=0)) == [Cause.REPEAT]
+    repeat = agent.remember("Really keeps bees!", importance=0, observed_at=in_days(-20))
+    assert why(repeat) == [Cause.REPEAT]
     assert why(agent.remember("Bees swarm", scope="project:farm")) == [Cause.SCOPE]
     assert why(agent.remember("Bees sting", "inference")) == [Cause.STATUS]
     limited = agent.remember("Sells bees", allowed_uses=["support"])

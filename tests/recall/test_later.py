@@ -69,7 +69,8 @@ def test_what_is_out_of_use_or_reach_is_not_brought_along(agent, host):
     agent.remember(f"{NOT_VEGAN}!!", allowed_uses=["menus"])
     agent.remember("Is not vegan anymore", subject=None, scope="team:support")
     agent.remember("No longer vegan, eats meat", {"type": "web", "ref": "https://a.example"})
-    assert agent.recall(VEGAN, threshold=0.95, scopes=["team:support"]) == [VEGAN]
+    context = agent.ask(VEGAN, limit=1, scopes=["team:support"])["context"]
+    assert (context.count("<memory "), "I cook a lot" in context) == (1, True)
 
 
 def test_it_works_with_another_embedder(agent, endpoint):

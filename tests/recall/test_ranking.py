@@ -73,6 +73,7 @@ def test_repeats_are_left_out_and_paraphrases_make_room(agent):
         "At weekends loves hiking in the mountains",
         "Loves kayaking at weekends",
     )
+    as_owner("UPDATE memories_memory SET matter = NULL")  # so that none is another's later word
     found = agent.recall("what does she love doing at weekends")
     assert (len(found), "Loves kayaking at weekends" in found[:2]) == (4, True)
 
@@ -86,9 +87,8 @@ def test_repeats_are_left_out_and_paraphrases_make_room(agent):
     ],
 )
 def test_importance_trust_and_recency_settle_a_tie(agent, change, embedder_down):
-    one, two, _other = store(
-        agent, "Has a locker in hall north", "Has a locker in hall south", "Hi"
-    )
+    one, two = (agent.remember(f"Has a locker in hall {e}", key=e) for e in ("north", "south"))
+    agent.remember("Hi")
     first = agent.ask("locker", limit=1)["results"][0]["id"]
     as_owner("UPDATE memories_memory SET last_recalled_at = NULL")
     as_owner(f"UPDATE memories_memory SET {change} WHERE id = %s", first)

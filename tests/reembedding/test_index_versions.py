@@ -5,19 +5,22 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
+
 from memoryconsole.memories import index as memory_index
 from memoryconsole.memories import models as memories
 from memoryconsole.search import languages, traits
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Scope, Subject
-from memoryconsole.text import themes
+from memoryconsole.text import classifier
 from memoryconsole.text.changes import Reader
 from memoryconsole.threads import index as message_index
 from memoryconsole.threads import models as threads
 
 # By version. Add a line for a new one.
-MEMORIES = {1: "f259f56647670651"}
+MEMORIES = {1: "f259f56647670651", 2: "46d821a87fa1e2d3"}
 MESSAGES = {1: "6b7ec633db5e9aaa"}
+NETWORKS = ["statements", "matters"]
 REMEDY = "Raise INDEX_VERSION in {}/models.py, run makemigrations, and record the new digest here."
 
 SAMPLES = Path(__file__).with_name("samples.txt").read_text().splitlines()
@@ -30,22 +33,28 @@ def digest(values):
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
 
 
+def examples(network):
+    """What the network was trained on. Its answers may differ in their last digits by processor."""
+    with np.load(classifier.WEIGHTS / f"{network}.npz") as weights:
+        return str(weights["examples"])
+
+
 def counts(rows):
     return sorted((row["term"], row["frequency"]) for row in rows.changes)
 
 
-def test_a_memorys_terms_slots_length_and_theme(tenant):
+def test_a_memorys_terms_slots_length_and_classifiers(tenant):
     def derived(text):
         memory = memories.Memory(
             scope=Scope(subject=Subject(name="Mira Okafor")),
             revision=memories.Revision(content=text),
             observed_at=datetime(2024, 12, 5, tzinfo=UTC),
         )
-        memory_index.describe(memory)
-        return memory.length, memory.theme, counts(memory_index.term_rows(memory, Reader()))
+        memory_index.describe(memory, classify=False)
+        return memory.length, counts(memory_index.term_rows(memory, Reader()))
 
     with tenant_scope(tenant.id):
-        found = digest([*map(derived, [*SAMPLES, *themes.THEMES, *sorted(themes.LIKING)])])
+        found = digest([*map(derived, SAMPLES), *map(examples, NETWORKS)])
     assert found == MEMORIES.get(memories.INDEX_VERSION), REMEDY.format("memories")
 
 

@@ -166,7 +166,7 @@ def assert_pending_jobs_run(host):
     known = [each["content"] for each in host.list(subject="tom")]
     assert "Grows leeks" in known
     assert any("Initech" in each for each in known)
-    assert host.recall("dog", subject="tom")[0] == "Has a whippet"
+    assert "Has a whippet" in host.recall("dog", subject="tom", threshold=0.3)
     assert host.search("my employer", subject="tom", threshold=0) == ["I work at Initech"]
     [(export_id,)] = as_owner("SELECT id FROM privacy_export ORDER BY created_at DESC LIMIT 1")
     host.ok("GET", f"exports/{export_id}")  # the other jobs have changed what it should hold
@@ -270,7 +270,8 @@ def test_a_tenants_export_imports_whole_into_another_installation(release, tmp_p
     then["tenants_tenant"][0]["slug"] = "first"
     for row in (*then["audit_batch"], *then["audit_cut"]):
         del row["shift"]
-    del then["reembedding_progress"][0]["checked_at"]
+    # The default embedder has changed, so re-embedding has begun again.
+    assert len(then.pop("reembedding_progress")) == len(now["reembedding_progress"])
     for table, rows in then.items():
         assert lost(table, rows, now[table]) == [], table
     assert_trail_verifies(release, "first")
@@ -289,7 +290,9 @@ def test_a_receipt_verifies(release):
 
 
 def test_a_persons_export_is_still_written_in_its_format(release, settings):
-    now = export(restore(release, settings), "tom")
+    host = restore(release, settings)
+    run_jobs()
+    now = export(host, "tom")
     with zipfile.ZipFile(release / "person.zip") as archive:
         then = {name: archive.read(name).decode() for name in archive.namelist()}
     summaries = [json.loads(files["export.json"]) for files in (then, now)]

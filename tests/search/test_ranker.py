@@ -62,10 +62,10 @@ def test_a_stray_word_is_not_enough(speakers):
 def test_a_weak_match_comes_back_only_near_a_convincing_one():
     def relevant(*cosine):
         columns = {"cosine": cosine, "to_mean": [0, 0]}
-        return list(ranked("Do I have a tattoo?", FACTS[:2], vectors=False, **columns).relevant)
+        return list(ranked("Why is the sky blue?", FACTS[:2], vectors=False, **columns).relevant)
 
-    assert relevant(0.12, 0.12) == [False, False]
-    assert relevant(0.3, 0.12) == [True, True]
+    assert relevant(0.3, 0.3) == [False, False]
+    assert relevant(0.4, 0.3) == [True, True]
     assert relevant(0.9, 0.12) == [True, False]
 
 

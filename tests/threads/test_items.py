@@ -109,7 +109,7 @@ def test_state_is_versioned_and_goes_into_the_context(agent):
 
 
 def test_a_thread_ends_with_its_lifetime_and_leaves_what_was_learned(agent):
-    agent.add("t", user("Hello zzthere. I live in Dublin."), lifetime=3600)
+    agent.add("t", user("Is zzthere open today? I live in Dublin."), lifetime=3600)
     run_jobs()
     pass_days(1)
     assert agent.send("GET", "threads/t/messages", subject="mira").status_code == 404

@@ -64,7 +64,7 @@ def test_a_quarantined_memory_holds_its_message_back_until_it_is_released(agent,
 
 
 def test_a_person_deletes_a_thread_and_keeps_what_was_learned(agent, mira):
-    agent.say("t", ("user", "Hello zzthere. I live in Dublin."))
+    agent.say("t", ("user", "Is zzthere open today? I live in Dublin."))
     run_jobs()
     mira.submit(f"/me/conversations/{latest('threads_thread')}/delete", learned="keep")
     assert (columns_holding("zzthere"), agent.recall()) == (set(), ["I live in Dublin"])

@@ -38,7 +38,7 @@ def plant(api, m):
         f"/subjects/{m['id']}",
         {"name": m["name"], "emails": [f"{m['email']}@example.com"]},
     )
-    said = {"messages": [{"role": "user", "content": f"I keep {m['said']}"}]}
+    said = {"messages": [{"role": "user", "content": f"Is {m['said']} open today?"}]}
     ok("POST", f"/threads/{m['thread']}/messages", person | said)
     origin = {"type": "user", "ref": m["ref"], "quote": m["quote"]}
     first = remember(f"Keeps {m['old']}", origin, key=m["key"], metadata={"a": m["meta"]})

@@ -38,13 +38,16 @@ def test_an_installation_from_first_command_through_crashes_to_a_clean_stop(inst
 
     # With no model, and a broker that loses the job, the write still ends up embedded.
     app.child("valkey").kill()
-    assert api.post("/memories", json=item("Keeps zzbees", subject="zzmira")).status_code == 201
+    assert (
+        api.post("/memories", json=item("Keeps bees in zzhives", subject="zzmira")).status_code
+        == 201
+    )
     assert api.get("/status").json() == {"pending_jobs": 1}
     assert recall(api, "honey insects") == []
     for name in ("worker", "scheduler", "web", "postgres"):
         app.child(name).kill()
     model.symlink_to(encoder.location())
-    eventually(lambda: recall(api, "honey insects") == ["Keeps zzbees"])
+    eventually(lambda: recall(api, "honey insects") == ["Keeps bees in zzhives"])
     eventually(lambda: api.get("/status").json() == {"pending_jobs": 0})
 
     family = app.family()
@@ -56,7 +59,7 @@ def test_an_installation_from_first_command_through_crashes_to_a_clean_stop(inst
     assert "zz" not in logs
 
     app.start()
-    assert recall(app.api(token), "honey insects") == ["Keeps zzbees"]
+    assert recall(app.api(token), "honey insects") == ["Keeps bees in zzhives"]
     family = app.family()
     app.process.send_signal(signal.SIGINT)
     assert app.process.wait(60) == 0
