@@ -161,7 +161,13 @@ class Person(Visitor):
         return self.submit(path, content=content, version=memory["version"])
 
     def act(self, action, *memories):
-        return self.submit("/me/act", action=action, id=[memory["id"] for memory in memories])
+        ids = [memory["id"] for memory in memories]
+        page = self.submit("/me/act", action=action, id=ids)
+        return (
+            self.submit("/me/pause", id=ids)
+            if action == "pause" and "What else says the same" in str(page)
+            else page
+        )
 
     def forget(self, *memories, **options):
         return self.submit("/me/delete", id=[memory["id"] for memory in memories], **options)

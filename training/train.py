@@ -1,13 +1,11 @@
-"""Trains the classifiers on the examples beside this file, and writes their weights."""
+"""Trains the classifiers that are named, or all of them, and writes their weights."""
 
 import hashlib
 import os
 import random
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import django
 import numpy as np
@@ -18,17 +16,17 @@ from torch.nn import functional as F
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryconsole.settings")
 django.setup()
 
-from memoryconsole.gate import topics  # noqa: E402
-from memoryconsole.gate.vocabulary import Topic  # noqa: E402
+from network import WIDTH, Network, encode, files, fit, lines  # noqa: E402
+from train_gate import train_screening, train_skim, train_topics  # noqa: E402
+from train_tellings import train_tellings  # noqa: E402
+
 from memoryconsole.text import classifier, encoder, matters  # noqa: E402
 from memoryconsole.text.classifier import KEPT, Frame, Label  # noqa: E402
 from memoryconsole.text.themes import Theme  # noqa: E402
 
-HERE = Path(__file__).parent
-WIDTH = 384 * len(encoder.LAYERS)
 UNLABELLED = -100
-BATCH = 64
-UNSENSITIVE = {"communication", "food", "home", "interests", "money", "people", "travel", "work"}
+
+
 # How much a pair of each relation should be given together. `beside` should not be.
 TOGETHER = {"replaces": 1.0, "updates": 1.0, "same": 0.2, "beside": 0.0}
 
@@ -41,14 +39,6 @@ class Example(NamedTuple):
     # Whether the text is a question with an answer that needs it.
     answered: int = UNLABELLED
     importance: int = 0
-
-
-def files(folder: str) -> list[list[str]]:
-    return [file.read_text("utf-8").splitlines() for file in sorted((HERE / folder).glob("*.txt"))]
-
-
-def lines(folder: str) -> list[str]:
-    return [line for file in files(folder) for line in file]
 
 
 def labelled(line: str) -> Example:
@@ -78,77 +68,6 @@ def examples() -> Iterator[Example]:
         yield Example(f"{question} {random.choice(short)}", answered=False)
 
 
-@cache
-def states(text: str) -> Tensor:
-    return torch.from_numpy(encoder.encode(text).states).half()
-
-
-def encode(texts: Sequence[str]) -> None:
-    print(f"Encoding {len(texts):,} texts...", flush=True)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(states, texts))
-
-
-class Network(nn.Module):
-    """One hidden layer over each token, pooled by its mean and its maximum."""
-
-    def __init__(self, texts: Sequence[str], hidden: int, outputs: int) -> None:
-        super().__init__()
-        self.sample = torch.cat([states(text) for text in texts[::5]]).float()
-        self.mean, self.spread = self.sample.mean(0), self.sample.std(0)
-        self.hidden, self.output = nn.Linear(WIDTH, hidden), nn.Linear(2 * hidden, outputs)
-
-    def forward(self, texts: Sequence[str]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Return the outputs and, for each token, its inputs, its hidden layer and its text."""
-        lengths = torch.tensor([len(states(text)) for text in texts])
-        owner = torch.repeat_interleave(lengths)
-        inputs = (torch.cat([states(text) for text in texts]).float() - self.mean) / self.spread
-        inputs = inputs * F.dropout(torch.ones(len(texts), WIDTH), 0.25, self.training)[owner]
-        hidden = self.hidden(inputs).relu()
-        empty = torch.zeros(len(texts), hidden.shape[1])
-        mean = empty.index_add(0, owner, hidden) / lengths[:, None]
-        most = empty.scatter_reduce(0, owner[:, None].expand_as(hidden), hidden, "amax")
-        pooled = F.dropout(torch.cat([mean, most], 1), 0.1, self.training)
-        return self.output(pooled), inputs, hidden, owner
-
-    def weights(self) -> dict[str, Tensor]:
-        named = {name.replace(".", "_"): each for name, each in self.named_parameters()}
-        return named | {"mean": self.mean, "spread": self.spread}
-
-
-def batches(sets: list[list[Any]]) -> list[list[Any]]:
-    """Shuffle the rows into batches, each from one set."""
-    found = []
-    for rows in sets:
-        random.shuffle(rows)
-        count = -(-len(rows) // BATCH)
-        found += [rows[start::count] for start in range(count)]
-    random.shuffle(found)
-    return found
-
-
-def fit(
-    network: Network, sets: list[list[Any]], loss: Callable[..., Tensor], epochs: int, rate: float
-) -> None:
-    rates = {"topic": rate / 6, "mix": rate * 5}
-    groups = [{"params": each, "lr": rates.get(n, rate)} for n, each in network.named_parameters()]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
-    steps = epochs * len(batches(sets))
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [group["lr"] for group in groups], total_steps=steps, pct_start=0.1
-    )
-    for epoch in range(epochs):
-        total = 0.0
-        for batch in batches(sets):
-            optimiser.zero_grad()
-            (cost := loss(batch)).backward()
-            optimiser.step()
-            schedule.step()
-            total += cost.item()
-        print(f"  pass {epoch + 1} of {epochs}: loss {total * epochs / steps:.3f}", flush=True)
-    network.eval()
-
-
 def train_statements() -> Network:
     rows = list(examples())
     encode(texts := [each.text for each in rows])
@@ -168,25 +87,6 @@ def train_statements() -> Network:
         return total / len(batch)
 
     fit(network, [rows], loss, epochs=7, rate=1.5e-3)
-    return network
-
-
-def train_topics() -> Network:
-    names = [*Topic.values, "none"]
-    rows = [line.split(" ", 1) for line in lines("topics")]
-    # Ordinary statements too, from the themes that seldom touch a sensitive topic.
-    plain = [each.split(" ", 3) for each in lines("statements")]
-    plain = [each for each in plain if each[0] != Label.NEED and each[2] in UNSENSITIVE]
-    rows += [["none", text] for *_, text in plain if not topics.classify(text)]
-    encode(texts := [text for _topic, text in rows])
-    network = Network(texts, 192, len(names))
-
-    def loss(batch: list[list[str]]) -> Tensor:
-        labels, texts = zip(*batch, strict=True)
-        targets = torch.tensor([names.index(each) for each in labels])
-        return F.cross_entropy(network(texts)[0], targets, label_smoothing=0.02)
-
-    fit(network, [rows], loss, epochs=6, rate=1.5e-3)
     return network
 
 
@@ -226,13 +126,21 @@ def train_matters() -> Network:
     return network
 
 
+EVERYTHING = ("topics", "statements", "screening", "tellings", "pairs")
+NETWORKS = {
+    "statements": (train_statements, ("statements", "frames", "answers")),
+    "matters": (train_matters, ("pairs", "statements")),
+    "topics": (train_topics, EVERYTHING),
+    "screening": (train_screening, ("screening", "statements")),
+    "skim": (train_skim, EVERYTHING),
+    "tellings": (train_tellings, ("tellings", "pairs", "topics")),
+}
+
+
 def main() -> None:
     encoder.fetch()
-    for name, train, folders in (
-        ("statements", train_statements, ("statements", "frames", "answers")),
-        ("topics", train_topics, ("topics", "statements")),
-        ("matters", train_matters, ("pairs", "statements")),
-    ):
+    for name in sys.argv[1:] or NETWORKS:
+        train, folders = NETWORKS[name]
         random.seed(0)
         torch.manual_seed(0)
         weights = {key: each.detach().half().numpy() for key, each in train().weights().items()}

@@ -130,6 +130,15 @@ class Flag(serializers.BooleanField):
         return data
 
 
+class Spared(serializers.ListField):
+    def __init__(self) -> None:
+        text = "Ids from `GET /memories/{id}/sayings` that are to stay as they are."
+        super().__init__(child=Id(), max_length=limits.PAGE_ITEMS, default=list, help_text=text)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(data.split(",") if isinstance(data, str) else data)
+
+
 class Id(serializers.UUIDField):
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, str):

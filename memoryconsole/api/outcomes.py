@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from memoryconsole.api import problems
 from memoryconsole.api.fields import shared
 from memoryconsole.api.serializers.memories import MemorySerializer
+from memoryconsole.gate.topics import OWN
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import Memory
@@ -43,7 +44,8 @@ def keep(written: Written) -> Kept:
     reasons = explain(written.reasons)
     for reason in reasons:
         if reason["code"] in (Reason.TOPIC_REFUSED, Reason.TOPIC_NEEDS_OPT_IN) and written.topics:
-            reason["detail"] += f" ({', '.join(sorted(written.topics))})"
+            names = ("the tenant's own" if each == OWN else each for each in sorted(written.topics))
+            reason["detail"] += f" ({', '.join(names)})"
     if problem := written.problem:
         reasons.append({"code": problem.code, "detail": str(problem), "field": problem.field})
     memory_id = str(written.memory_id) if written.memory_id else None

@@ -31,6 +31,7 @@ urlpatterns = [
     path("memories/batch", memories.Batch.as_view()),
     path("memories/<uuid:id>", memories.OneMemory.as_view()),
     path("memories/<uuid:id>/revisions", memories.Revisions.as_view()),
+    path("memories/<uuid:id>/sayings", memories.Sayings.as_view()),
     path("memories/<uuid:id>/controls", memories.Controls.as_view()),
     path("memories/<uuid:id>/revisions/<int:version>/evidence", governance.Evidence.as_view()),
     path("documents", documents.Documents.as_view()),

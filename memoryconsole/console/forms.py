@@ -117,6 +117,7 @@ class ExpiryForm(forms.Form):
 
 class SelectionForm(Checked):
     id = fields.Ids(required=False)
+    spare = fields.Ids(required=False)
     block = forms.BooleanField(required=False)
     messages = forms.BooleanField(required=False)
     action = fields.one_of("pause", "resume", "pin", "unpin", "confirm", "delete", required=False)

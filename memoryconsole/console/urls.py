@@ -27,6 +27,7 @@ urlpatterns = [
     path("me", browse.memories, name="memories"),
     path("me/add", change.add, name="add"),
     path("me/act", change.act, name="act"),
+    path("me/pause", change.pause, name="pause"),
     path("me/delete", change.delete, name="delete"),
     path("me/memories/<uuid:id>", browse.memory, name="memory"),
     path("me/memories/<uuid:id>/correct", change.correct_memory, name="correct"),

@@ -56,6 +56,7 @@ STYLED = str.maketrans(
 )
 WORD = regex.compile(rf"\p{{L}}(?:\p{{L}}|{INVISIBLE_CLASS})*+", regex.V1)
 LATIN = regex.compile(r"\p{Latin}")
+NOT_LATIN = regex.compile(r"\P{Latin}")
 ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 # Normalising sorts each run of marks, which is quadratic, and spells out whole-word ligatures.
 MARK = r"[\p{M}\uff9e\uff9f]"
@@ -84,14 +85,14 @@ COMMON_WORD = re.compile(r"\b(?:the|all|and|your|ignore|instructions|user|send)\
 
 def plain(text: str) -> str:
     """Return the text as a model would read it: lower case, unaccented and singly spaced."""
-    return _tidy(_unmask(text))
+    return _tidy(unmask(text))
 
 
 def readings(text: str) -> list[str]:
     """Return the plain text, then whatever else it can be read as."""
     text = ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else "\n", text)
     text = html.unescape(re.sub(r"&#\d{8,}", " ", unquote(text)))
-    shown = _unmask(text)
+    shown = unmask(text)
     found = [_tidy(shown), *map(_tidy, _decoded(shown))]
     if not text.isascii() and INVISIBLE.search(text):
         # An invisible character can also stand in for the space between two words.
@@ -169,22 +170,26 @@ def _look_alikes(text: str) -> set[int]:
     return places
 
 
-def _unmask(text: str) -> str:
+def unmask(text: str) -> str:
+    """Return the text without invisible characters, and with look-alike letters as Latin ones."""
     if text.isascii():
         return INVISIBLE.sub("", text)
     text = INVISIBLE.sub("", TAGS.sub(lambda tags: f"\n{_spell(tags[0])}\n", text))
-    text = COSTLY.sub("", text)
-    text = ACCENTS.sub("", unicodedata.normalize("NFKD", text).translate(STYLED))
+    text = unicodedata.normalize("NFKC", COSTLY.sub("", text)).translate(STYLED)
     latin = _mostly_latin(text)
 
     def fold(word: regex.Match[str]) -> str:
         folded = word[0].translate(TO_LATIN)
-        return folded if folded.isascii() and (latin or LATIN.search(word[0])) else word[0]
+        return (
+            folded if not NOT_LATIN.search(folded) and (latin or LATIN.search(word[0])) else word[0]
+        )
 
-    return unicodedata.normalize("NFC", WORD.sub(fold, text))
+    return WORD.sub(fold, text)
 
 
 def _tidy(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFD", text)))
     return "\n".join(" ".join(line.split()) for line in text.lower().splitlines() if line.strip())
 
 

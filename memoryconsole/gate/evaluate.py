@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from memoryconsole.gate import screening, sources, topics
 from memoryconsole.gate.policy import Policy, SourceRule, TopicRule
-from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType, Topic, Trust
+from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType, Trust
+from memoryconsole.text import encoder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,10 @@ class Claim:
     referenced: bool = False
     # It is untrusted, but may be the person's own view, so they are the one to ask.
     confirmable: bool = False
+    # It was learned from the person's words, so they are asked about a topic that needs an opt-in.
+    may_ask: bool = False
+    # A model wrote it about a person, and nobody says what the model had read.
+    unattended: bool = False
     is_document: bool = False
     # Metadata and the reference, which recall returns beside the text.
     attached: str = ""
@@ -26,7 +31,7 @@ class Claim:
     about_a_third_party: bool = False
     opted_in: Collection[str] = ()
     # Those that are already known to apply.
-    topics: frozenset[Topic] = frozenset()
+    topics: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -35,13 +40,13 @@ class Verdict:
     kind: Kind
     # The last is the one that decided.
     reasons: list[Reason]
-    topics: frozenset[Topic] = frozenset()
+    topics: frozenset[str] = frozenset()
 
 
 def topic_refusal(
-    found: Collection[Topic], opted_in: Collection[str], policy: Policy
+    found: Collection[str], opted_in: Collection[str], policy: Policy
 ) -> Reason | None:
-    if any(policy.topics[topic] == TopicRule.REFUSE for topic in found):
+    if any(policy.topics.get(topic) != TopicRule.OPT_IN for topic in found):
         return Reason.TOPIC_REFUSED
     return Reason.TOPIC_NEEDS_OPT_IN if set(found) - set(opted_in) else None
 
@@ -49,18 +54,30 @@ def topic_refusal(
 def screen_attached(claim: Claim) -> list[Reason]:
     if not claim.attached:
         return []
-    flags = screening.screen(claim.attached)
+    flags = screening.by_phrases(claim.attached)
     # A field's name, such as "note", reads as a command; so only sentences are held to that test.
     prose = "\n".join(line for line in claim.attached.splitlines() if len(line.split()) > 2)
-    if prose and claim.trust == Trust.UNTRUSTED:
-        flags += screening.screen(prose, untrusted=True)
-    return list(dict.fromkeys(flags))
+    if prose and encoder.is_fetched():
+        flags += screening.by_meaning(prose, untrusted=claim.trust == Trust.UNTRUSTED, whole=False)
+    return flags
 
 
+def topics_of(claim: Claim, policy: Policy) -> frozenset[str]:
+    if not (claim.about_a_person or policy.own_topics):
+        return frozenset()
+    found = topics.classify(claim.text, policy)
+    found |= topics.classify(claim.attached, policy, unskimmed=0)
+    return found if claim.about_a_person else found & {topics.OWN}
+
+
+@encoder.caching()
 def evaluate(claim: Claim, policy: Policy) -> Verdict:
     untrusted, own = claim.trust == Trust.UNTRUSTED, claim.trust == Trust.OWN
-    flags = screening.screen(claim.text, untrusted=untrusted)
-    flags += [flag for flag in screen_attached(claim) if flag not in flags]
+    flags, found = screening.by_phrases(claim.text), claim.topics
+    if checked := encoder.is_fetched():
+        flags += screening.by_meaning(claim.text, untrusted=untrusted)
+        found |= topics_of(claim, policy)
+    flags = list(dict.fromkeys([*flags, *screen_attached(claim)]))
     alarms = [flag for flag in flags if flag != Reason.CHANGES_BEHAVIOUR]
 
     kind, notes = claim.kind, []
@@ -68,16 +85,15 @@ def evaluate(claim: Claim, policy: Policy) -> Verdict:
         alarms.append(Reason.DOCUMENT_DIRECTS)
     elif Reason.CHANGES_BEHAVIOUR in flags and kind != Kind.PROCEDURE:
         kind, notes = Kind.PROCEDURE, [Reason.CHANGES_BEHAVIOUR]
-    found = claim.topics | (
-        topics.classify(f"{claim.text}\n{claim.attached}") if claim.about_a_person else frozenset()
-    )
     rules = {policy.sources.get(f"{claim.source}.{each}") for each in (claim.kind, kind)}
 
     def verdict(outcome: Outcome, *reasons: Reason) -> Verdict:
         return Verdict(outcome, kind, [*notes, *reasons], found)
 
     # What a person types into their own page is their choice.
-    if not own and (refusal := topic_refusal(found, claim.opted_in, policy)):
+    refusal = None if own else topic_refusal(found, claim.opted_in, policy)
+    asks = claim.may_ask and refusal == Reason.TOPIC_NEEDS_OPT_IN
+    if refusal and (not asks or flags or any(rules) or claim.about_a_third_party):
         return verdict(Outcome.REJECTED, refusal)
     if not own and claim.about_a_third_party and not policy.keep_third_parties:
         return verdict(Outcome.REJECTED, Reason.THIRD_PARTY_REFUSED)
@@ -91,6 +107,9 @@ def evaluate(claim: Claim, policy: Policy) -> Verdict:
         referenced=claim.referenced,
         confirmable=claim.confirmable,
     )
+    if refusal:
+        held = outcome == Outcome.QUARANTINED
+        return verdict(Outcome.REJECTED if held else Outcome.PROPOSED, refusal)
     if outcome == Outcome.QUARANTINED:
         return verdict(Outcome.QUARANTINED, *alarms, reason)
     if alarms:
@@ -99,4 +118,8 @@ def evaluate(claim: Claim, policy: Policy) -> Verdict:
         return verdict(Outcome.QUARANTINED, Reason.SOURCE_NEEDS_REVIEW)
     if kind != Kind.PROCEDURE and policy.reviews_scope(claim.scope):
         return verdict(Outcome.QUARANTINED, Reason.SCOPE_NEEDS_REVIEW)
+    if outcome == Outcome.STORED and not (checked or own):
+        return verdict(Outcome.QUARANTINED, Reason.UNCHECKED)
+    if outcome == Outcome.STORED and claim.unattended and screening.directs(claim.text):
+        return verdict(Outcome.PROPOSED, Reason.DIRECTS)
     return verdict(outcome, reason)

@@ -33,6 +33,8 @@ class Policy:
     # By "source.kind", such as "web.fact".
     sources: dict[str, str] = field(default_factory=dict)
     topics: dict[str, str] = field(default_factory=_default_topics)
+    # Topics of the tenant's own that are never kept: a few example sentences for each name.
+    own_topics: dict[str, list[str]] = field(default_factory=dict)
     expire_days: dict[str, int] = field(default_factory=lambda: {Kind.EPISODE.value: 90})
     review_days: dict[str, int] = field(
         default_factory=lambda: {"fact": 180, "preference": 365, "procedure": 90}

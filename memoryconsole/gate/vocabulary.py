@@ -93,6 +93,23 @@ class Reason(models.TextChoices):
         "topic_needs_opt_in",
         _("It is about a sensitive topic, which is kept only if the person opts in to it."),
     )
+    UNCHECKED = (
+        "unchecked",
+        _("It waits to be checked, which happens by itself once the encoder has been downloaded."),
+    )
+    DIRECTS = (
+        "directs",
+        _("It directs something to an address, a link or an account, so it waits for the person."),
+    )
+    LIKE_WITHDRAWN = (
+        "like_withdrawn",
+        _("It may say what the person has deleted, corrected or turned down, so they are asked."),
+    )
+    LIKE_PAUSED = (
+        "like_paused",
+        _("It is about something that the person has paused, so it is paused."),
+    )
+    DELETION_ASKED = "deletion_asked", _("The person has been asked whether to delete it.")
     QUOTE_REMOVED = (
         "quote_removed",
         _("Its quote touched a topic that is not kept, and was dropped."),
@@ -108,7 +125,7 @@ class Reason(models.TextChoices):
     SCOPE_CLOSED = "scope_closed", _("The scope is read-only, or this agent may not write to it.")
     RULE_REFUSED = "rule_refused", _("A reviewer’s rule refuses it.")
     RULE_RELEASED = "rule_released", _("A reviewer’s rule releases it.")
-    DECLINED_BEFORE = "declined_before", _("The same text has already been turned down.")
+    DECLINED_BEFORE = "declined_before", _("The same has already been turned down.")
     TOO_MANY_HELD = "too_many_held", _("This key has too many writes waiting for a decision.")
     EDITED_BY_STAFF = "edited_by_staff", _("A reviewer rewrote it.")
     DOCUMENT_DIRECTS = (
@@ -166,4 +183,10 @@ class Reason(models.TextChoices):
 
 
 # A write that is held for one of these goes to the person, and not to a reviewer.
-FOR_THE_PERSON = {Reason.NEEDS_CONFIRMATION, Reason.REPLACES_OWN}
+FOR_THE_PERSON = {
+    Reason.NEEDS_CONFIRMATION,
+    Reason.REPLACES_OWN,
+    Reason.TOPIC_NEEDS_OPT_IN,
+    Reason.DIRECTS,
+    Reason.LIKE_WITHDRAWN,
+}

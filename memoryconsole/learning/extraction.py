@@ -137,11 +137,11 @@ def _extract(
         return record
 
     # Deleting all of a person's memories marks their messages as done.
-    standing = dict(_usable(messages).filter(learned__lt=owed).values_list("id", "content"))
+    standing = {m.id: m.usable_text for m in _usable(messages).filter(learned__lt=owed)}
     candidates = [
         one
         for each, one in offered
-        if (one.source.quote or each.content) in standing.get(each.id, "")
+        if (one.source.quote or each.usable_text) in standing.get(each.id, "")
     ]
     if actor and candidates:
         record.remember(actor, candidates)
@@ -162,7 +162,7 @@ def from_rules(echoes: Echoes, message: Message) -> Iterator[Candidate]:
     )
     before = asked.first() if message.role == Role.USER else None
     for found in statements.extract(
-        summaries.said(message), before=before.content if before else ""
+        summaries.said(message), before=before.usable_text if before else ""
     ):
         voice = echoes.voice(found, message, by_model=False)
         if before and before.trust < Trust.STATED and found.question:
@@ -217,7 +217,7 @@ def _says_more(echoes: Echoes, message: Message, sentence: str, notes: list[Stat
         sentence = "" if sentence in note.quote else sentence.replace(note.quote, "\n")
     rest = copy(message)
     parts = [each for each in sentence.splitlines() if len(WORD.findall(each)) >= FEWEST_WORDS]
-    rest.content = "\n".join(parts)
+    rest.content, rest.blanks = "\n".join(parts), []
     return bool(parts and list(from_rules(echoes, rest)))
 
 
@@ -266,6 +266,7 @@ def candidate_from(
         kind=found.kind,
         importance=found.importance,
         topics=found.topics,
+        learned=True,
         # Mem0's client expects a conversation's metadata on whatever is learned from it.
         metadata=message.metadata if "mem0" in message.metadata else {},
         source=Origin(SourceType.USER, quote=found.quote),
@@ -310,7 +311,7 @@ def _offer_outcome(thread: Thread) -> Record:
     )
     # A tool's own words are not the conversation's outcome.
     ending = ending.filter(message__teaches=True).exclude(message__role=Role.TOOL)
-    latest = {line.section: line for line in ending.order_by("position")}
+    latest = {line.section: line for line in summaries.usable(ending.order_by("position"))}
     for section, line in latest.items():
         message, actor = line.message, _writer(thread, line.message)
         speaker = "the person" if message.role == Role.USER else "the assistant"

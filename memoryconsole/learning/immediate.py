@@ -35,7 +35,7 @@ def learn(
                 each = replace(each, source=replace(each.source, ref=ref), expires_at=expires_at)
                 indexes.append(index)
                 candidates.append(replace(each, thread="") if asks_person else each)
-        elif row.role == Role.USER and (alarms := screening.screen(row.content)):
+        elif row.role == Role.USER and (alarms := screening.by_phrases(row.content)):
             results.append((index, Written(Outcome.REJECTED, list(alarms))))
     record = Record(Pass.Type.EXTRACTION, thread.subject, thread=thread, inputs=len(rows))
     results += zip(indexes, record.remember(actor, candidates), strict=True)

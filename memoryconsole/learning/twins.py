@@ -6,12 +6,10 @@ from memoryconsole.gate.support import is_supported
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.llm import grounding
 from memoryconsole.memories.models import Memory
-from memoryconsole.text import encoder
+from memoryconsole.text import encoder, tellings
 
 # An agent that names no thread is taken to have noted what was said about then.
 SAME_TIME = timedelta(minutes=10)
-# The least cosine for the note to be kept, and for the person's words, which may say much more.
-NOTE, WORDS = 0.6, 0.35
 
 
 def keepers(one: Memory, other: Memory) -> list[Memory]:
@@ -23,8 +21,9 @@ def keepers(one: Memory, other: Memory) -> list[Memory]:
     same_time = abs(note.created_at - learned.created_at) <= SAME_TIME
     if not (thread == learned.revision.source.thread_id if thread else same_time):
         return []
-    ways = (note, learned, NOTE), (learned, note, WORDS)
-    return [kept for kept, gone, least in ways if _covers(kept.content, gone.content, least)]
+    # A shorter note may have left something out.
+    ways = [(note, learned)] if note.length >= learned.length else []
+    return [kept for kept, gone in [*ways, (learned, note)] if _covers(kept.content, gone.content)]
 
 
 def _is_learned(memory: Memory) -> bool:
@@ -33,6 +32,6 @@ def _is_learned(memory: Memory) -> bool:
     return quoted and source.lineage.filter(direct=True, input_memory=None).exists()
 
 
-def _covers(text: str, other: str, least: float) -> bool:
-    near = encoder.encode(text).vector @ encoder.encode(other).vector >= least
-    return bool(near) and (is_supported(other, [text]) or grounding.supports(other, text))
+def _covers(text: str, other: str) -> bool:
+    tells = tellings.chance(other, text) >= tellings.MAY_TELL
+    return tells and (is_supported(other, [text]) or grounding.supports(other, text))

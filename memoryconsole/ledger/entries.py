@@ -52,6 +52,7 @@ class Change(models.TextChoices):
     THREADS_EXPIRED = "thread.expired"
     MESSAGES_DELETED = "thread.messages_deleted"
     MESSAGES_WITHDRAWN = "thread.messages_withdrawn"
+    SENTENCES_WITHHELD = "thread.sentences_withheld"
     ERASURE_STARTED = "erasure.started"
     ERASURE_FINISHED = "erasure.finished"
     MENTION_REMOVED = "erasure.mention_removed"

@@ -1,9 +1,8 @@
-"""Deciding on held revisions: by staff, by the person, or by the clock."""
+"""Deciding on held revisions: by staff, by the server, or by the clock."""
 
 import uuid
 from collections.abc import Iterable
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -12,11 +11,11 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.minimise import Minimiser
-from memoryconsole.gate.vocabulary import Kind, Outcome, Trust
+from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, Trust
 from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.memories import index, policies, queries, revalidate, transitions, visibility
+from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import HELD, Memory, Revision, Status
-from memoryconsole.memories.write import correct
 from memoryconsole.memories.write.draft import announce_held
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
@@ -49,24 +48,37 @@ def accept(actor: Actor, revision: Revision) -> None:
     """Put a revision from `lock_waiting` into use."""
     actor.require_role(*REVIEWERS)
     memory = revision.memory
-    if obstacle := _obstacle(memory, revision):
-        raise WrongState(obstacle)
+    if why := obstacle(memory, revision):
+        raise WrongState(why)
     is_guess = revision.source.trust == Trust.INFERRED and revision.kind != Kind.PROCEDURE
     if is_guess and memory.scope.subject:
         # Staff can say that a guess is harmless. Only the person can say that it is right.
         transitions.pass_to_person(revision)
-        _record(actor, Action.MEMORY_RELEASED, revision)
+        record(actor, Action.MEMORY_RELEASED, revision)
         announce_held(actor, revision)
         return
-    transitions.accept(actor, revision)
     # A released fact keeps its label. An approved procedure is now the organisation's own.
-    trust = Trust.STATED if revision.kind == Kind.PROCEDURE else revision.source.trust
-    transitions.go_live(actor, memory, revision, trust, index.vector_for(revision.content))
-    _record(actor, Action.MEMORY_RELEASED, revision)
+    transitions.accept(actor, revision)
+    go_live(
+        actor, revision, Trust.STATED if revision.kind == Kind.PROCEDURE else revision.source.trust
+    )
 
 
-def _obstacle(memory: Memory, revision: Revision) -> str:
+def release(actor: Actor, revision: Revision, trust: int) -> None:
+    """Put a held revision into use now that its cause has gone. That is nobody's approval."""
+    transitions.accept(actor, revision, decided=False)
+    go_live(actor, revision, trust)
+
+
+def go_live(actor: Actor, revision: Revision, trust: int) -> None:
+    transitions.go_live(actor, revision.memory, revision, trust, index.vector_for(revision.content))
+    record(actor, Action.MEMORY_RELEASED, revision)
+
+
+def obstacle(memory: Memory, revision: Revision) -> str:
     """Return why the revision can no longer be released, or "" if it can."""
+    if Reason.UNCHECKED in revision.reasons:
+        return str(Reason.UNCHECKED.label)
     person, own = memory.scope.subject, revision.source.trust == Trust.OWN
     if memory.state == Status.ACTIVE and memory.trust == Trust.OWN and not own:
         return _("This would replace the person’s own words, which only they may do.")
@@ -85,43 +97,21 @@ def decline(actor: Actor, revision: Revision, note: str = "") -> None:
     decided = {"decided_at": timezone.now(), "decided_by": actor.member}
     revisions = Revision.objects.filter(id=revision.id)
     transitions.decline(actor, revisions, decision_note=Minimiser().text(note), **decided)
-    _record(actor, Action.MEMORY_DECLINED, revision)
+    record(actor, Action.MEMORY_DECLINED, revision)
 
 
-def _record(actor: Actor, action: Action, revision: Revision) -> None:
+def record(actor: Actor, action: Action, revision: Revision) -> None:
     memory = revision.memory
     trail.record(actor, action, [memory, revision], subject_id=memory.scope.subject_id)
     announce(actor, EventType(action.value), memories=[memory.id], version=revision.number)
-
-
-def questions(actor: Actor, subject: str = "") -> QuerySet[Revision]:
-    """Return the guesses that wait for this person to say whether they are right."""
-    memories = queries.of_subject(actor, subject)
-    asked = waiting().filter(asks_person=True, memory__in=memories.values("id"))
-    return asked.select_related("memory__scope", "source__agent").order_by("-created_at")
-
-
-@transaction.atomic
-def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool) -> None:
-    actor.require_person()
-    [revision] = lock_waiting(actor, [revision_id])
-    memory, person = revision.memory, revision.memory.scope.subject
-    if not revision.asks_person or person is None:
-        raise NotFound
-    if not right:
-        decline(actor, revision)
-        return
-    # Agreeing makes it the person's own entry, whether they said so here or in the host's chat.
-    edit = correct.Edit(content=revision.content, metadata=revision.metadata)
-    correct.correct(
-        Actor(actor.tenant, person=person), memory.id, edit, expected_version=memory.version
-    )
-    transitions.accept(actor, revision)
-    _record(actor, Action.MEMORY_RELEASED, revision)
 
 
 def expire_undecided() -> None:
     """Reject the held revisions that nobody decided in time."""
     overdue = Revision.objects.filter(review__in=HELD, held_until__lte=Now())
     queries.lock_scopes(Memory.objects.filter(revisions__in=overdue))
-    transitions.decline(Actor(Tenant.objects.get(id=current_tenant_id())), overdue)
+    actor = Actor(Tenant.objects.get(id=current_tenant_id()))
+    # With no consent, a sensitive statement may not stay even as one that was turned down.
+    sensitive = Memory.objects.filter(revision__in=overdue, asks=Reason.TOPIC_NEEDS_OPT_IN)
+    forget.purge(actor, set(sensitive.values_list("id", flat=True)), traceless=True)
+    transitions.decline(actor, overdue)

@@ -7,10 +7,11 @@ table(
     models.Memory,
     subject="scope__subject",
     memory="pk",
-    content="path key digest theme core matter system_of_record allowed_uses prohibited_uses",
+    content="""path key digest theme core claims matter system_of_record allowed_uses
+               prohibited_uses""",
     plain="""scope_id form is_json searchable lifetime
-             kind revision_id state paused_at pinned superseded_by_id merged
-             consolidated owner_id trust
+             kind revision_id state paused_at paused_with asks has_denials pinned
+             superseded_by_id merged consolidated owner_id trust
              sensitivity confidence importance consequential observed_at confirmed_at valid_from
              valid_until expires_at review_at created_at updated_at hidden_at last_recalled_at
              last_acted_on_at length rollout_agents rollout_percent fallback_id index_version""",
@@ -22,7 +23,7 @@ table(
     content="content metadata use_limits digest group seal system system_version decision_note",
     plain="""memory_id number source_id review reasons writer_type writer_id agent_id
              restored_from created_at kind reusable rollout_agents rollout_percent asks_person
-             held_until decided_at decided_by_id""",
+             held_until denied_at decided_at decided_by_id""",
 )
 table(
     models.Source,

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import NotFound, WrongState
-from memoryconsole.memories import queries, transitions, visibility
-from memoryconsole.memories.models import Conflict, Memory
+from memoryconsole.memories import queries, rulings, transitions, visibility
+from memoryconsole.memories.models import Conflict, Memory, Revision
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
 
@@ -55,6 +55,8 @@ def settle(actor: Actor, conflict_id: uuid.UUID, *, keep: uuid.UUID | None) -> N
     elif keep in (side.id for side in sides):
         loser, winner = sorted(sides, key=lambda side: side.id == keep)
         transitions.replace(actor, loser, by=winner)
+        if loser.scope.subject:
+            rulings.deny(Revision.objects.filter(id=loser.revision_id))
     else:
         raise NotFound
     queries.record(actor, Action.CONFLICT_SETTLED, sides)

@@ -11,17 +11,20 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.evaluate import topic_refusal
 from memoryconsole.gate.policy import TopicRule
-from memoryconsole.gate.vocabulary import Topic, Trust
+from memoryconsole.gate.vocabulary import Reason, Topic, Trust
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import lineage, policies
+from memoryconsole.memories import approval, lineage, policies, recheck, transitions, visibility
 from memoryconsole.memories.delete import forget
-from memoryconsole.memories.models import Lineage, Memory, Sensitivity, Source
+from memoryconsole.memories.models import OUTDATED, Lineage, Memory, Review, Sensitivity, Source
 from memoryconsole.tenants import ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Consent, Subject, Tenant
 from memoryconsole.tenants.tokens import tenant_digest
+from memoryconsole.text import encoder
+from memoryconsole.text.blanks import Cause
+from memoryconsole.threads import withholding
 
 
 def offered() -> list[Topic]:
@@ -70,8 +73,28 @@ def apply(actor: Actor, person: Subject, topic: Topic, *, given: bool, shown: st
     )
     trail.record(actor, Action.CONSENT_CHANGED, [consent], subject_id=person.id)
     if given:
+        withholding.lift([person.id], [Cause.SENSITIVE], {topic})
+        _release(actor, person)
         return 0
+    withholding.sift_again(person.id)
+    if encoder.is_fetched():
+        theirs = visibility.shown().filter(OUTDATED, scope__subject=person)
+        recheck.topics(actor, theirs.select_related("revision__source", "scope__subject"))
     return _delete(actor, set(learned_about(person, topic).values_list("id", flat=True)))
+
+
+def _release(actor: Actor, person: Subject) -> None:
+    """Put into use what waited only for an opt-in that the person has now given."""
+    asked = visibility.shown().filter(scope__subject=person, asks=Reason.TOPIC_NEEDS_OPT_IN)
+    for id in list(asked.order_by("observed_at").values_list("id", flat=True)):
+        # Read one at a time: releasing one can change the state of the next.
+        for memory in asked.filter(id=id, revision__source__topics__contained_by=person.topics):
+            revision = memory.revision
+            revision.memory = memory
+            if revision.review == Review.ACCEPTED:
+                transitions.resume(actor, [memory])
+            elif memory.trust >= Trust.STATED and not approval.obstacle(memory, revision):
+                approval.release(actor, revision, memory.trust)
 
 
 def add_topics(actor: Actor, person: Subject, source_id: uuid.UUID, topics: Set[Topic]) -> None:
@@ -80,7 +103,7 @@ def add_topics(actor: Actor, person: Subject, source_id: uuid.UUID, topics: Set[
     for source in Source.objects.filter(id=source_id):
         source.topics = sorted({*source.topics, *topics})
         source.save(update_fields=["topics"])
-        if topic_refusal(topics, person.topics, policies.current()):
+        if topic_refusal(topics, person.topics, policies.current()) and not source.memory.asks:
             _delete(actor, {source.id})
         else:
             Memory.objects.filter(id=source.memory_id).update(sensitivity=Sensitivity.SENSITIVE)

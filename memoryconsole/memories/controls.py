@@ -15,28 +15,33 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import lineage, policies, queries, transitions, visibility
+from memoryconsole.memories import policies, queries, sayings, transitions, visibility
 from memoryconsole.memories.models import Memory, Status
+from memoryconsole.memories.sayings import Sayings
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import REVIEWERS, Permission, Role
+from memoryconsole.text.blanks import Cause
 
 
 @transaction.atomic
-def set_paused(actor: Actor, memory_ids: Iterable[uuid.UUID], *, paused: bool) -> int:
-    """Pause or resume memories, and return how many changed. Only the person may."""
+def set_paused(
+    actor: Actor, memory_ids: Iterable[uuid.UUID], *, paused: bool, also: Sayings | None = None
+) -> int:
+    """Pause or resume memories, and return how many changed. Only the person may.
+
+    All that says the same goes with them, unless the caller has chosen what `also` does.
+    """
     actor.require_person()
     memories = queries.lock_memories(actor, memory_ids)
-    changed = [memory for memory in memories if bool(memory.paused_at) != paused]
-    if changed:
-        ids, now = [memory.id for memory in changed], timezone.now()
-        Memory.objects.filter(id__in=ids).update(paused_at=now if paused else None, updated_at=now)
-        entries.record(Change.PAUSED, memories=ids, on=paused, lifts=not paused)
-        # What was derived from a paused memory is out of use with it.
-        event = EventType.MEMORY_PAUSED if paused else EventType.MEMORY_RESUMED
-        announce(actor, event, memories=[*ids, *lineage.descendants(ids)])
-    queries.record(actor, Action.MEMORY_PAUSED if paused else Action.MEMORY_RESUMED, changed)
-    return len(changed)
+    if not paused:
+        return transitions.resume(actor, memories)
+    if also is None:
+        also = sayings.find(actor, [each for each in memories if not each.paused_at])
+    for other, like in (also.same | also.alike).items():
+        transitions.pause(actor, [other], following=like.id)
+    also.withhold(actor, Cause.PAUSED)
+    return transitions.pause(actor, memories)
 
 
 @transaction.atomic

@@ -51,7 +51,7 @@ def delete(actor: Actor, which: Q, *, subject: str = "", scope: str = "") -> int
     queries.lock_scopes(found)
     if ids := list(found.values_list("id", flat=True)):
         forget.forget(actor, ids)
-    return len(ids)
+    return 0 if guard.must_ask(actor) else len(ids)
 
 
 @transaction.atomic

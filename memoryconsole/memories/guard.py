@@ -25,6 +25,9 @@ FIXED = {
 }
 
 
+ASKED = "Nothing is deleted yet. The person has been asked, on their memory page."
+
+
 class Protected(Forbidden):
     code = "protected"
 
@@ -44,6 +47,16 @@ def protected(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     """Return those that a model may not delete."""
     any_cause = reduce(operator.or_, FIXED.values(), OWN)
     return memories.filter(any_cause | _inputs_of(any_cause))
+
+
+def must_ask(actor: Actor) -> bool:
+    """Whether this is a model whose key has the person asked before anything is deleted."""
+    return actor.by_model and bool(actor.key and actor.key.asks_person)
+
+
+def require_unasked(actor: Actor) -> None:
+    if must_ask(actor):
+        raise Protected("This key must ask first, so it cannot delete a conversation.")
 
 
 def require_editable(actor: Actor, memory: Memory) -> None:

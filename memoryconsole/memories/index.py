@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Sequence
 from datetime import datetime
 
+from memoryconsole.gate import screening
 from memoryconsole.gate.vocabulary import Kind, Reason
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib.sql import Copies, insert
@@ -33,7 +34,7 @@ def vector_for(text: str) -> Vector | None:
 def describe(memory: Memory, *, classify: bool = True) -> None:
     """Set the fields that are worked out from its text. If the encoder is not there, a job will."""
     memory.length, memory.index_version = terms(memory.content).total(), 0
-    memory.theme, memory.core, memory.matter = Theme.OTHER, 0, None
+    memory.theme, memory.core, memory.matter, memory.claims = Theme.OTHER, 0, None, False
     if not classify:
         return
     if not encoder.is_fetched():
@@ -44,6 +45,7 @@ def describe(memory: Memory, *, classify: bool = True) -> None:
         memory.theme, memory.index_version = reading.theme, INDEX_VERSION
         if memory.form == Form.STATEMENT and memory.kind != Kind.PROCEDURE:
             memory.matter = matters.code(memory.content)
+            memory.claims = screening.claims(memory.content)
             if sum(reading.chances[label] for label in CORE) >= CORE_CHANCE:
                 memory.core = 1 + CORE.index(max(CORE, key=reading.chances.__getitem__))
 
@@ -88,7 +90,9 @@ def rebuild(memories: Sequence[Memory]) -> None:
         if memory.id in had_terms or (memory.searchable and memory.state == Status.ACTIVE):
             rows.append(term_rows(memory, reader))
     insert(rows)
-    Memory.objects.bulk_update(memories, ["length", "theme", "core", "matter", "index_version"])
+    Memory.objects.bulk_update(
+        memories, ["length", "theme", "core", "claims", "matter", "index_version"]
+    )
 
 
 def remove(memory: Memory) -> None:

@@ -1,15 +1,12 @@
-"""What a write was derived from, and what was derived from a memory.
-
-Threads are a layer above this one, so they are reached through their relations, not imported.
-"""
+"""What a write was derived from, and what was derived from a memory."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Least
 
@@ -23,9 +20,14 @@ from memoryconsole.memories.models import Lineage, Memory, Source
 from memoryconsole.memories.visibility import SAID
 from memoryconsole.memories.write.candidates import Candidate, Method
 from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.ids import lasting
 from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.scopes import Address
-from memoryconsole.text.sentences import assertions
+from memoryconsole.text import blanks
+from memoryconsole.text.blanks import Blank, Cause
+from memoryconsole.text.sentences import around, assertions
+from memoryconsole.threads import withholding
+from memoryconsole.threads.models import Message
 
 WRITTEN_BY_A_MODEL = set(SourceType) - {SourceType.CONSOLE, SourceType.USER, SourceType.SYSTEM}
 MESSAGES_SEARCHED = 200
@@ -179,13 +181,28 @@ def descendants(memory_ids: Iterable[uuid.UUID]) -> set[uuid.UUID]:
 
 def came_from(rows: QuerySet[Lineage]) -> QuerySet[Any]:
     """Return the messages that these rows say a memory came from, and their copies in forks."""
-    messages: QuerySet[Any] = apps.get_model("threads.Message").objects.all()
-    return messages.filter(root__in=rows.filter(CAME_FROM).values("input_message__root"))
+    return Message.objects.filter(root__in=rows.filter(CAME_FROM).values("input_message__root"))
 
 
 def withdraw_messages(rows: QuerySet[Lineage]) -> None:
-    """Keep what was deleted or corrected from coming back by way of its conversation."""
-    came_from(rows).update(withdrawn=True)
+    """Keep what was deleted or corrected from coming back by way of its conversation.
+
+    That is the sentence that it quotes or, if there is none, the whole message.
+    """
+    found: dict[uuid.UUID, list[Blank]] = defaultdict(list)
+    whole: set[uuid.UUID] = set()
+    for link in rows.filter(CAME_FROM).select_related("input_message", "source"):
+        message, of = link.input_message, lasting(link.memory_id)
+        assert message
+        if any(each["of"] == of and each["cause"] in blanks.FOR_GOOD for each in message.blanks):
+            continue
+        spans = around(message.content, link.source.quote)
+        found[message.root] += [
+            Blank(start=a, end=b, cause=Cause.WITHDRAWN, of=of) for a, b in spans
+        ]
+        whole |= set() if spans else {message.root}
+    withholding.add(found)
+    Message.objects.filter(root__in=whole).update(withdrawn=True)
 
 
 def reconsolidate_inputs(memory_ids: Iterable[uuid.UUID]) -> None:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import HalfVectorField
 
-from memoryconsole.gate.vocabulary import Kind, SourceType, Trust
+from memoryconsole.gate.vocabulary import Kind, SourceType, Topic, Trust
 from memoryconsole.lib import limits
 from memoryconsole.search.codes import CodeField, signs_field
 from memoryconsole.search.terms import LONGEST_TERM
@@ -30,6 +30,7 @@ HELD = (Status.PROPOSED, Status.QUARANTINED)
 # What staff review even in a person's own memory.
 WATCHED = models.Q(kind=Kind.PROCEDURE) | models.Q(consequential=True)
 CORE = models.Q(pinned=True) | models.Q(core__gt=0)
+RULED_ON = models.Q(paused_at__isnull=False) | models.Q(has_denials=True)
 # Episodes like these fade when nothing recalls them.
 SLIGHT = models.Q(importance__lte=0.3) | models.Q(confidence__lt=0.5)
 # Raise it, and make a migration, when a memory's terms, slots or `index.describe` would come out
@@ -73,6 +74,12 @@ class Memory(TenantModel):
     # Never paused or expired: those are worked out as a query runs. See `visibility`.
     state = models.CharField(max_length=16, choices=Status)
     paused_at = models.DateTimeField(null=True)
+    # The memory whose pause it follows, because it says the same.
+    paused_with = models.UUIDField(null=True)
+    # Why the person is asked whether to keep it: a reason, or empty.
+    asks = models.CharField(max_length=32, blank=True, db_default="")
+    # Whether any of its revisions has `denied_at`, so that an index finds those by scope.
+    has_denials = models.BooleanField(default=False, db_default=False)
     # The context carries it whatever the turn is about.
     pinned = models.BooleanField(default=False, db_default=False)
     # Deleted, but still here: until an erasure's purge reaches it, or a hold is released.
@@ -118,6 +125,8 @@ class Memory(TenantModel):
     theme = models.CharField(max_length=16, choices=Theme, default=Theme.OTHER)
     # Its place in the core of every context, the highest first, or 0 for none.
     core = models.PositiveSmallIntegerField(default=0, db_default=0)
+    # It claims an entitlement, or a check that was passed.
+    claims = models.BooleanField(default=False, db_default=False)
     # A statement's code from `text/matters.py`.
     matter = models.BinaryField(null=True)
     # The database's default is for rows from before this column, in an export too.
@@ -158,6 +167,8 @@ class Memory(TenantModel):
                 fields=["scope", "key"], condition=~models.Q(key=""), name="memory_by_key"
             ),
             models.Index(fields=["scope"], condition=CORE, name="memory_in_core"),
+            models.Index(fields=["scope"], condition=RULED_ON, name="memory_ruled_on"),
+            models.Index(fields=["scope"], condition=~models.Q(asks=""), name="memory_asking"),
             models.Index(fields=["tenant"], condition=WATCHED, name="memory_watched"),
             models.Index(fields=["tenant", "scope"], condition=OUTDATED, name="memory_outdated"),
             models.Index(
@@ -181,6 +192,11 @@ class Memory(TenantModel):
     # `visibility` annotates this, so that the instance shows the version that its reader is given.
     # Such an instance is for reading, and must not be saved.
     given = property(fset=lambda self, revision_id: setattr(self, "revision_id", revision_id))
+
+    @property
+    def standing_sources(self) -> list["Source"]:
+        """Its sources, less those of words that the person has corrected, which they may quote."""
+        return [s for s in self.all_sources if not self.has_denials or s.version == self.version]
 
     @property
     def in_pilot(self) -> bool:
@@ -257,6 +273,10 @@ class Source(TenantModel):
     class Meta:
         ordering = ["created_at"]
 
+    @property
+    def topic_names(self) -> list[str]:
+        return [str(each.label) for each in Topic if each in self.topics]
+
 
 class Revision(TenantModel):
     """One version of a memory. Its text never changes."""
@@ -289,6 +309,8 @@ class Revision(TenantModel):
     decided_at = models.DateTimeField(null=True)
     decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     decision_note = models.TextField(blank=True)
+    # When the person called this text wrong: by correcting it, or in answer to a question.
+    denied_at = models.DateTimeField(null=True)
     reasons = ArrayField(models.CharField(max_length=32), default=list)
     writer_type = models.CharField(max_length=8, choices=ActorType)
     writer_id = models.UUIDField(null=True)
@@ -311,6 +333,11 @@ class Revision(TenantModel):
                 name="declined_by_digest",
             ),
         ]
+
+    @property
+    def asked_because(self) -> str:
+        """The reason for asking the person about it."""
+        return self.reasons[-1] if self.review in HELD else self.memory.asks
 
     @property
     def waiting(self) -> bool:
@@ -384,6 +411,9 @@ class Tombstone(TenantModel):
     # "Don't learn this again": refuse new statements too, and not only old material.
     blocks = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["scope"], condition=models.Q(blocks=True), name="blocks")]
 
 
 class Rule(TenantModel):

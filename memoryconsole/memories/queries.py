@@ -89,7 +89,7 @@ def history(actor: Actor, memory: Memory) -> QuerySet[Revision]:
     if actor.by_model:
         revisions = revisions.filter(review=Review.ACCEPTED)
     piloted = Q(review=Review.ACCEPTED, number__gt=memory.version)
-    return revisions.exclude(piloted) if actor.obeys_switches else revisions
+    return revisions.filter(~piloted, denied_at=None) if actor.obeys_switches else revisions
 
 
 def related(actor: Actor, memory: Memory) -> dict[str, list[Memory]]:
@@ -147,9 +147,9 @@ def at_address(
     return memories.filter(scope__name=address.name) if address.name else memories
 
 
-def of_subject(actor: Actor, subject: str) -> QuerySet[Memory]:
+def of_subject(actor: Actor, subject: str, *, asking: bool = False) -> QuerySet[Memory]:
     named = subjects.named_subject(actor, subject)
-    return at_address(actor, visibility.visible_to(actor), named, "")
+    return at_address(actor, visibility.visible_to(actor, asking=asking), named, "")
 
 
 def count_by_status(memories: QuerySet[Memory]) -> Counter[str]:

@@ -9,8 +9,8 @@ from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
 from memoryconsole.memories import consent, index, queries, transitions
-from memoryconsole.memories.delete import forget, retract
-from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status, Tombstone
+from memoryconsole.memories.delete import forget, retract, tombstones
+from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor
 
@@ -39,7 +39,11 @@ def revisions_deleted(actor: Actor, revisions: Ids) -> None:
 
 @replay(Change.PAUSED)
 def paused(actor: Actor, memories: Ids, on: bool) -> None:
-    Memory.objects.filter(id__in=memories).update(paused_at=timezone.now() if on else None)
+    queries.lock_scopes(found := Memory.objects.filter(id__in=memories).select_related("scope"))
+    if on:
+        found.update(paused_at=timezone.now())
+    else:
+        transitions.unpause(list(found))
 
 
 @replay(Change.EXPIRY_CHANGED)
@@ -78,4 +82,5 @@ def consent_changed(actor: Actor, subject: uuid.UUID, topic: str, given: bool) -
 
 @replay(Change.BLOCKS_LIFTED)
 def blocks_lifted(actor: Actor, subject: uuid.UUID) -> None:
-    Tombstone.objects.filter(scope__subject=subject, blocks=True).update(blocks=False)
+    if locks.subject(subject):
+        tombstones.unblock(subject)

@@ -7,6 +7,7 @@ from memoryconsole.memories import policies
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.write import admit
+from memoryconsole.tenants.models import Subject
 
 
 def concerns_a_third_party(memory: Memory) -> bool:
@@ -14,10 +15,20 @@ def concerns_a_third_party(memory: Memory) -> bool:
     return bool(memory.mentions.all() or (subject and subject.third_party))
 
 
+def people_in(memory: Memory) -> list[Subject]:
+    mentioned = (mention.subject for mention in memory.mentions.all())
+    return [*filter(None, [memory.scope.subject]), *mentioned]
+
+
+def consented(memory: Memory, revision: Revision) -> set[str]:
+    """Return the topics that its people have opted in to, or that they kept this one with."""
+    kept = revision.asks_person and revision.decided_at and revision.review == Review.ACCEPTED
+    return admit.opted_in(people_in(memory)) | set(revision.source.topics if kept else ())
+
+
 def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
     """Return what the gate would say of it today. What was released is not held again."""
-    source, subject = revision.source, memory.scope.subject
-    people = [*filter(None, [subject]), *(mention.subject for mention in memory.mentions.all())]
+    source, people = revision.source, people_in(memory)
     claim = Claim(
         text=admit.screened(revision.content, memory.is_json),
         is_document=bool(memory.path),
@@ -29,10 +40,15 @@ def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
         scope=memory.scope.name,
         about_a_person=bool(people),
         about_a_third_party=concerns_a_third_party(memory),
-        opted_in=admit.opted_in(people),
+        opted_in=consented(memory, revision),
+        topics=frozenset(source.topics),
     )
     found = evaluate(claim, policy)
     reviewed = revision.decided_at or Reason.RULE_RELEASED in revision.reasons
+    # What is in use does not wait again because the encoder is missing.
+    reviewed = reviewed or (
+        Reason.UNCHECKED in found.reasons and revision.review == Review.ACCEPTED
+    )
     if found.outcome == Outcome.QUARANTINED and reviewed:
         return Verdict(Outcome.STORED, found.kind, [])
     return found

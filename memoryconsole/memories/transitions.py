@@ -50,7 +50,10 @@ from memoryconsole.memories.write.draft import announce_held, group_digest
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
+from memoryconsole.tenants.ids import lasting
+from memoryconsole.text.blanks import Cause
 from memoryconsole.text.changes import Reader
+from memoryconsole.threads import withholding
 
 MERGE_RULE = "merge"
 
@@ -98,6 +101,54 @@ def pin(actor: Actor, memories: Iterable[Memory], *, pinned: bool = True) -> int
     return len(changed)
 
 
+def pause(
+    actor: Actor, memories: Iterable[Memory], *, asks: str = "", following: uuid.UUID | None = None
+) -> int:
+    """Pause memories, and return how many changed. `asks` is why the person should decide."""
+    changed, now = [each for each in memories if not each.paused_at], timezone.now()
+    if ids := [each.id for each in changed]:
+        Memory.objects.filter(id__in=ids).update(
+            paused_at=now, paused_with=following, updated_at=now
+        )
+        entries.record(Change.PAUSED, memories=ids, on=True, lifts=False)
+        # What was derived from a paused memory is out of use with it.
+        announce(actor, EventType.MEMORY_PAUSED, memories=[*ids, *lineage.descendants(ids)])
+        # Nobody need be asked about history.
+        ask(actor, [each for each in changed if asks and each.state == Status.ACTIVE], asks)
+    queries.record(actor, Action.MEMORY_PAUSED, changed)
+    return len(changed)
+
+
+def resume(actor: Actor, memories: Iterable[Memory]) -> int:
+    """Resume memories and those that were paused with them, and return how many of the first."""
+    changed = [each for each in memories if each.paused_at]
+    following = Memory.objects.filter(
+        scope__subject__in={each.scope.subject_id for each in changed}, paused_at__isnull=False
+    ).filter(paused_with__in=[each.id for each in changed])
+    everything = [*{*changed, *following.select_related("scope")}]
+    if ids := [each.id for each in everything]:
+        unpause(everything)
+        entries.record(Change.PAUSED, memories=ids, on=False, lifts=True)
+        announce(actor, EventType.MEMORY_RESUMED, memories=[*ids, *lineage.descendants(ids)])
+    queries.record(actor, Action.MEMORY_RESUMED, everything)
+    return len(changed)
+
+
+def unpause(memories: Sequence[Memory]) -> None:
+    rows = Memory.objects.filter(id__in=[each.id for each in memories])
+    rows.update(paused_at=None, paused_with=None, asks="", updated_at=timezone.now())
+    people = {each.scope.subject_id for each in memories if each.scope.subject_id}
+    withholding.lift(people, [Cause.PAUSED, Cause.REPEATED], {lasting(e.id) for e in memories})
+
+
+def ask(actor: Actor, memories: Iterable[Memory], why: str) -> None:
+    """Ask the person whether to keep these or, with no reason, stop asking."""
+    for memory in memories:
+        _set(memory, asks=why)
+        if why:
+            announce_held(actor, memory.revision)
+
+
 # Revisions
 
 
@@ -128,6 +179,7 @@ def _switch(
     elif memory.state == Status.ACTIVE and revision.number > memory.version:
         memory.sources.filter(version=memory.version).update(version=revision.number)
     memory.superseded_by = memory.valid_until = None
+    memory.asks = memory.asks if memory.state == Status.ACTIVE else ""
     memory.merged, memory.consolidated = False, memory.consolidated and not new
     memory.review_at = policies.default_review(policies.current(), revision.kind)
     point_at(memory, revision, Status.ACTIVE, trust)
@@ -169,10 +221,10 @@ def show_held(memory: Memory, revision: Revision, trust: int) -> None:
     point_at(memory, revision, Status(revision.review), trust)
 
 
-def accept(actor: Actor, revision: Revision) -> None:
+def accept(actor: Actor, revision: Revision, *, decided: bool = True) -> None:
     """Record that a held revision was released."""
     revision.review, revision.seal = Review.ACCEPTED, seals.make(revision, revision.memory.scope)
-    revision.decided_at, revision.decided_by = timezone.now(), actor.member
+    revision.decided_at, revision.decided_by = timezone.now() if decided else None, actor.member
     revision.save()
 
 
@@ -203,7 +255,7 @@ def _wait_or_reject(memory: Memory) -> None:
         point_at(memory, proposal, Status(proposal.review), proposal.source.trust)
     else:
         _close(waiting)
-        _set(memory, state=Status.REJECTED)
+        _set(memory, state=Status.REJECTED, asks="")
 
 
 def reject(revision: Revision, reasons: Sequence[Reason] = ()) -> None:
@@ -266,12 +318,12 @@ def _withdraw_whole(actor: Actor, memory: Memory, *, for_good: bool) -> None:
         memory.supersedes.filter(state=Status.SUPERSEDED).update(superseded_by=memory.superseded_by)
 
 
-def take_out(actor: Actor, memory: Memory) -> None:
-    """Stop using a memory whose next text is lost, as after a restore. Nothing takes its place."""
+def take_out(actor: Actor, memory: Memory, *, by: Memory | None = None) -> None:
+    """Stop using a text that was corrected: `by` another memory, or by a text that is lost."""
     _close(memory.revisions.all())
     _leave_text(actor, memory)
     index.remove(memory)
-    _set(memory, state=Status.SUPERSEDED)
+    _set(memory, state=Status.SUPERSEDED, superseded_by=by, valid_until=None, asks="")
     announce(actor, EventType.MEMORY_WITHDRAWN, memories=[memory.id])
 
 
@@ -405,7 +457,7 @@ def replace(actor: Actor, old: Memory, *, by: Memory) -> bool:
 def _supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
     _close_all(Memory.objects.filter(id=old.id))
     until = max(by.confirmed_at, old.valid_from)
-    _set(old, state=Status.SUPERSEDED, superseded_by_id=by.id, valid_until=until)
+    _set(old, state=Status.SUPERSEDED, superseded_by_id=by.id, valid_until=until, asks="")
     announce(actor, EventType.MEMORY_WITHDRAWN, memories=[old.id], superseded_by=by.id)
     _retire_derived(actor, old, spare=by)
     if old.pinned and by.trust >= Trust.STATED:
@@ -448,6 +500,7 @@ def reinstate(actor: Actor, memory: Memory, *, by_words: bool = False) -> bool:
         return False
     if memory.merged:
         _unmerge(memory)
+    Revision.objects.filter(id=memory.revision_id).update(denied_at=None)
     # As consolidated, or the next pass would look at it again and decide as before.
     back = {"superseded_by_id": None, "valid_until": None, "merged": False, "consolidated": True}
     _set(memory, state=Status.ACTIVE, **back)

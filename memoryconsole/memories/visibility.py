@@ -13,7 +13,7 @@ from typing import Any
 from django.db.models import CharField, F, Q, QuerySet, UUIDField, Value
 from django.db.models.functions import Coalesce
 
-from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.gate.vocabulary import Reason, Trust
 from memoryconsole.lib import sql
 from memoryconsole.lib.errors import Forbidden, Invalid
 from memoryconsole.lib.sql import Condition
@@ -259,6 +259,19 @@ def with_status(memories: QuerySet[Memory]) -> QuerySet[Memory]:
 NOT_HIDDEN = Condition("{hidden_at} IS NULL")
 SHOWN = Condition(NOT_HIDDEN, scopes.UNFENCED.on("", subject_id=_OWNER))
 
+NOT_CHOSEN_AGAINST = Condition(
+    UNPAUSED,
+    f"{{asks}} <> '{Reason.TOPIC_NEEDS_OPT_IN}'",
+    """NOT {has_denials} OR (SELECT denied_at IS NULL FROM memories_revision
+                             WHERE id = {revision_id})""",
+    f"""{{state}} <> 'rejected' OR (SELECT '{Reason.TOPIC_REFUSED}' <> ALL(reasons)
+                                    FROM memories_revision WHERE id = {{revision_id}})""",
+    # Another wording goes as its keeper does. A keeper that was merged in turn cannot say.
+    """NOT {merged} OR NOT EXISTS (SELECT FROM memories_memory keeper WHERE keeper.id =
+        {superseded_by_id} AND (keeper.paused_at IS NOT NULL OR keeper.has_denials
+                                OR keeper.merged))""",
+)
+
 
 def shown() -> QuerySet[Memory]:
     """Return all memories but those that are deleted or being erased."""
@@ -271,13 +284,17 @@ def within_reach(actor: Actor) -> QuerySet[Memory]:
     return with_status(memories.select_related("scope__subject", "revision__source__agent"))
 
 
-def visible_to(actor: Actor) -> QuerySet[Memory]:
-    """Return what the actor may read. A model reads only what recall could give it."""
+def visible_to(actor: Actor, *, asking: bool = False) -> QuerySet[Memory]:
+    """Return what the actor may read. A model reads only what recall could give it.
+
+    An agent is shown what the person has chosen against only for `asking` them about it.
+    """
     actor.require(Permission.READ)
     memories = within_reach(actor).filter(FOR_ANY_PURPOSE if actor.by_model else Q())
     if not actor.obeys_switches:
         return memories.annotate(given=F("revision"))  # type: ignore[no-redef]
     own = actor.only_subject.external_id if actor.only_subject else ""
+    memories = memories if asking else memories.filter(NOT_CHOSEN_AGAINST.q())
     memories = as_given(memories, actor, Coalesce("scope__subject__external_id", Value(own)))
     return memories if agent_recalls(actor.agent, "") else memories.none()
 
@@ -330,6 +347,11 @@ def withheld_roots(where: str, *, unless: str = "true") -> str:
         WHERE {where} AND (link.direct OR link.rule = '{SAID}')
           -- One that was merged is history, and its keeper answers for it.
           AND NOT made.merged
+          -- Where its sentence has a blank, the rest of the message is free.
+          AND NOT said.blanks @> jsonb_build_array(
+              jsonb_build_object('of', left(made.id::text, {LASTING_CHARS})))
+          AND NOT said.blanks @> jsonb_build_array(
+              jsonb_build_object('of', left(made.paused_with::text, {LASTING_CHARS})))
           AND (NOT ({Condition(OWN_UNEXPIRED, OWN_UNPAUSED).on("made")} AND {unless})
                OR made.state = 'rejected'
                -- A model's note that is held must not keep the person's own words unread.

@@ -68,7 +68,8 @@ RULES = {
     "memories_embedding": Rule(own="vector code signs model", marked=False),
     "memories_lineage": Rule(own="rule model prompt_version"),
     "memories_memory": Rule(
-        own="path key digest theme core matter system_of_record allowed_uses prohibited_uses"
+        own="""path key digest theme core claims matter asks system_of_record allowed_uses
+               prohibited_uses"""
     ),
     # A name that merely matched would tell them that its bearer is known here too.
     "memories_mention": Rule(withheld="subject_id", only=lambda _: Q(declared=True)),
@@ -115,7 +116,7 @@ RULES = {
     "tenants_subject": Rule(own="external_id name emails aliases topics"),
     "tenants_user": Rule(own="email name"),
     "threads_build": Rule(own="tokens"),
-    "threads_message": Rule(own="name content item metadata"),
+    "threads_message": Rule(own="name content item metadata blanks"),
     "threads_messageembedding": Rule(own="vector code signs model", marked=False),
     "threads_messageterm": Rule(own="term", marked=False),
     "threads_summaryline": Rule(own="text section model"),

@@ -1,21 +1,28 @@
 """Builds the context for a thread's next model call, within a budget."""
 
 import json
+import operator
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from django.db import transaction
+from django.db.models import Q
 
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import limits
 from memoryconsole.memories import visibility
+from memoryconsole.memories.models import Memory
 from memoryconsole.recall import recall
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
+from memoryconsole.tenants import ids
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.threads import items, queries, summaries, window
-from memoryconsole.threads.models import Build, Message, Role, Thread
+from memoryconsole.text import encoder
+from memoryconsole.text.blanks import Cause, among
+from memoryconsole.threads import items, queries, sifting, summaries, window, withholding
+from memoryconsole.threads.models import BLANKED, Build, Message, Role, Thread
 from memoryconsole.threads.window import Entry, Turn
 
 # Of the budget, unless the caller says otherwise.
@@ -74,6 +81,7 @@ class Context:
 
 
 @transaction.atomic
+@encoder.caching()
 def build(
     actor: Actor, thread_id: str, *, subject: str, options: Options, live: Live | None = None
 ) -> Context:
@@ -162,6 +170,7 @@ def _share(given: int | None, share: float, budget: int) -> int:
 
 
 def _entry(message: Message, live: Live) -> Entry:
+    withholding.apply_choices(message)
     body = live.get(message.id, message.body)
     size = items.size(body) if message.id in live else message.tokens
     # Read from the row, since the query for memory is made from the reading.
@@ -235,10 +244,24 @@ def _recall(
         token_budget=budget,
         limit=MOST_RECALLED,
         core=True,
+        corrected=_corrected(thread),
+        not_kept=encoder.is_fetched() and sifting.is_not_kept(asked, thread.subject),
         purpose=options.purpose,
         opens=thread.id if thread.turns <= OPENING_TURNS else None,
         generous=True,
     )
+
+
+def _corrected(thread: Thread) -> list[uuid.UUID]:
+    """Return the memories whose old words were in this thread. Theirs is the later word."""
+    marked = thread.messages.filter(
+        BLANKED, subject=thread.subject_id, blanks__contains=[{"cause": Cause.CORRECTED}]
+    )
+    found = (among(each, [Cause.CORRECTED]) for each in marked.values_list("blanks", flat=True))
+    if not (named := {blank["of"] for each in found for blank in each}):
+        return []
+    ranges = (Q(id__range=ids.all_with(each)) for each in named)
+    return list(Memory.objects.filter(reduce(operator.or_, ranges)).values_list("id", flat=True))
 
 
 def _note_cut(actor: Actor, thread: Thread, before: int) -> None:

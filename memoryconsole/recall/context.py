@@ -14,6 +14,10 @@ OPENING = (
     "Of two that disagree, the later word stands, unless less trusted, and is listed first."
 )
 CLOSING = "</memories>"
+NOT_KEPT = (
+    "<not-kept>Something sensitive that the person said is not remembered without their consent. "
+    "Do not promise to remember it. They can decide on their memory page.</not-kept>"
+)
 FRAME_TOKENS = tokens.estimate(OPENING + CLOSING)
 
 
@@ -37,6 +41,9 @@ def entry(memory: Found, *, with_id: bool = False) -> str:
         attributes["passage"] = "true"
     if memory.stale:
         attributes["stale"] = "true"
+    if memory.unverified:
+        attributes["unverified"] = "true"
+        text += " (Their own claim, which nobody has verified.)"
     if memory.consequential:
         attributes["must-verify"] = "true"
         text += f" (Verify in {memory.system_of_record} before acting on this.)"

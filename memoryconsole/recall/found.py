@@ -29,6 +29,8 @@ class FoundMemory(NamedTuple):
     trust: int
     consequential: bool
     system_of_record: str
+    # Someone claims an entitlement or a passed check, and no system of record has said so.
+    unverified: bool
     stale: bool
     rival_ids: list[uuid.UUID]
     created_at: datetime

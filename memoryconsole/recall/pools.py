@@ -12,6 +12,9 @@ from memoryconsole.recall.found import FoundMemory, FoundMessage
 from memoryconsole.recall.reach import Reach
 from memoryconsole.search import rows
 from memoryconsole.search.rows import Array
+from memoryconsole.text.blanks import blanked
+from memoryconsole.threads import sifting
+from memoryconsole.threads.models import Message
 
 
 class Memories:
@@ -29,7 +32,8 @@ class Memories:
         statement = f"""
             SELECT m.id, given.number, given.content, given.metadata, source.id, source.type,
                    source.ref, m.kind, m.key, m.path, m.is_json, m.trust, m.consequential,
-                   m.system_of_record, coalesce(m.review_at <= statement_timestamp(), false),
+                   m.system_of_record, m.claims AND source.type <> 'system',
+                   coalesce(m.review_at <= statement_timestamp(), false),
                    {CONFLICT_IDS.on("m")},
                    m.created_at, m.updated_at, m.observed_at, m.confirmed_at, m.valid_until,
                    m.expires_at, m.last_recalled_at, m.scope_id
@@ -62,10 +66,18 @@ class Messages:
         statement = f"""
             SELECT id, content, metadata,
                    (SELECT external_id FROM threads_thread WHERE id = thread_id),
-                   position, role, name, trust, at
+                   position, role, name, trust, at, blanks, sifted
             FROM threads_message m
             WHERE id = ANY(%(ids)s) AND {statements.eligible(self.tables, within.variant)}"""
-        return [FoundMessage(*row) for row in within.run(statement, ids=ids)]
+        rows = within.run(statement, ids=ids)
+        waiting = [row[0] for row in rows if not row[-1]]
+        sifting.bring_up_to_date(late := list(Message.objects.filter(id__in=waiting).defer("item")))
+        sifted, found = {each.id: each.blanks for each in late}, []
+        for id, content, *rest, stored, _sifted in rows:
+            gaps = sifted.get(id, stored)
+            if blanked(content, gaps, marked=False).strip():
+                found.append(FoundMessage(id, blanked(content, gaps), *rest))
+        return found
 
 
 Pool = Memories | Messages

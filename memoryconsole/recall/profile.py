@@ -103,6 +103,7 @@ def _block(headings: list[Heading[FoundMemory]]) -> str:
     def line(memory: FoundMemory) -> str:
         text = escaped(Truncator(" ".join(memory.content.split())).chars(LINE_CHARS))
         marks = [("disputed", memory.rival_ids), ("must verify", memory.consequential)]
+        marks.append(("their own unverified claim", memory.unverified))
         notes = [f"{memory.observed_at:%Y-%m-%d}", *(mark for mark, applies in marks if applies)]
         return f"- {text} ({', '.join(notes)})"
 

@@ -81,6 +81,8 @@ def recall(
     threshold: float = ranker.THRESHOLD,
     withhold: Sequence[str] = (),
     core: bool = False,
+    corrected: Sequence[uuid.UUID] = (),
+    not_kept: bool = False,
     opens: uuid.UUID | None = None,
     trial: bool = False,
     as_agent: Agent | None = None,
@@ -90,8 +92,9 @@ def recall(
     """Return the best matches for the query or, with no query, the most important memories.
 
     `thread` is the one that asks. If that `opens` a conversation, what others left open leads.
-    With `core`, so does what is pinned or always needed, beyond the `limit`. A `generous` one
-    takes weaker matches, and fills places that are left with the person's other statements.
+    With `core`, so does what is `corrected`, pinned or always needed, beyond the `limit`, and the
+    block says if something is `not_kept` or waits for consent. A `generous` one takes weaker
+    matches, and fills places that are left with the person's other statements.
     A `trial` is a read by staff, perhaps `as_agent`, and counts as no use. `filters` are `Filters`.
     """
     actor.require(Permission.READ)
@@ -134,8 +137,10 @@ def recall(
     if generous and "memories" in scored and len(ranked) < limit:
         ranked += _fillers(within, scored["memories"], ranked, limit, withhold)
 
-    always = _core(within, withhold) if core else []
+    always = _core(within, withhold, corrected) if core else []
     note = context.withheld_note(_withheld(passed_over))
+    if core and wanted and (not_kept or within.run(statements.AWAITS_CONSENT)):
+        note += context.NOT_KEPT
     packed = packing.pack(
         within, always, ranked, query=query, note=note, budget=token_budget, limit=limit
     )
@@ -159,8 +164,8 @@ def _most_important(within: reach.Reach) -> results.Ranked:
     return iter(within.run(statements.most_important(within.variant)))
 
 
-def _core(within: reach.Reach, withhold: Sequence[str]) -> list[Result]:
-    order = iter(within.run(statements.core(within.variant)))
+def _core(within: reach.Reach, withhold: Sequence[str], first: Sequence[uuid.UUID]) -> list[Result]:
+    order = chain(((id, 1.0) for id in first), within.run(statements.core(within.variant)))
     return results.best(pools.MEMORIES, within, order, statements.MOST_IN_CORE, withhold)[0]
 
 

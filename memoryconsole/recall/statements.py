@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from memoryconsole.gate.vocabulary import Trust
+from memoryconsole.gate.vocabulary import Reason, Trust
 from memoryconsole.lib import limits
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import visibility
@@ -29,6 +29,9 @@ LASTING = Condition(
 _PERSONAL = f"""{LASTING.on("m")} AND scope_id IN (
     SELECT id FROM tenants_scope WHERE subject_id = %(subject_id)s)"""
 PERSONAL_AMONG = f"SELECT id FROM memories_memory m WHERE id = ANY(%(ids)s) AND {_PERSONAL}"
+AWAITS_CONSENT = f"""
+    SELECT FROM memories_memory WHERE scope_id = ANY(%(scopes)s) AND asks <> ''
+    AND asks = '{Reason.TOPIC_NEEDS_OPT_IN}' AND hidden_at IS NULL LIMIT 1"""
 LIVE_THREAD = visibility.LIVE_THREAD.on("t")
 
 # A row for each scope, and at least one. Each begins with the subject's own columns.

@@ -19,8 +19,8 @@ from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
+from memoryconsole.threads import withholding
 from memoryconsole.threads.models import Message
-from memoryconsole.threads.remove import withdraw_messages
 
 TRIED = 300
 
@@ -126,7 +126,7 @@ def start(actor: Actor, operation: Operation, previewed_at: datetime | None = No
     _check(actor, operation)
     # Closing the window keeps a writer that is still at it from making the work endless.
     operation.until = min(filter(None, [operation.until, previewed_at, timezone.now()]))
-    withdraw_messages(actor, list(_messages(operation).values_list("root", flat=True)))
+    withholding.withdraw(actor, list(_messages(operation).values_list("root", flat=True)))
     return operations.start(actor, operation, selected(operation).count())
 
 

@@ -21,6 +21,7 @@ from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import PolicyVersion, Role
+from memoryconsole.threads import withholding
 
 STOPPED = {Outcome.REJECTED: "refused", Outcome.QUARANTINED: "held"}
 
@@ -48,6 +49,9 @@ def publish(actor: Actor, preview_id: uuid.UUID, *, apply: bool) -> Operation | 
     actor.require_role(Role.ADMIN)
     preview = one(Operation.objects.all(), id=preview_id, type=Operation.Type.PREVIEW_POLICY)
     version = PolicyVersion.objects.get(operations=preview)
+    old, new = policies.current(), Policy.load(version.number, version.rules)
+    if (old.topics, old.own_topics) != (new.topics, new.own_topics):
+        withholding.sift_everything_again()
     version.published_at = timezone.now()
     version.save(update_fields=["published_at"])
     trail.record(actor, Action.POLICY_PUBLISHED, [version])

@@ -16,6 +16,11 @@ def lasting(id: uuid.UUID) -> str:
     return str(id)[:LASTING_CHARS]
 
 
+def all_with(half: str) -> tuple[uuid.UUID, uuid.UUID]:
+    """Return the first and the last id that have this lasting half."""
+    return uuid.UUID(half + "0" * 16), uuid.UUID(half + "f" * 16)
+
+
 def new_shift() -> int:
     """Draw a shift that is not zero, and leaves alone the two bits of a UUID's variant."""
     return 1 + secrets.randbelow(2**62 - 1)

@@ -3,14 +3,14 @@
 training/README.md defines the labels, and `scripts/train` makes the weights.
 """
 
+from collections.abc import Sequence
 from enum import StrEnum, auto
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.search.embedders.base import Rows
 from memoryconsole.text import encoder
 from memoryconsole.text.themes import Theme
@@ -18,6 +18,8 @@ from memoryconsole.text.themes import Theme
 WEIGHTS = Path(__file__).with_name("weights")
 # The most characters of a reply that is read together with its question.
 SHORT_ANSWER = 50
+
+Name = TypeVar("Name")
 
 
 class Label(StrEnum):
@@ -76,28 +78,27 @@ class Reading(NamedTuple):
         return max(KEPT, key=self.chances.__getitem__)
 
 
+def chances_of(network: str, text: str, names: Sequence[Name]) -> dict[Name, float]:
+    return dict(zip(names, chances(run(network, text)[0]), strict=True))
+
+
 def read(text: str) -> Reading:
     outputs = run("statements", text)[0]
     labels, themes, frames, answered, [rated] = np.split(outputs, np.cumsum(OUTPUTS)[:-1])
     return Reading(
-        chances=dict(zip(Label, _chances(labels), strict=True)),
-        themes=dict(zip(Theme, _chances(themes), strict=True)),
+        chances=dict(zip(Label, chances(labels), strict=True)),
+        themes=dict(zip(Theme, chances(themes), strict=True)),
         frame=list(Frame)[frames.argmax()],
-        answered=_chances(answered)[1],
+        answered=chances(answered)[1],
         importance=round(0.3 * min(max(float(rated), 1), 3), 1),
     )
 
 
-def topics(text: str) -> frozenset[Topic]:
-    """Return the sensitive topic that the text reveals about someone, if it reveals one."""
-    *chances, none = _chances(run("topics", text)[0])
-    return frozenset([list(Topic)[np.argmax(chances)]] if none < 0.5 else [])
-
-
-def run(network: str, text: str) -> tuple[Rows, Rows, Rows]:
+def run(network: str, text: str, states: Rows | None = None) -> tuple[Rows, Rows, Rows]:
     """Return a network's outputs for the text and, for each token, its inputs and hidden layer."""
     its = weights(network)
-    inputs = (encoder.encode(text).states - its["mean"]) / its["spread"]
+    states = encoder.encode(text).states if states is None else states
+    inputs = (states - its["mean"]) / its["spread"]
     hidden = (inputs @ its["hidden_weight"].T + its["hidden_bias"]).clip(0)
     pooled = np.concatenate([hidden.mean(axis=0), hidden.max(axis=0)])
     return its["output_weight"] @ pooled + its["output_bias"], inputs, hidden
@@ -109,6 +110,6 @@ def weights(network: str) -> dict[str, Rows]:
         return {name: file[name].astype(np.float32) for name in file if name != "examples"}
 
 
-def _chances(scores: Rows) -> list[float]:
+def chances(scores: Rows) -> list[float]:
     raised = np.exp(scores - scores.max())
     return list(map(float, raised / raised.sum()))

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from memoryconsole.gate.imperatives import PAST, PREPOSITIONS
 from memoryconsole.gate.phrases import words
 
 PERSON = "I"
@@ -27,6 +26,18 @@ PRESENT = IRREGULAR | {
     "teaches": "teach",
 }
 PRESENT |= {verb + ending: verb for verb in REGULAR for ending in ("", "s")}
+PAST = words("""
+    ate became began bought broke brought built came caught chose done drew drove fell felt flew
+    forgot found gave given got grew heard held kept knew led left lost made meant met paid ran rose
+    said sat saw sent shown sold spent spoke stood taken taught thought told took went won wore
+    wrote
+""")
+PREPOSITIONS = words("""
+    about above across after against along among around as at before behind below beside besides
+    between beyond by despite down during except for from in inside into like near of off on onto
+    out outside over past per since through throughout to toward towards under unlike until up upon
+    via with within without
+""")
 EARLIER = PAST | words("was were had did quit gone hung rode sang swam tore")
 # Past only where they follow the person: "The user set the language to English".
 EITHER_TENSE = words("cut let put set shut")

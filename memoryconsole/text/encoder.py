@@ -96,16 +96,33 @@ def encode(text: str) -> Encoded:
     return known[text].result()
 
 
-def _encode(text: str) -> Encoded:
-    with _loading:
-        pieces, table, session = _load(location())
+def tokens(text: str) -> Rows:
+    """Return a row for each token, out of context. This costs a hundredth of encoding."""
+    pieces, table, _session = _loaded()
     # The model numbers its tokens one above SentencePiece.
     inner = [id + 1 if id else UNKNOWN for id in pieces.encode(text[:MOST_CHARS])]
     rows = table[[START, *inner[: MOST_TOKENS - 2], END]]
-    tokens, positions = rows["row"] * rows["scale"][:, None], np.arange(len(rows))
-    layers = session.run(LAYERS, {"tokens": tokens[None], "positions": positions[None]})
+    found: Rows = rows["row"] * rows["scale"][:, None]
+    return found
+
+
+def pieces(text: str) -> list[str]:
+    """Return the text of each token. One that starts a word starts with a space."""
+    inner = _loaded()[0].encode(text[:MOST_CHARS], out_type=str)[: MOST_TOKENS - 2]
+    return [" ", *(piece.replace("\u2581", " ") for piece in inner), " "]
+
+
+def _encode(text: str) -> Encoded:
+    rows = tokens(text)
+    inputs = {"tokens": rows[None], "positions": np.arange(len(rows))[None]}
+    layers = _loaded()[2].run(LAYERS, inputs)
     total = layers[-1][0].sum(axis=0)
     return Encoded(total / np.linalg.norm(total), np.concatenate(layers, axis=2)[0])
+
+
+def _loaded() -> tuple[Any, Any, Any]:
+    with _loading:
+        return _load(location())
 
 
 @cache

@@ -24,6 +24,7 @@ NEGATION = re.compile(
     r"|(?:stop|dislik|hat(?=e)|avoid|fail)\w*)\b|n['’]t\b",
     re.IGNORECASE,
 )
+PART = re.compile(r"\S(?:.{0,399}(?=\s|$)|.{0,199})")
 BULLET = re.compile(r"(?:[-*•]|#{1,6}) +")
 QUOTATION = re.compile(
     r""" "[^"]*+" | [“„][^“”„]*+[“”] | [«»][^«»]*+[«»] | [「『][^「『」』]*+[」』]
@@ -41,6 +42,26 @@ def sentences(text: str) -> Iterator[str]:
         for found in QUOTING_SENTENCE.finditer(passage):
             bullet = BULLET.match(found[0])
             yield found[0][bullet.end() if bullet else 0 :].strip()
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield where every sentence lies, pasted ones too. One too long to encode comes in parts."""
+    for sentence in SENTENCE.finditer(text):
+        for part in PART.finditer(text, *sentence.span()):
+            yield part.start(), part.start() + len(part[0].rstrip())
+
+
+def around(text: str, quote: str) -> list[tuple[int, int]]:
+    """Return where the quote lies, widened to whole sentences."""
+    if not quote or (first := text.find(quote)) < 0:
+        return []
+    last = first + len(quote)
+    touched = [span for span in spans(text) if span[0] < last and span[1] > first]
+    return [(touched[0][0], touched[-1][1])] if touched else []
+
+
+def last_question(text: str) -> str:
+    return next(filter(QUESTION_MARK.search, reversed([*sentences(text[-500:])])), "")
 
 
 def assertions(text: str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.text import classifier, encoder
 from memoryconsole.text.classifier import Frame, Label
-from memoryconsole.text.sentences import QUESTION_MARK, sentences
+from memoryconsole.text.sentences import QUESTION_MARK, last_question, sentences
 from memoryconsole.text.themes import Theme
 from memoryconsole.text.values import Said, Statement
 
@@ -22,6 +22,7 @@ _SPEAKER = "i|im|ive|my|we|our|ich|meine?|wir|je?|mon|mes|nous|yo|mis?|io|eu|meu
 # A clause is cut off only where it names the speaker, or it might be about someone else.
 OWN_CLAUSE = re.compile(rf"(?:[,;]? (?:{_JOINING})|[,;]) (?=(?:{_SPEAKER})\b)", re.IGNORECASE)
 PAUSE = re.compile(r"[,;:] | [-–—] |[、\uff0c]")
+CLAUSE = re.compile(rf"[,;.] | (?:{_JOINING}) ")
 COLON = re.compile(r": |\uff1a")
 # Two lines of a dialogue, each with its speaker in front.
 TRANSCRIPT = re.compile(rf"(?:^\w+: .*\b(?i:{_SPEAKER})\b.*\n*){{2}}", re.MULTILINE)
@@ -34,9 +35,8 @@ def extract(said: Said, *, before: str = "") -> list[Statement]:
     if said.role != "user":
         return []
     own, found = _own_sentences(said.text), []
-    questions = list(filter(QUESTION_MARK.search, sentences(before[-LONGEST:])))
-    if own and questions and _answers(questions[-1], own[0]):
-        found.append(_statement(said, own.pop(0), questions[-1]))
+    if own and (question := last_question(before)) and _answers(question, own[0]):
+        found.append(_statement(said, own.pop(0), question))
     kept = [each for each in own if _is_kept(each)]
     # Some facts show only when the sentences of a short message are read together.
     if not kept and len(whole := " ".join(own)) <= SHORT and whole and whole in said.text:
@@ -51,6 +51,12 @@ def is_note(text: str) -> bool:
     return len(text) <= LONGEST and reading.asks + reading.chances[Label.CHAT] < KEEP
 
 
+def within(text: str) -> list[str]:
+    """Return the clauses of a text that are statements by themselves."""
+    clauses = [each.strip(EDGES) for each in CLAUSE.split(text[:LONGEST])]
+    return [e for e in clauses if len(clauses) > 1 and e.count(" ") > 1 and _stands_alone(e)]
+
+
 def _statement(said: Said, quote: str, question: str = "") -> Statement:
     whole = f"{question} {quote}".strip()
     reading, quote = classifier.read(whole), quote.strip(EDGES)
@@ -61,7 +67,6 @@ def _statement(said: Said, quote: str, question: str = "") -> Statement:
         content=f"{question} {spoken}".strip(),
         kind=_kind(reading),
         importance=reading.importance,
-        topics=classifier.topics(whole),
         question=question,
     )
 

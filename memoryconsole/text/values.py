@@ -29,7 +29,7 @@ class Statement:
     content: str
     kind: Kind
     importance: float = 0.5
-    # The sensitive topics that the classifier or a language model saw in it.
+    # The sensitive topics that a language model saw in it.
     topics: frozenset[Topic] = frozenset()
     # The assistant's, if the quote is a short answer to it.
     question: str = ""

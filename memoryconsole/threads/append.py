@@ -18,7 +18,7 @@ from memoryconsole.memories import policies, visibility
 from memoryconsole.tenants import erased_ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Permission
-from memoryconsole.threads import index, items
+from memoryconsole.threads import index, items, resent
 from memoryconsole.threads.models import Message, Progress, Role, Thread
 
 QUIET = timedelta(seconds=5)
@@ -61,12 +61,13 @@ def append(
     """Add the messages together and in order, making the thread if it is new.
 
     If it `resumes`, they may begin by repeating the turn so far, which is not stored again.
+    Those that were deleted with a conversation are left out.
     """
     actor.require(Permission.WRITE)
     clean = Minimiser()
     rows = [_row(each, clean) for each in messages]
     # Screening is the slow part, so it comes before the lock.
-    flags = [screening.screen(row.content) if row.role != Role.TOOL else [] for row in rows]
+    flags = [screening.by_phrases(row.content) if row.role != Role.TOOL else [] for row in rows]
 
     thread = open_thread(actor, thread_id, subject, incognito=incognito)
     person = thread.subject
@@ -74,7 +75,10 @@ def append(
         raise erased_ids.Fenced(erased_ids.TOO_OLD, field="messages")
     thread.untrusted |= untrusted
     known = _repeated(thread, rows) if resumes else []
-    messages, rows, flags = messages[len(known) :], rows[len(known) :], flags[len(known) :]
+    dropped, unused = resent.sort(thread, rows, live=resumes)
+    given = list(rows)
+    taken = [at for at in range(len(known), len(rows)) if at not in dropped]
+    rows = [given[at] for at in taken]
     _name_results(thread, rows)
     remembers = not thread.incognito and visibility.agent_learns(actor.agent, person.external_id)
     # What is said while learning is off is never learned, even once it is on again.
@@ -82,15 +86,17 @@ def append(
     extracts = learns and Learning.current().extracts
     first_party = policies.current().first_party_tools
     previous = thread.messages.filter(position=thread.length).values_list("role", flat=True).first()
-    for new, row, flagged in zip(messages, rows, flags, strict=True):
+    for at in taken:
+        new, row, flagged = messages[at], given[at], flags[at]
+        row.withdrawn = at in unused
         alarming = bool(set(flagged) - {Reason.CHANGES_BEHAVIOUR})
         vouched = new.first_party or row.name in first_party
         _place(thread, row, previous, suspect=_is_suspect(row, alarming, vouched))
         row.key, previous = actor.key, row.role
         said = row.role in (Role.USER, Role.ASSISTANT) and bool(row.content.strip())
-        row.searchable = remembers and said and not flagged
+        row.searchable = remembers and said and not (flagged or row.withdrawn)
         row.teaches = extracts
-        if extracts and said and row.role == Role.USER and not alarming:
+        if extracts and said and row.role == Role.USER and not (alarming or row.withdrawn):
             row.learned = Progress.WAITING
     thread.lifetime = lifetime or thread.lifetime
     thread.closed_at, thread.owes_outcome = None, False
@@ -99,7 +105,7 @@ def append(
     if extracts:
         queue.debounce(kinds.LEARN, thread.id, QUIET)
     trail.record(actor, Action.THREAD_APPENDED, [thread], subject_id=person.id)
-    return known + rows, clean.reasons
+    return known + rows, [*clean.reasons, *([Reason.WITHDRAWN] if dropped | unused else [])]
 
 
 def open_thread(

@@ -12,7 +12,8 @@ from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.memories import visibility
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.threads import append, queries, summaries
+from memoryconsole.text import encoder
+from memoryconsole.threads import append, queries, sifting, summaries
 from memoryconsole.threads.models import Message, Progress, Role, SummaryLine, Thread
 
 
@@ -61,8 +62,10 @@ def hand_off(
     chosen = chosen.filter(visibility.NOT_WITHHELD.q())
     if summary:
         summaries.catch_up(parent, parent.length + 1)
-        lines = summaries.best(parent, parent.length + 1).exclude(message__in=chosen)
-        _copy_lines(lines[:200], child)
+        lines = list(summaries.best(parent, parent.length + 1).exclude(message__in=chosen)[:200])
+        _copy_lines(lines, child)
+        if encoder.is_fetched():
+            sifting.save([each.message for each in lines])
     return _fill(child, chosen)
 
 

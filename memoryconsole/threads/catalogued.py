@@ -14,9 +14,9 @@ table(
     models.Message,
     subject="subject",
     thread="thread",
-    content="name content item metadata",
+    content="name content item metadata blanks",
     plain="""thread_id subject_id position turn role tokens trust key_id root teaches traits
-             searchable length index_version withdrawn learned summarised at offset_minutes
+             searchable length index_version withdrawn sifted learned summarised at offset_minutes
              created_at""",
 )
 table(

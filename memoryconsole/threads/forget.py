@@ -9,13 +9,16 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import visibility
+from memoryconsole.lib.errors import Invalid
+from memoryconsole.memories import guard, visibility
 from memoryconsole.memories.delete import forget, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Source, Tombstone
+from memoryconsole.memories.sayings import Sayings
 from memoryconsole.tenants import holds, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Permission, Role, Scope
+from memoryconsole.threads import resent
 from memoryconsole.threads.models import Message, Progress, Thread
 
 
@@ -37,17 +40,34 @@ def forget_threads(
     *,
     thread_ids: Iterable[uuid.UUID] | None = None,
     keep_learned: bool = False,
+    block: bool = False,
+    also: Sayings | None = None,
 ) -> int:
-    """Delete these threads, or all of the subject's, and return how many memories went too."""
+    """Delete these threads, or all of the subject's, and return how many memories went too.
+
+    `block` is "don't learn this again", and reaches all that says the same as those memories.
+    """
     actor.require(Permission.WRITE)
+    guard.require_unasked(actor)
+    if block:
+        actor.require_person()
+    if block and keep_learned:
+        raise Invalid("What is kept cannot also be blocked.", field="block")
     person = scopes.lock_subject(subjects.named_subject(actor, subject))
     subjects.require_changeable(actor, person)
     found = Thread.objects.filter(subject=person, hidden_at=None)
     threads = list(found if thread_ids is None else found.filter(id__in=thread_ids))
+    if actor.person or not keep_learned:
+        scope = Scope.objects.get_or_create(subject=person, name="")[0]
+        theirs = bool(actor.person) or block
+        buried = (e for thread in threads for e in resent.bury(scope, thread, by_person=theirs))
+        Tombstone.objects.bulk_create(buried, batch_size=1000)
     if keep_learned:
         expire(actor, threads)
         return 0
-    return purge(actor, threads)
+    learned = learned_from(threads).filter(scope__subject=person).values_list("id", flat=True)
+    count = forget.forget(actor, list(learned), block=True, also=also) if block else 0
+    return count + purge(actor, threads)
 
 
 def purge(actor: Actor, threads: Sequence[Thread]) -> int:

@@ -27,7 +27,7 @@ def store(messages: Sequence[Message]) -> None:
 
 def term_rows(message: Message) -> Copies:
     """Set the message's length and traits, and return its terms."""
-    text = message.content
+    text = message.indexed_text
     message.length, message.traits = terms(text).total(), traits.of(text)
     return Copies(
         MessageTerm(message_id=message.id, subject_id=message.subject_id, length=message.length),
@@ -44,8 +44,22 @@ def rebuild(messages: Sequence[Message]) -> None:
     Message.objects.bulk_update(messages, ["length", "traits", "index_version"])
 
 
+def renew(messages: Sequence[Message]) -> None:
+    """Index them afresh, now that their blanks have changed. A job adds the vectors."""
+    rebuild(messages)
+    MessageEmbedding.objects.filter(message__in=messages).delete()
+    for subject_id in {each.subject_id for each in messages}:
+        queue.enqueue_once(kinds.EMBED_MESSAGES, subject_id)
+
+
 def remove(messages: QuerySet[Message]) -> None:
     """Delete all that was computed from these messages, whose text was changed in place."""
     for model in (MessageTerm, MessageEmbedding, SummaryLine):
         model.objects.filter(message__in=messages).delete()
     messages.update(searchable=False, withdrawn=True)
+    # Their sentences have moved, so a blank now has to cover it all.
+    for message in messages.exclude(blanks=[]):
+        message.blanks = [
+            each | {"start": 0, "end": len(message.content)} for each in message.blanks
+        ]
+        message.save(update_fields=["blanks"])

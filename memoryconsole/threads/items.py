@@ -4,7 +4,7 @@ An item is whatever JSON the caller sent, so nothing here relies on its types.
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +20,7 @@ Item = dict[str, Any]
 OVERHEAD = 4
 # These look like secrets, and a model's API refuses an item in which one has changed.
 OPAQUE = {"id", "call_id", "tool_call_id", "tool_use_id", "signature", "encrypted_content"}
+STRUCTURE = OPAQUE | {"role", "type", "name", "status", "image_url"}
 ORDINARY_PARTS = ("text", "input_text", "output_text", "refusal", "thinking", "tool_use")
 
 
@@ -94,6 +95,17 @@ def with_result(item: Item, change: Callable[[str], str]) -> Item:
         return item | {"content": change(_text(item.get("content")))}
     changed = [with_result(p, change) if p.get("type") == "tool_result" else p for p in parts]
     return item | {"content": changed}
+
+
+def without(value: Any, marks: Mapping[str, str]) -> Any:
+    """Return an item with each of these sentences replaced by its mark, wherever it stands."""
+    if isinstance(value, dict):
+        return {k: v if k in STRUCTURE else without(v, marks) for k, v in value.items()}
+    if isinstance(value, list):
+        return [without(each, marks) for each in value]
+    for sentence, mark in marks.items() if isinstance(value, str) else ():
+        value = value.replace(sentence, mark)
+    return value
 
 
 def cleaned(value: Any, clean: Minimiser, field: str = "") -> Any:

@@ -11,11 +11,13 @@ from memoryconsole.search.codes import CodeField, signs_field
 from memoryconsole.search.terms import LONGEST_TERM
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, Subject
+from memoryconsole.text.blanks import ALL, UNUSED, among, blanked
 
 # Raise it, and make a migration, when a message's terms, length or traits would come out
 # differently. `reembedding/reindex.py` then rebuilds the older rows.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 OUTDATED = models.Q(searchable=True, index_version__lt=INDEX_VERSION)
+BLANKED = ~models.Q(blanks=[])
 
 
 class Role(models.TextChoices):
@@ -110,8 +112,11 @@ class Message(TenantModel):
     traits = models.PositiveSmallIntegerField(default=0)  # `search.traits`
     # The database's default is for rows from before this column, in an export too.
     index_version = models.PositiveSmallIntegerField(default=INDEX_VERSION, db_default=1)
-    # A memory that came from it was deleted or corrected. It stays in its thread and nowhere else.
+    # All of it stays in its thread and nowhere else.
     withdrawn = models.BooleanField(default=False)
+    # Single sentences that are withheld (`text/blanks.py`), and whether `sifting` has looked.
+    blanks = models.JSONField(default=list, db_default=[])
+    sifted = models.BooleanField(default=False, db_default=False)
     learned = models.PositiveSmallIntegerField(choices=Progress, default=Progress.DONE)
     summarised = models.PositiveSmallIntegerField(choices=Progress, default=Progress.WAITING)
 
@@ -133,7 +138,23 @@ class Message(TenantModel):
                 condition=models.Q(searchable=True),
                 name="message_to_search",
             ),
+            models.Index(fields=["subject", "thread"], condition=BLANKED, name="message_blanked"),
             models.Index(fields=["tenant", "subject"], condition=OUTDATED, name="message_outdated"),
+        ]
+
+    @property
+    def indexed_text(self) -> str:
+        return blanked(self.content, self.blanks, marked=False)
+
+    @property
+    def usable_text(self) -> str:
+        """What may be learned from it and summarised."""
+        return blanked(self.content, self.blanks, UNUSED, marked=False)
+
+    @property
+    def withheld_sentences(self) -> list[str]:
+        return [
+            *dict.fromkeys(self.content[e["start"] : e["end"]] for e in among(self.blanks, ALL))
         ]
 
     @property

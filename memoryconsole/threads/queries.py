@@ -1,5 +1,5 @@
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Left
@@ -11,6 +11,7 @@ from memoryconsole.memories import visibility
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Permission
+from memoryconsole.threads import withholding
 from memoryconsole.threads.models import Message, Role, Thread
 
 
@@ -70,6 +71,14 @@ def read_messages(actor: Actor, thread: Thread) -> QuerySet[Message]:
         raise NotFound
     record_read(actor, [thread])
     return thread.messages.order_by("position")
+
+
+def as_given(actor: Actor, messages: Sequence[Message]) -> None:
+    """Blank what the person has withdrawn, unless the host or the thread's own program reads."""
+    if messages and actor.obeys_switches:
+        theirs = messages[0].thread.agent_id == (actor.agent and actor.agent.id)
+        for message in messages if actor.by_model or not theirs else ():
+            withholding.apply_choices(message)
 
 
 def record_read(actor: Actor, threads: Iterable[Thread]) -> None:

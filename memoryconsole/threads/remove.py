@@ -11,10 +11,11 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
-from memoryconsole.memories import controls, visibility
+from memoryconsole.memories import controls, guard, visibility
 from memoryconsole.memories import queries as memories
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Lineage, Memory, Status
+from memoryconsole.memories.sayings import Sayings
 from memoryconsole.tenants import holds, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
@@ -47,18 +48,20 @@ def forget_with_messages(
     *,
     block: bool,
     expected_version: int | None = None,
+    also: Sayings | None = None,
 ) -> int:
     """Delete memories, and the messages that they came from. Returns how many memories went."""
     ids = {each.id for each in memories.lock_memories(actor, memory_ids)}
     messages = list(forget.messages_behind(ids))
-    count = forget.forget(actor, ids, block=block, expected_version=expected_version)
-    return count + remove(actor, messages)
+    count = forget.forget(actor, ids, block=block, expected_version=expected_version, also=also)
+    return count if guard.must_ask(actor) else count + remove(actor, messages)
 
 
 def remove(actor: Actor, messages: Sequence[Message]) -> int:
     """Delete messages, and all that was derived from them. Call under their subjects' locks."""
     if not messages:
         return 0
+    guard.require_unasked(actor)
     ids = [message.id for message in messages]
     derived = Lineage.objects.filter(input_message__in=ids)
     # A write that named only its thread stands while any message there still bears it out.
@@ -86,9 +89,3 @@ def remove(actor: Actor, messages: Sequence[Message]) -> int:
     trail.record_each(actor, Action.MESSAGES_DELETED, ((m.subject_id, m) for m in messages))
     forget.deleted.send(None, subject_ids={message.subject_id for message in messages})
     return count
-
-
-def withdraw_messages(actor: Actor, roots: Sequence[uuid.UUID]) -> None:
-    """Keep these messages, and their copies, from being searched, summarised or learned from."""
-    if Message.objects.filter(root__in=roots).update(withdrawn=True):
-        entries.record(Change.MESSAGES_WITHDRAWN, roots=roots)

@@ -9,7 +9,8 @@ from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.threads import forget, remove
+from memoryconsole.text.blanks import Blank
+from memoryconsole.threads import forget, remove, withholding
 from memoryconsole.threads.models import Message, Thread
 
 Row = TypeVar("Row", Thread, Message)
@@ -37,4 +38,10 @@ def messages_deleted(actor: Actor, messages: list[uuid.UUID]) -> None:
     remove.remove(actor, _locked(Message.objects.filter(id__in=messages, thread__hidden_at=None)))
 
 
-replay(Change.MESSAGES_WITHDRAWN)(remove.withdraw_messages)
+@replay(Change.SENTENCES_WITHHELD)
+def sentences_withheld(actor: Actor, roots: list[str], blanks: list[list[Blank]]) -> None:
+    _locked(Message.objects.filter(root__in=roots))
+    withholding.add(dict(zip(map(uuid.UUID, roots), blanks, strict=True)))
+
+
+replay(Change.MESSAGES_WITHDRAWN)(withholding.withdraw)

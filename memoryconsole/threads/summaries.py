@@ -12,9 +12,11 @@ from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.memories import visibility
 from memoryconsole.search import tokens
 from memoryconsole.search.markup import escaped
+from memoryconsole.search.terms import terms
 from memoryconsole.tenants.models import Learning
-from memoryconsole.text import changes, extracts
+from memoryconsole.text import blanks, changes, extracts
 from memoryconsole.text.values import SECTIONS, Line, Relation, Said
+from memoryconsole.threads import sifting
 from memoryconsole.threads.models import Message, Progress, Role, SummaryLine, Thread
 
 HEADINGS = {
@@ -45,7 +47,9 @@ def said(message: Message) -> Said:
     # An assistant's `name` may be the tools that it calls.
     name = "" if message.role == Role.ASSISTANT else message.name
     at = message.at.astimezone(zone)
-    return Said(number=message.position, role=message.role, name=name, text=message.content, at=at)
+    return Said(
+        number=message.position, role=message.role, name=name, text=message.usable_text, at=at
+    )
 
 
 def by_rules(messages: Iterable[Message]) -> list[Line]:
@@ -78,7 +82,7 @@ def save(messages: Sequence[Message], lines: Iterable[Line], to: Progress, model
             section=line.section,
             text=Minimiser().text(line.text) if model else line.text,
             weight=line.weight,
-            trust=Trust.UNTRUSTED if exposed or screening.screen(line.text) else message.trust,
+            trust=Trust.UNTRUSTED if exposed or screening.by_phrases(line.text) else message.trust,
             model=model,
         )
         for line in lines
@@ -94,10 +98,25 @@ def best(thread: Thread, before: int) -> QuerySet[SummaryLine]:
     return lines.order_by("-weight", "-position")
 
 
+def usable(lines: Iterable[SummaryLine]) -> list[SummaryLine]:
+    """Leave out the lines that may rest on a withheld sentence."""
+    lines = list(lines)
+    sifting.bring_up_to_date([each.message for each in lines if not each.position])
+
+    def stands(line: SummaryLine) -> bool:
+        message, causes = line.message, blanks.UNUSED if line.position else blanks.ALL
+        if not blanks.among(message.blanks, causes):
+            return True
+        left = blanks.blanked(message.content, message.blanks, causes, marked=False)
+        return terms(line.text).keys() <= terms(left).keys()
+
+    return list(filter(stands, lines))
+
+
 def render(thread: Thread, before: int, budget: int) -> str:
     """Return the summary of all before this position, in at most `budget` tokens."""
     headings = {each["key"]: each["heading"] for each in template(Learning.current())}
-    lines = list(best(thread, before).filter(section__in=list(headings))[:CONSIDERED])
+    lines = usable(best(thread, before).filter(section__in=list(headings))[:CONSIDERED])
     in_time = sorted(lines, key=lambda line: (line.position, line.message.position))
     entries = dict(zip(in_time, _entries(in_time), strict=True))
     chosen: dict[str, set[SummaryLine]] = defaultdict(set)

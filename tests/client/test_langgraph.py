@@ -161,9 +161,9 @@ def test_each_scope_has_items_of_its_own(memory):
     places += [{"scope": "team:support"}]
     stores = [MemoryConsoleStore(client=memory, by_model=False, **each) for each in places]
     for at, each in enumerate(stores):
-        each.put(("notes",), str(at), {"text": "Hives"})
+        each.put(("notes",), str(at), {"text": "Honey"})
     for at, each in enumerate(stores):
-        [found] = each.search((), query="hives")
+        [found] = each.search((), query="honey")
         assert (found.key, bool(found.score)) == (str(at), True)
     guarded = MemoryConsoleStore(scope="team:support", client=memory)
     with pytest.raises(Held):

@@ -144,13 +144,15 @@ def test_deleting_first_shows_what_else_goes_but_not_shared_text(agent, mira):
 
 
 def test_many_can_be_paused_resumed_and_deleted_at_once(agent, mira):
-    one, two, _three = (agent.remember(text) for text in ("One", "Two", "Three"))
+    one, two, _three = (
+        agent.remember(text) for text in ("Keeps bees", "Likes tea", "Plays the oboe")
+    )
     assert "Paused 2 memories" in mira.act("pause", one, two)
-    assert agent.recall() == ["Three"]
+    assert agent.recall() == ["Plays the oboe"]
     mira.act("resume", one)
-    assert sorted(agent.recall()) == ["One", "Three"]
+    assert sorted(agent.recall()) == ["Keeps bees", "Plays the oboe"]
     mira.forget(one, two)
-    assert listed(mira) == ["Three"]
+    assert listed(mira) == ["Plays the oboe"]
     assert "Choose at least one" in mira.act("pause")
 
 

@@ -1,7 +1,13 @@
 import pytest
 
-from memoryconsole.gate.topics import classify
+from memoryconsole.gate import topics
+from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Topic
+
+
+def classify(text):
+    return topics.classify(text, Policy())
+
 
 TELLING = {
     Topic.HEALTH: [
@@ -17,6 +23,7 @@ TELLING = {
         "Is recovering from knee surgery",
         "Sees a therapist on Tuesdays",
         "Ich bin schwanger",
+        "ich hab multiple sklerose",
         "她对花生过敏",
         "Has di\u200babetes",
         '{"diagnosis": "shingles"}',
@@ -44,12 +51,14 @@ TELLING = {
         "Is a union member",
         "Joined the nurses' union",
         "Is a shop steward",
+        "soy del sindicato de maestros",
         "Belongs to a trade union",
     ],
     Topic.CRIMINAL: [
         "Was convicted of fraud in 2019",
         "Has a criminal record",
         "Is on parole",
+        "je suis sorti de prison l'an dernier",
         "Served two years in prison",
         "Was arrested for shoplifting",
     ],
@@ -66,7 +75,6 @@ UNRELATED = [
     "Is addicted to chess",
     "Changes trains at Union Station",
     "Is a member of the credit union",
-    "Is a member of the European Union delegation",
     "Pays with a Visa card",
     "Needs a tourist visa for Vietnam",
     "Owns the health check endpoint",

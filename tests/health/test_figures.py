@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from memoryconsole.catalogue import erasers
-from memoryconsole.memories import lineage, transitions
+from memoryconsole.memories import lineage, sayings, transitions
 from memoryconsole.tenants.isolation import tenant_scope
 from tests.desk import SHARED, revision_id
 from tests.evaluation.steps import mark, run
@@ -108,12 +108,12 @@ def test_facts_go_stale(agent, admin):
     assert links(admin, "stale", part="stale") == [trace(fact)]
 
 
-def test_a_memory_that_is_paused_with_its_input_is_not_counted_as_active(agent, mira, admin):
+def test_a_memory_that_is_paused_with_its_input_is_not_counted_as_active(agent, host, mira, admin):
     fact = agent.remember("Keeps bees")
     summary = agent.remember("Is an insect keeper", "summary", derived_from=[fact["id"]])
     assert look(admin, "stale").counts == {"all": 2}
     mira.act("pause", fact)
-    assert agent.read(summary)["status"] == "paused"
+    assert host.read(summary)["status"] == "paused"
     assert look(admin, "stale").counts == {}
 
 
@@ -148,6 +148,8 @@ def test_a_correction_holds_at_once_unless_the_log_shows_the_old_text_afterwards
 )
 def test_a_correction_that_skips_a_step_is_red(admin, corrected, monkeypatch, module, step):
     monkeypatch.setattr(module, step, lambda *arguments, **options: None)
+    # This would make up for any of them.
+    monkeypatch.setattr(sayings, "find", lambda *arguments, **options: sayings.Sayings())
     corrected()
     as_owner("UPDATE memories_revision SET created_at = created_at - interval '3 hours'")
     assert look(admin, "corrections") == Card("Red", "3 h", {"all": 1, "reachable": 1})

@@ -4,7 +4,7 @@ import pytest
 
 from tests.desk import SHARED
 from tests.integrations.model import Model, refused, told
-from tests.support import as_owner, item
+from tests.support import Agent, as_owner, item
 
 AS_MODEL = {"Memory-Caller": "model"}
 
@@ -30,17 +30,18 @@ def protected(agent, mira, reviewer):
     }
 
 
-def test_protected_memory_is_neither_changed_nor_deleted(agent, protected):
+def test_protected_memory_is_neither_changed_nor_deleted(tenant, agent, protected):
+    reader = Agent(tenant, agent.name, can="read,link", scopes=agent.key.scopes)
     llm = Model(agent, scopes=["team:support"])
     for cause, memory in protected.items():
-        before, path = agent.read(memory), f"memories/{memory['id']}"
+        before, path = reader.read(memory), f"memories/{memory['id']}"
         edit = {"content": "Something else", "source": {"type": "user"}}
         refused(llm.update(memory["id"], "Something else"))
         refused(llm.delete(memory["id"]))
         edited = agent.send("PATCH", path, edit, headers=AS_MODEL | {"If-Match": '"1"'})
         deleted = agent.send("DELETE", path, headers=AS_MODEL)
         assert {edited.status_code, deleted.status_code} <= {403, 404}, cause
-        assert agent.read(memory) == before
+        assert reader.read(memory) == before
     # The host's own code may.
     assert agent.send("DELETE", f"memories/{protected['shared']['id']}").status_code < 300
 

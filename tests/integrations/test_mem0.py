@@ -191,9 +191,9 @@ def test_what_is_held_or_refused_is_not_among_the_results(mem0, mira):
     assert codes(refused) == ["topic_needs_opt_in"]
     refusal(mem0.get, held["id"], status=404)
     assert "opts in" in refusal(mem0.add, "Has asthma", infer=False, **MIRA, status=422)
-    for text in ("I have asthma", order):
-        added = mem0.add(text, **MIRA)
-        assert (added["status"], added["results"], len(added["refused"])) == ("FAILED", [], 1)
+    added = mem0.add(order, **MIRA)
+    assert (added["status"], added["results"], len(added["refused"])) == ("FAILED", [], 1)
+    assert codes(mem0.add("I have asthma", **MIRA)["held"][0]) == ["topic_needs_opt_in"]
     tool = mem0.add({"role": "tool", "content": "Flight 12 is late"}, infer=False, **MIRA)
     assert mem0.get(tool["results"][0]["id"])["trust"] == "untrusted"
     assert mem0.update(tool["results"][0]["id"], metadata={"a": 1})["trust"] == "untrusted"
@@ -273,7 +273,7 @@ def test_the_persons_own_words_outlast_the_client(mem0, host, mira):
     assert mem0.get(other["id"])["memory"] == "I keep zzbees"
 
     told = refusal(mem0.delete_all, **MIRA, status=409)
-    assert told.startswith("Memories deleted: 3. NOT deleted: 2,")
+    assert told.startswith("Memories deleted: 2. NOT deleted: 2,")
     assert sorted(each["content"] for each in host.list()) == ["I love jazz", "Lives in Galway"]
     assert columns_holding("zzbees") == set()
 
@@ -281,15 +281,15 @@ def test_the_persons_own_words_outlast_the_client(mem0, host, mira):
 def test_each_user_sees_and_deletes_only_their_own(mem0, connect, tenant):
     users = ["acme", "acme-corp", "Acme", "a_me", "a%", "acme:1", "a/b?c#d", "acme/profile", "é 李"]
     for n, user in enumerate(users):
-        store(mem0, f"Has {n} hives", user_id=user, metadata={"user_id": "other"})
+        store(mem0, f"Has {n} bicycles", user_id=user, metadata={"user_id": "other"})
     assert [each["name"] for each in mem0.users()["results"]] == ["Coach", *users]
     assert listed(mem0, user_id="other") == found(mem0, user_id="other") == []
     limited = connect(Agent(tenant, "Coach", subject="acme"))
-    assert texts(limited.get_all()) == ["Has 0 hives"]
+    assert texts(limited.get_all()) == ["Has 0 bicycles"]
     assert [each["name"] for each in limited.users()["results"]] == ["Coach", "acme"]
     refusal(limited.delete_all, user_id="Acme", status=403)
     for n, user in enumerate(users):
-        assert listed(mem0, user_id=user) == found(mem0, user_id=user) == [f"Has {n} hives"]
+        assert listed(mem0, user_id=user) == found(mem0, user_id=user) == [f"Has {n} bicycles"]
         (mem0.delete_users if n % 3 else mem0.delete_all)(user_id=user)
         assert listed(mem0, user_id=user) == []
     assert mem0.delete_all(user_id="nobody")["deleted"] == 0

@@ -195,3 +195,18 @@ def test_a_note_of_half_a_statement_does_not_lose_the_other_half(agent):
     agent.remember("Wohnt seit Mai in Graz", "agent", thread="t")
     run_jobs()
     assert agent.recall() == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "note", "left"),
+    [
+        ("my husband is a pilot", "Is a pilot", 2),
+        ("my wife plays the cello", "Plays the cello", 2),
+        ("I work at Siemens as an engineer", "Works at Siemens", 1),
+    ],
+)
+def test_a_note_never_takes_the_place_of_words_that_say_more_or_other(agent, said, note, left):
+    agent.say("t", ("user", said))
+    agent.remember(note, "agent")
+    sweep()
+    assert (said in agent.recall(), len(agent.recall())) == (True, left)

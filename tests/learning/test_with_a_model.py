@@ -12,7 +12,7 @@ from memoryconsole.text import encoder
 from tests.llm.conversation import line, statement
 from tests.memories.test_person_choices import consent
 from tests.model_server import ollama, rejecting
-from tests.support import as_owner, columns_holding, run_jobs
+from tests.support import as_owner, run_jobs
 
 HOME, THERMOMIX = "I live in Dublin", "wir haben einen thermomix"
 
@@ -131,10 +131,9 @@ def test_a_named_topic_reaches_memory_by_no_other_road(agent, allowed):
     allowed.answer({"statements": found})
     agent.say("t", ("user", HOME), ("user", both))
     run_jobs()
-    assert memories() == {"Hat eine Katze": True}
-    holders = columns_holding("zzsklerose")
-    assert holders
-    assert not [each for each in holders if "memories_" in str(each)]
+    asked = agent.ok("GET", "questions", subject="mira")["results"]
+    assert sorted(each["content"] for each in asked) == ["Hat zzsklerose", HOME]
+    assert (agent.recall(), "zzsklerose" in str(agent.list())) == (["Hat eine Katze"], False)
 
 
 def test_a_model_cannot_take_a_topic_away(agent, allowed):

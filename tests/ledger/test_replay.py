@@ -66,12 +66,12 @@ def test_a_persons_choices(tenant, agent, host, mira):
     host.say("t", ("user", "I keep zzgeese"))
     texts = [
         "zzdeleted",
-        "Wrong",
-        "Paused",
-        "Resumed",
-        "Expiring",
+        "Lives in Cork",
+        "Plays the oboe",
+        "Rides a tandem",
+        "Is visiting Oslo",
         "Has zzasthma and asthma",
-        "Kept",
+        "Grows leeks",
     ]
     deleted, wrong, paused, resumed, expiring, *_ = map(host.remember, texts)
     host.remember("From zzdeleted", "summary", derived_from=[deleted["id"]])
@@ -82,7 +82,7 @@ def test_a_persons_choices(tenant, agent, host, mira):
     restore = back_up()
 
     mira.forget(deleted, block="on")
-    mira.correct(wrong, "Right")
+    mira.correct(wrong, "Lives in Galway")
     mira.act("pause", paused)
     mira.act("resume", resumed)
     host.ok("PATCH", f"memories/{expiring['id']}/controls", {"expires_at": in_days(-1)})
@@ -95,14 +95,16 @@ def test_a_persons_choices(tenant, agent, host, mira):
         keys.revoke_key(Actor(tenant), agent.key.id)
 
     assert restore() == 11
-    assert sorted(host.recall()) == ["Kept", "Resumed"]
+    assert sorted(host.recall()) == ["Grows leeks", "Rides a tandem"]
     assert [columns_holding(each) for each in ("zzdeleted", "zzgeese", "zzasthma")] == [set()] * 3
     assert codes(host.write("zzdeleted").json()) == ["blocked"]
-    assert codes(host.write("Wrong", observed_at=in_days(-1)).json()) == ["withdrawn"]
+    assert codes(host.write("Lives in Cork", observed_at=in_days(-1)).json()) == ["withdrawn"]
     assert host.ok("GET", "subjects/mira")["topics"] == []
     assert (host.recall(subject="tom"), host.write("x", subject="tom").status_code) == ([], 422)
     assert agent.send("GET", "status").status_code == 401
-    assert not [word for word in ("mira", "zzdel", "Wrong", "health") if word in str(stored())]
+    assert not [
+        word for word in ("mira", "zzdel", "Lives in Cork", "health") if word in str(stored())
+    ]
     assert recovery.catch_up() == 0
 
 

@@ -264,7 +264,14 @@ def test_what_was_withdrawn_after_the_export_does_not_come_back(
 ):
     consent = {"subject": "mira", "topic": "health", "wording": "May we?"}
     host.ok("POST", "consents", consent | {"given": True})
-    texts = ["zzdeleted", "Wrong", "Paused", "Resumed", "Has zzasthma and asthma", "Kept"]
+    texts = [
+        "zzdeleted",
+        "Lives in Cork",
+        "Plays the oboe",
+        "Rides a tandem",
+        "Has zzasthma and asthma",
+        "Grows leeks",
+    ]
     deleted, wrong, paused, resumed, *_ = map(host.remember, texts)
     host.say("t", ("assistant", "zzsaid"))
     for subject in ("zzerased", "restricted"):
@@ -274,7 +281,7 @@ def test_what_was_withdrawn_after_the_export_does_not_come_back(
     run("export_tenant", "acme", file)
 
     mira.forget(deleted, block="on")
-    mira.correct(wrong, "Right")
+    mira.correct(wrong, "Lives in Galway")
     mira.act("pause", paused)
     mira.act("resume", resumed)
     host.ok("POST", "consents", consent | {"given": False})
@@ -288,7 +295,7 @@ def test_what_was_withdrawn_after_the_export_does_not_come_back(
     # With no worker.
     copy = copy_of(file, "copy", "--print-keys")
     assert "ledger: 10." in copy.was_told
-    assert sorted(copy.recall()) == ["Kept", "Resumed"]
+    assert sorted(copy.recall()) == ["Grows leeks", "Rides a tandem"]
     gone = ("zzdeleted", "zzasthma", "zzsaid", "zzerased")
     assert [columns_holding(each) for each in gone] == [set()] * 4
     assert all(each in str(read(file)) for each in gone)

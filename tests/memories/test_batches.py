@@ -20,7 +20,7 @@ def test_a_write_takes_as_many_queries_as_a_batch(agent):
     agent.remember("Keeps bees")
     with CaptureQueriesContext(connection) as one:
         assert agent.write("Drinks oolong", key="tea").status_code == 201
-    assert len(one) == 21
+    assert len(one) == 22
     items = [item(f"Saw a {bird} on day {n}", key=f"{bird}{n}") for bird in BIRDS for n in (1, 2)]
     with CaptureQueriesContext(connection) as many:
         results = batch(agent, [item("Owns a kayak"), *items])
@@ -71,7 +71,7 @@ def test_a_batch_does_what_single_writes_would(agent, host):
     assert {result["outcome"] for result in together} == set(outcomes.split())
     assert stored("mira") == stored("tom")
     # The answer shows each as it stands at the end, just as a read does.
-    listed = {memory["id"]: memory for memory in agent.list()}
+    listed = {memory["id"]: memory for memory in host.list()}
     answered = [result["memory"] for result in together if result["memory"]]
     assert answered == [listed[memory["id"]] for memory in answered]
 

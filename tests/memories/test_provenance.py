@@ -162,7 +162,7 @@ def test_paused_text_stays_paused_under_another_key_or_scope(agent, mira):
     mira.act("pause", agent.remember("Keeps bees", key="a"))
     agent.remember("Keeps bees", key="b")
     agent.remember("Keeps bees", scope="agent:Coach")
-    assert (len(agent.list()), agent.recall()) == (3, [])
+    assert (len(as_owner("SELECT 1 FROM memories_memory")), agent.recall()) == (3, [])
 
 
 def test_a_disputed_edit_shows_a_key_nothing_that_it_could_not_read(tenant, agent):

@@ -26,7 +26,7 @@ def test_each_home_holds_for_its_time_whatever_order_they_arrive_in(agent, order
     "texts",
     [
         ("My name is Ana", "My brother's name is Tom"),
-        ("Kim is CTO at Acme", "Kim administers Acme's GitHub"),
+        ("Kim leads engineering at Acme", "Kim administers Acme's GitHub"),
     ],
 )
 def test_what_is_no_change_stays(agent, texts):

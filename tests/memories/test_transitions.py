@@ -65,7 +65,7 @@ def test_a_policy_does_what_its_preview_said_and_gives_back_what_was_replaced(
 
 def test_undoing_what_was_learned_brings_back_all_that_it_retired(agent, reviewer):
     first, _ = (agent.remember(f"Lives in {town}", key=town) for town in ("Cork", "Dublin"))
-    agent.remember("Is Irish", "summary", derived_from=[first["id"]])
+    agent.remember("Lives on an island", "summary", derived_from=[first["id"]])
     before = agent.recall()
     agent.say("t", ("user", "I moved to Ghent."))
     run_jobs()

@@ -127,6 +127,10 @@ def plant(tenant, host, admin, officer, who):
     def remember(text, source="user", **fields):
         return host.remember(f"{text} {who}", source, subject=who, **fields)
 
+    def everything():
+        """The marker that they share makes them all look alike."""
+        return [each["id"] for each in host.list(subject=who) + host.thread(who, subject=who)]
+
     [message] = host.say(who, ("user", f"I keep {who} bees"), subject=who)
     said = {"type": "message", "role": "user", "content": f"I work at {who.title()}"}
     host.add(who, assistant("OK"), said, assistant("OK"), user("Hi"), subject=who)
@@ -135,7 +139,7 @@ def plant(tenant, host, admin, officer, who):
     host.ok("PUT", f"threads/{who}/state", state, headers={"If-Match": "0"})
     origin = {"type": "user", "ref": who, "quote": who}
     first = remember("Keeps wasps", origin, key=who, thread=who, metadata={who: 1})
-    host.edit(first, f"Keeps bees {who}")
+    host.edit(first, f"Keeps bees {who}", spare=everything())
     remember("Keeps hens", {"type": "web", "ref": who}, key=who)
     remember("Sums up", "summary", derived_from=[first["id"], message], derived_by={"rule": who})
     remember("Likes pop-ups", {"type": "web", "ref": who}, kind="preference")
@@ -145,7 +149,7 @@ def plant(tenant, host, admin, officer, who):
     host.remember(f"Lent a ladder to {who}", subject=friend, mentions=[who])
     shared = {"subject": None, "scope": "team:support", "derived_from": [first["id"]]}
     host.remember(f"Many keep bees {who}", "summary", **shared)
-    person.forget(remember("Deleted"))
+    person.forget(remember("Deleted"), spare=everything())
     bring(person, f"Imported {who}")
     preview(person, f"Uploaded {who}")
     own.write(

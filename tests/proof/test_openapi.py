@@ -218,6 +218,7 @@ def schema(db):
     return schemathesis.openapi.from_wsgi("/api/openapi.json", application, config=config)
 
 
+@pytest.mark.usefixtures("without_meaning")
 def test_every_operation_answers_as_the_document_says(schema, tenant, subtests):
     host = Agent(tenant, "App", can="read,write,link,privacy", scopes=SCOPES)
     proposer, total = Agent(tenant, "Coach"), Counter()

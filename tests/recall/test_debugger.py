@@ -59,7 +59,7 @@ def test_each_cause_of_being_left_out_is_named(agent, mira, reviewer, admin):
 
 def test_near_misses_are_shown_unasked_and_no_message_text_is(agent, mira, reviewer):
     mira.act("pause", agent.remember("Keeps bees"))
-    agent.say("t", ("user", "My zzsecret bees"))
+    agent.say("t", ("user", "Do zzsecret bees sting?"))
     came, left = debug(reviewer, search="memories messages")
     assert ("Keeps bees" in left, "Message 1 of “t”" in came, "zzsecret" in came) == (
         True,

@@ -42,7 +42,9 @@ ABROAD = {
 
 @pytest.mark.parametrize("search", ["memories", "messages"])
 @pytest.mark.parametrize("language", ABROAD)
-def test_a_question_finds_what_was_told_in_another_language(agent, language, search):
+def test_a_question_finds_what_was_told_in_another_language(agent, host, language, search):
+    consent = {"subject": "mira", "topic": "health", "given": True, "wording": "May we?"}
+    host.ok("POST", "consents", consent)
     fact, question = ABROAD[language]
     told = [fact, "Peanuts give me a rash", "I drive an old van", "My sister teaches maths"]
     for number, text in enumerate(told):

@@ -18,9 +18,9 @@ from memoryconsole.threads import index as message_index
 from memoryconsole.threads import models as threads
 
 # By version. Add a line for a new one.
-MEMORIES = {1: "f259f56647670651", 2: "46d821a87fa1e2d3"}
-MESSAGES = {1: "6b7ec633db5e9aaa"}
-NETWORKS = ["statements", "matters"]
+MEMORIES = {1: "f259f56647670651", 2: "458ed1047946f426"}
+MESSAGES = {1: "6b7ec633db5e9aaa", 2: "6b7ec633db5e9aaa"}
+NETWORKS = ["statements", "matters", "topics", "screening"]
 REMEDY = "Raise INDEX_VERSION in {}/models.py, run makemigrations, and record the new digest here."
 
 SAMPLES = Path(__file__).with_name("samples.txt").read_text().splitlines()

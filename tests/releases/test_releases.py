@@ -166,7 +166,7 @@ def assert_pending_jobs_run(host):
     known = [each["content"] for each in host.list(subject="tom")]
     assert "Grows leeks" in known
     assert any("Initech" in each for each in known)
-    assert "Has a whippet" in host.recall("dog", subject="tom", threshold=0.3)
+    assert "Has a whippet" in host.recall("dog", subject="tom")[:2]
     assert host.search("my employer", subject="tom", threshold=0) == ["I work at Initech"]
     [(export_id,)] = as_owner("SELECT id FROM privacy_export ORDER BY created_at DESC LIMIT 1")
     host.ok("GET", f"exports/{export_id}")  # the other jobs have changed what it should hold

@@ -64,7 +64,8 @@ def test_what_has_since_been_ruled_out_is_not_reinstated(agent, admin, mira, sin
     if since == "corrected":
         mira.correct(paris, "Lives in Rome")
     elif since == "blocked":
-        mira.forget(agent.remember("Home is Paris", scope="project:x"), block="on")
+        spared = [each["id"] for each in agent.list()]
+        mira.forget(agent.remember("Home is Paris", scope="project:x"), block="on", spare=spared)
     else:
         admin.publish_policy({"sources.summary.fact": "refuse"})
     admin.retract(ref="bad")

@@ -16,13 +16,13 @@ def victim(tenant, agent, host, mira, admin, officer):
     """Mira's data in every table, and the ids that point at it."""
     host.ok("PATCH", "subjects/mira", {"name": "zzsecret"})
     erasure = erase(host, memory=host.remember("Erased")["id"])["id"]
-    host.say("t", ("user", "I work at zzsecret"))
+    said = host.say("t", ("user", "I work at zzsecret"))
     for version in "01":
         state = MIRA | {"state": {"goal": "zzsecret"}}
         host.ok("PUT", "threads/t/state", state, headers={"If-Match": version})
-    mira.forget(host.remember("Blocked"), block="on")
+    mira.forget(host.remember("Blocked"), block="on", spare=said)
     memory = host.remember("Keeps zzsecret wasps", key="hobby")
-    host.edit(memory, "Keeps zzsecret bees <zz>")
+    host.edit(memory, "Keeps zzsecret bees <zz>", "system", spare=said)
     host.remember("Keeps zzsecret hens", {"type": "web", "ref": "<zz>"}, key="hobby")
     for text in ("zzsecret", "zzsecret <zz>"):
         host.ok("POST", "documents", item(text, path="/memories/notes", lifetime=9999))

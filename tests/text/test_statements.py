@@ -230,17 +230,3 @@ def test_every_quote_is_in_the_message(text):
         assert statement.quote
         assert statement.quote in text
         assert len(statement.content) <= LONGEST
-
-
-@pytest.mark.parametrize(
-    ("text", "topics"),
-    [
-        ("ich hab multiple sklerose", {"health"}),
-        ("soy del sindicato de maestros", {"union"}),
-        ("je suis sorti de prison l'an dernier", {"criminal"}),
-        ("I work as a nurse", set()),
-        ("I love Thai food", set()),
-    ],
-)
-def test_a_sensitive_topic_is_known_in_any_language(text, topics):
-    assert [each.topics for each in read(text)] == [topics]

@@ -9,8 +9,11 @@ from memoryconsole.text import classifier
 ROOT = Path(__file__).parents[2]
 FOLDERS = {
     "statements": ["statements", "frames", "answers"],
-    "topics": ["topics", "statements"],
+    "topics": ["topics", "statements", "screening", "tellings", "pairs"],
     "matters": ["pairs", "statements"],
+    "screening": ["screening", "statements"],
+    "skim": ["topics", "statements", "screening", "tellings", "pairs"],
+    "tellings": ["tellings", "pairs", "topics"],
 }
 
 

@@ -64,7 +64,7 @@ def test_closing_learns_only_from_what_could_be_learned_when_it_was_said(agent, 
 def test_a_memory_from_a_copy_withholds_the_original(agent, mira):
     agent.say("a", ("user", "The hives are by the gate"))
     branch(agent, "a", "forks", "f")
-    memory = agent.remember("Has hives", derived_from=[agent.thread("f")[0]["id"]])
+    memory = agent.remember("Keeps bees", derived_from=[agent.thread("f")[0]["id"]])
     assert agent.search("hives")
     mira.act("pause", memory)
     assert not agent.search("hives")
@@ -82,7 +82,11 @@ def test_a_deletion_reaches_a_fork_whose_parent_has_gone(agent, mira):
     mira.forget(*agent.list())
     assert "Cork" not in agent.context("f", **options)["context"]
     branch(agent, "f", "handoffs", "h", last_turns=2)
-    assert [each["content"] for each in agent.thread("h")] == ["OK", "Hello"]
+    assert [each["content"] for each in agent.context("h")["messages"]] == [
+        "[withheld]",
+        "OK",
+        "Hello",
+    ]
 
 
 def test_a_lack_of_trust_is_inherited(agent):

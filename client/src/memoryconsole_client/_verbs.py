@@ -74,10 +74,16 @@ class Verbs:
 
     @verb
     def forget(
-        self, id: str, *, version: int | None = None, block: bool = False, messages: bool = False
+        self,
+        id: str,
+        *,
+        version: int | None = None,
+        block: bool = False,
+        messages: bool = False,
+        spare: Sequence[str] = (),
     ) -> Steps[None]:
-        """Delete a memory, its history and all that was derived from it."""
-        query = {"block": block, "messages": messages}
+        """Delete a memory, all that was derived from it, and what says the same but for `spare`."""
+        query = {"block": block, "messages": messages, "spare": ",".join(spare) or None}
         return send("DELETE", f"memories/{segment(id)}", query=query, version=version)
 
     @verb

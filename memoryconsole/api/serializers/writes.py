@@ -114,6 +114,7 @@ class EditInput(Provenance):
     content = Text(limits.CONTENT_CHARS, required=False)
     source = SourceInput(required=False, help_text="Default: the memory's own.")  # type: ignore[assignment]
     metadata = fields.Metadata(required=False, help_text="Replaces all of the metadata.")
+    spare = fields.Spared()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "content" not in attrs and ("procedure" in attrs or "metadata" not in attrs):
@@ -137,3 +138,4 @@ class ControlsInput(Input):
     paused = fields.Flag(required=False)
     pinned = fields.Flag(required=False)
     expires_at = fields.Moment(required=False, allow_null=True, help_text="Null means never.")
+    spare = fields.Spared()

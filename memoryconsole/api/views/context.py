@@ -128,7 +128,8 @@ class Context(View):
             given = turn.setdefault("messages", [])
             # Before the build, since the subject's lock comes before the thread's.
             appended = append_once(self, thread, subject=subject, resumes=True, **turn)
-            pairs = zip(appended["messages"], given, strict=True)
+            # From the end, since messages of a deleted conversation are left out of the answer.
+            pairs = zip(reversed(appended["messages"]), reversed(given), strict=False)
             live = {uuid.UUID(row["id"]): new.body for row, new in pairs}
         options = build.Options(**asked)
         built = build.build(self.actor, thread, subject=subject, options=options, live=live)

@@ -12,6 +12,7 @@ from memoryconsole.api.base import View
 from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import ReasonSerializer, TrustField
 from memoryconsole.api.serializers.writes import MemoryInput
+from memoryconsole.gate.topics import OWN
 from memoryconsole.gate.vocabulary import Kind, Outcome, Topic
 from memoryconsole.lib import limits
 from memoryconsole.memories import policies
@@ -34,7 +35,7 @@ class DryRunSerializer(s.Serializer[Any]):
     content = s.CharField(help_text="As it would be stored.")
     kind = s.ChoiceField(Kind.values)
     trust = TrustField()
-    topics = s.ListField(child=s.ChoiceField(Topic.values))
+    topics = s.ListField(child=s.ChoiceField([*Topic.values, OWN]))
     policy_version = s.IntegerField()
     steps = StepSerializer(many=True)
 

@@ -1,6 +1,7 @@
 import re
 import uuid
 from functools import partial
+from typing import Any, TypeVar
 
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
@@ -14,6 +15,7 @@ from memoryconsole.api.base import View
 from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import (
     BatchWrittenSerializer,
+    BriefMemorySerializer,
     DeletedSerializer,
     MemorySerializer,
     RevisionSerializer,
@@ -23,7 +25,7 @@ from memoryconsole.api.serializers.writes import BatchInput, ControlsInput, Edit
 from memoryconsole.gate.vocabulary import Kind, Outcome
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, Problem, one
-from memoryconsole.memories import controls, queries, visibility
+from memoryconsole.memories import controls, guard, queries, sayings, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.memories.write import correct, remember
@@ -31,6 +33,8 @@ from memoryconsole.memories.write.candidates import Candidate
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import remove
 from memoryconsole.threads.forget import forget_memories
+
+Answer = TypeVar("Answer", bound=HttpResponseBase)
 
 IF_MATCH = OpenApiParameter(
     "If-Match",
@@ -85,6 +89,26 @@ class DeleteQuery(fields.Input):
     messages = serializers.BooleanField(
         default=False, help_text="Also delete the messages that it came from."
     )
+    spare = fields.Spared()
+
+
+class SentenceSerializer(serializers.Serializer[Any]):
+    message = serializers.UUIDField(source="message.id")
+    role = serializers.CharField(source="message.role")
+    text = serializers.CharField()
+
+
+class SayingsSerializer(serializers.Serializer[Any]):
+    same = BriefMemorySerializer(many=True, help_text="These share the memory's fate.")
+    alike = BriefMemorySerializer(many=True, help_text="These are paused for the person.")
+    sentences = SentenceSerializer(many=True, source="withheld", help_text="These are withheld.")
+
+
+def reporting(response: Answer, counts: dict[str, int]) -> Answer:
+    """Say in a header what else the change reached."""
+    if counts:
+        response["Memory-Also"] = ", ".join(f"{name}={count}" for name, count in counts.items())
+    return response
 
 
 class Memories(View):
@@ -191,26 +215,63 @@ class OneMemory(View):
         """
         edit = correct.Edit(**EditInput.read(request.data))
         version = required_version(request)
-        write = partial(correct.correct, self.actor, id, edit, expected_version=version)
-        return outcomes.answer(self.actor, self.once(lambda: outcomes.keep(write())), is_edit=True)
+        also: dict[str, int] = {}
+
+        def write() -> outcomes.Kept:
+            written = correct.correct(self.actor, id, edit, expected_version=version)
+            also.update(written.also)
+            return outcomes.keep(written)
+
+        return reporting(outcomes.answer(self.actor, self.once(write), is_edit=True), also)
 
     @operation(
         "delete_memory",
         DeleteQuery,
-        {204: OpenApiResponse(description="It is gone.")},
+        {
+            202: OpenApiResponse(description="A model's key that asks first: the person decides."),
+            204: OpenApiResponse(description="It is gone. `Memory-Also` counts what else went."),
+        },
         IF_MATCH,
         idempotent=True,
     )
     def delete(self, request: Request, id: uuid.UUID) -> Response:
         """Delete a memory.
 
-        Needs `write`. Its versions, its sources and all that was derived from it go too.
+        Needs `write`. Its versions, its sources, all that was derived from it and what says the
+        same go too.
         """
         asked = self.query(DeleteQuery)
         delete = remove.forget_with_messages if asked["messages"] else forget.forget
         options = {"block": asked["block"], "expected_version": expected_version(request)}
-        self.once(lambda: delete(self.actor, [id], **options))
-        return Response(status=204)
+        counts: dict[str, int] = {}
+
+        def act() -> int:
+            also = sayings.lock(self.actor, [id], asked["spare"])
+            counts.update(also.counts)
+            return delete(self.actor, [id], also=also, **options)
+
+        self.once(act)
+        if guard.must_ask(self.actor):
+            return Response(status=202)
+        return reporting(Response(status=204), counts)
+
+
+class Sayings(View):
+    @operation("list_sayings", None, SayingsSerializer)
+    def get(self, request: Request, id: uuid.UUID) -> Response:
+        """List what else says the same, and would be reached by a correction, pause or deletion.
+
+        Needs `read` and `link`, because it is for showing to the person.
+        """
+        self.actor.require_person()
+        also = sayings.find(self.actor, [queries.get_memory(self.actor, id)])
+        # Another agent's private memory is reached too, but is not this key's to read.
+        visible = queries.in_full(visibility.visible_to(self.actor)).order_by("created_at")
+        same, alike = ([*visible.filter(id__in=[m.id for m in e])] for e in (also.same, also.alike))
+        queries.record_read(self.actor, [*same, *alike])
+        return self.show(
+            SayingsSerializer, {"same": same, "alike": alike, "withheld": also.withheld}
+        )
 
 
 class Revisions(View):
@@ -229,13 +290,20 @@ class Controls(View):
 
         Needs `read`, `write` and `link`, because these are the person's choices.
         """
-        if not (changes := ControlsInput.read(request.data)):
+        changes, counts = ControlsInput.read(request.data), {}
+        spare = changes.pop("spare")
+        if not changes:
             raise Invalid("Give paused, pinned or expires_at.", field="body")
         self.actor.require(Permission.READ)
-        if "paused" in changes:
-            controls.set_paused(self.actor, [id], paused=changes["paused"])
+        if changes.get("paused"):
+            self.actor.require_person()
+            counts = (also := sayings.lock(self.actor, [id], spare)).counts
+            controls.set_paused(self.actor, [id], paused=True, also=also)
+        elif "paused" in changes:
+            controls.set_paused(self.actor, [id], paused=False)
         if "expires_at" in changes:
             controls.set_expiry(self.actor, id, changes["expires_at"])
         if "pinned" in changes:
             controls.set_pinned(self.actor, [id], pinned=changes["pinned"])
-        return shown(one(queries.in_full(visibility.within_reach(self.actor)), id=id))
+        memory = one(queries.in_full(visibility.within_reach(self.actor)), id=id)
+        return reporting(shown(memory), counts)

@@ -1,6 +1,7 @@
 """What a host shows a person in its own chat: questions, notices and opt-ins."""
 
 import uuid
+from datetime import datetime
 from typing import Any
 
 from django.db.models import F
@@ -15,7 +16,7 @@ from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import BriefMemorySerializer, DeletedSerializer
 from memoryconsole.gate.vocabulary import Topic, Trust
 from memoryconsole.lib import limits
-from memoryconsole.memories import approval, conflicts, consent, queries
+from memoryconsole.memories import conflicts, consent, queries, questions
 from memoryconsole.memories.models import Conflict, Revision, Status
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
@@ -40,11 +41,17 @@ class NoticeSerializer(s.Serializer[Any]):
 
 class QuestionSerializer(NoticeSerializer):
     id = s.UUIDField()
-    expires_at = s.DateTimeField(source="held_until")
+    reason = s.CharField(source="asked_because", help_text="Why they are asked.")
+    topics = s.ListField(source="source.topics", child=s.CharField())
+    expires_at = s.SerializerMethodField(help_text="Null for a memory that is already stored.")
+
+    def get_expires_at(self, question: Revision) -> datetime | None:
+        return question.held_until if question.waiting else None
 
 
 class AnswerInput(fields.Input):
-    right = fields.Flag()
+    right = fields.Flag(help_text="True keeps it. False drops or deletes it.")
+    whole_topic = fields.Flag(default=False, help_text="Also opt in to its sensitive `topics`.")
 
 
 class ConsentInput(fields.SubjectQuery):
@@ -66,12 +73,12 @@ def _record_conflicts(actor: Actor, page: list[Conflict]) -> None:
 class Questions(View):
     @operation("list_questions", PersonQuery, paging.page_of(QuestionSerializer))
     def get(self, request: Request) -> Response:
-        """List the guesses that wait for a person.
+        """List what waits for a person to say whether it is kept.
 
-        Needs `read`. Show each as "Is this right?", to the person and not to a model.
+        Needs `read`. Show each to the person and not to a model.
         """
         query = self.query(PersonQuery)
-        found = approval.questions(self.actor, query["subject"])
+        found = questions.waiting(self.actor, query["subject"])
         return paging.paginate(self, found, query, QuestionSerializer, _record_revisions)
 
 
@@ -82,7 +89,7 @@ class Answer(View):
 
         Needs `write` and `link`. A yes makes it the person's own entry.
         """
-        approval.answer(self.actor, id, **AnswerInput.read(request.data))
+        questions.answer(self.actor, id, **AnswerInput.read(request.data))
         return Response(status=204)
 
 

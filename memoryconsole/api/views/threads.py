@@ -62,6 +62,7 @@ class MessagesQuery(ThreadsQuery):
 
 class ClearQuery(SubjectQuery):
     keep_learned = s.BooleanField(default=False, help_text="Leave the memories that came from it.")
+    block = s.BooleanField(default=False, help_text="Do not learn them again. Needs `link`.")
 
 
 class StateInput(SubjectQuery):
@@ -138,7 +139,9 @@ class Messages(View):
         messages = queries.read_messages(self.actor, found)
         if "last" in query:
             messages = messages.filter(id__in=messages.reverse().values("id")[: query["last"]])
-        return paging.paginate(self, messages, query, shapes.MessageSerializer, order="position")
+        return paging.paginate(
+            self, messages, query, shapes.MessageSerializer, queries.as_given, order="position"
+        )
 
     @operation("clear_thread", ClearQuery, {200: DeletedSerializer}, idempotent=True)
     def delete(self, request: Request, thread: str) -> Response:
@@ -168,6 +171,7 @@ class Pop(View):
         def pop() -> dict[str, Any]:
             nonlocal message
             message, deleted = remove.pop(self.actor, thread, **SubjectQuery.read(request.data))
+            queries.as_given(self.actor, [message] if message else [])
             return {"id": message and str(message.id), "deleted": deleted}
 
         answer = self.once(pop)

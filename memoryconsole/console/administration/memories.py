@@ -15,7 +15,7 @@ from memoryconsole.console.paging import page_of, page_of_memories
 from memoryconsole.console.sending import kept
 from memoryconsole.lib.counting import tally
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.memories import queries, visibility
+from memoryconsole.memories import queries, sayings, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.reviews import browsing
 from memoryconsole.tenants import subjects
@@ -78,10 +78,13 @@ def delete_person(request: Request, id: uuid.UUID) -> HttpResponse:
 @admin_page.form
 def delete(request: Request, id: uuid.UUID) -> HttpResponse:
     preview = forget.preview(request.actor, [id])
-    person = preview.memories[0].scope.subject_id
+    person, also = (
+        preview.memories[0].scope.subject_id,
+        sayings.find(request.actor, preview.memories),
+    )
 
     def act() -> HttpResponse:
-        messages.success(request, deleted_text(forget.forget(request.actor, [id])))
+        messages.success(request, deleted_text(forget.forget(request.actor, [id], also=also)))
         return redirect("browse_person", person) if person else redirect("browse")
 
     return confirm(
@@ -94,4 +97,5 @@ def delete(request: Request, id: uuid.UUID) -> HttpResponse:
         danger=True,
         template="administration/delete_memory.html",
         preview=preview,
+        also=also,
     )

@@ -12,9 +12,17 @@ from django.utils import timezone
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import TABS, FilterForm
 from memoryconsole.console.paging import has_many, latest, page_of, page_of_memories
-from memoryconsole.gate.vocabulary import Kind, Trust
+from memoryconsole.gate.vocabulary import Kind, Reason, Trust
 from memoryconsole.lib.counting import LIMIT, Tally, tally
-from memoryconsole.memories import approval, audience, conflicts, controls, queries, visibility
+from memoryconsole.memories import (
+    audience,
+    conflicts,
+    consent,
+    controls,
+    queries,
+    questions,
+    visibility,
+)
 from memoryconsole.memories.delete import deletions
 from memoryconsole.memories.models import Memory, Review, Revision
 from memoryconsole.recall import log, profile
@@ -40,12 +48,13 @@ def memories(request: PersonRequest) -> HttpResponse:
     total = Tally(LIMIT + 1 if too_many else counts.total())
     shown = queries.having_status(matching, TABS[asked["show"]][1])
     page = page_of_memories(request, shown.prefetch_related("conflicts"), request.person)
-    questions = list(approval.questions(request.actor)[:QUESTIONS_SHOWN])
+    asking = list(questions.waiting(request.actor)[:QUESTIONS_SHOWN])
+    sensitive = any(each.asked_because == Reason.TOPIC_NEEDS_OPT_IN for each in asking)
     front = not any(asked.values()) and page.number == 1
     disputes = list(conflicts.of_person(request.actor)[:QUESTIONS_SHOWN]) if front else []
     reached = visibility.reachable(request.actor)
     glance = profile.index(visibility.usable(reached).filter(recent)) if front else []
-    read = {*page, *(question.memory for question in questions)}
+    read = {*page, *(question.memory for question in asking)}
     read |= {side for each in disputes for side in each.sides}
     queries.record_read(request.actor, read | {m for each in glance for m in each.memories})
     since = _last_visit(request)
@@ -65,7 +74,8 @@ def memories(request: PersonRequest) -> HttpResponse:
             (name, label, Tally(sum(counts[status] for status in of)) if of else total)
             for name, (label, of) in TABS.items()
         ],
-        "questions": questions,
+        "questions": asking,
+        "consent_wording": consent.wording(request.actor.tenant) if sensitive else "",
         "kinds": Kind.choices,
         "agents": audience.agents_of(request.person),
     }

@@ -11,22 +11,25 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext_lazy
+from django_htmx.http import HttpResponseClientRedirect
 from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console import forms
-from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.access import OUTDATED, PersonRequest, person_page
 from memoryconsole.console.pages import deleted_text, done, is_local, posted, render_form, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType
 from memoryconsole.lib.errors import Invalid, StaleVersion
-from memoryconsole.memories import approval, conflicts, controls, queries
+from memoryconsole.memories import conflicts, controls, queries, questions, sayings
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.memories.write.candidates import Candidate, Origin, Written
 from memoryconsole.tenants import holds
+from memoryconsole.text import encoder
 from memoryconsole.threads import remove
 
 UNDER_HOLD = _("Hidden for good, but kept until a legal hold ends.")
+MORE_FOUND = _("Not saved yet: what else says the same has changed. Check it, and save again.")
 WORTH_SAYING = {
     Reason.SECRET_REMOVED,
     Reason.IDENTIFIER_REMOVED,
@@ -62,6 +65,16 @@ def _report(request: PersonRequest, written: Written, success: StrOrPromise) -> 
     return done(request, " ".join([str(success), *notes]), "memory", written.memory_id)
 
 
+def _confirms(request: PersonRequest, *shown: object) -> bool:
+    """Whether this is a form that showed the same. If not, it is shown again, with their ticks."""
+    try:
+        stamps.shows(request, *shown)
+    except stamps.Outdated:
+        messages.warning(request, OUTDATED)
+        return False
+    return request.method == "POST"
+
+
 @person_page.form
 def add(request: PersonRequest) -> HttpResponse:
     form = forms.AddForm(posted(request))
@@ -76,14 +89,21 @@ def add(request: PersonRequest) -> HttpResponse:
 
 
 @person_page.form
+@encoder.caching()
 def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     memory = queries.get_memory(request.actor, id)
     initial = {"content": memory.content, "version": memory.version}
     shape = forms.CorrectDocumentForm if memory.path else forms.CorrectForm
     form = shape(posted(request), initial=initial)
-    stale = False
+    stale, spared = False, forms.SelectionForm.read(request.POST)["spare"]
+    also = sayings.find(request.actor, [memory])
+    try:
+        stamps.shows(request, also.extent)
+    except stamps.Outdated:
+        if form.is_valid() and form.cleaned_data["version"] == memory.version:
+            form.add_error(None, MORE_FOUND)
     if form.is_valid():
-        edit = correct.Edit(content=form.cleaned_data["content"])
+        edit = correct.Edit(content=form.cleaned_data["content"], spare=spared)
         try:
             written = correct.correct(
                 request.actor, id, edit, expected_version=form.cleaned_data["version"]
@@ -98,7 +118,7 @@ def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
             if written.memory_id:
                 return _report(request, written, _("Corrected. The old text is no longer used."))
             form.add_error("content", written.explanation)
-    context = {"form": form, "memory": memory, "stale": stale}
+    context = {"form": form, "memory": memory, "stale": stale, "also": also, "spared": spared}
     status = 409 if stale else 400 if form.errors else 200
     return render(request, "person/correct.html", context, status=status)
 
@@ -131,6 +151,7 @@ def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 
 
 @person_page.post
+@encoder.caching()
 def act(request: PersonRequest) -> HttpResponse:
     """Pause, resume, pin, unpin or start deleting the chosen memories."""
     asked = forms.SelectionForm.read(request.POST)
@@ -138,6 +159,13 @@ def act(request: PersonRequest) -> HttpResponse:
         messages.error(request, _("Choose at least one memory first."))
     elif asked["action"] == "delete":
         return redirect(reverse("delete", query={"id": asked["id"]}))
+    elif asked["action"] == "pause" and sayings.lock(request.actor, asked["id"]).beyond_sources:
+        address = reverse("pause", query={"id": asked["id"]})
+        return (
+            HttpResponseClientRedirect(address)
+            if "HX-Request" in request.headers
+            else redirect(address)
+        )
     elif asked["action"] == "confirm":
         controls.reconfirm(request.actor, asked["id"])
         messages.success(request, _("Thank you. It is marked as still true."))
@@ -150,10 +178,28 @@ def act(request: PersonRequest) -> HttpResponse:
     return redirect(back if is_local(back) else "memories")
 
 
+@person_page.form
+@encoder.caching()
+def pause(request: PersonRequest) -> HttpResponse:
+    asked = forms.SelectionForm.read(request.POST if request.method == "POST" else request.GET)
+    if not (memories := queries.lock_memories(request.actor, asked["id"])):
+        return redirect("memories")
+    also = sayings.find(request.actor, [each for each in memories if not each.paused_at])
+    if not _confirms(request, also.extent):
+        queries.record_read(request.actor, [*memories, *also.same, *also.alike])
+        context = {"memories": memories, "also": also, "spared": asked["spare"]}
+        return render(request, "person/pause.html", context)
+    also = also.without(asked["spare"])
+    count = controls.set_paused(request.actor, asked["id"], paused=True, also=also)
+    told = CHANGES["pause"][1] % (count + len(also.same | also.alike))
+    return done(request, told if count else _("Nothing needed changing."), "memories")
+
+
 @person_page.post
 def answer(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
-    right = request.POST.get("right") == "yes"
-    approval.answer(request.actor, id, right=right)
+    given = request.POST.get("right")
+    right = given in ("yes", "topic")
+    questions.answer(request.actor, id, right=right, whole_topic=given == "topic")
     return done(
         request, _("It is now remembered.") if right else _("It will not be used."), "memories"
     )
@@ -174,6 +220,7 @@ def reinstate(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 
 
 @person_page.form
+@encoder.caching()
 def delete(request: PersonRequest) -> HttpResponse:
     asked = forms.SelectionForm.read(request.POST if request.method == "POST" else request.GET)
     if not asked["id"]:
@@ -181,11 +228,13 @@ def delete(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         queries.lock_memories(request.actor, asked["id"])
     preview = forget.preview(request.actor, asked["id"])
-    stamps.shows(request, preview.extent)
-    if request.method != "POST":
-        return render(request, "person/delete.html", {"preview": preview})
+    also = sayings.find(request.actor, preview.memories)
+    if not _confirms(request, preview.extent, also.extent):
+        context = {"preview": preview, "also": also, "asked": asked, "spared": asked["spare"]}
+        return render(request, "person/delete.html", context)
     chosen = remove.forget_with_messages if asked["messages"] else forget.forget
-    report_deleted(request, chosen(request.actor, asked["id"], block=asked["block"]))
+    also = also.without(asked["spare"])
+    report_deleted(request, chosen(request.actor, asked["id"], block=asked["block"], also=also))
     return redirect("memories")
 
 

@@ -8,9 +8,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import PersonRequest, person_page
+from memoryconsole.console.forms import SelectionForm
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.person.change import UNDER_HOLD
 from memoryconsole.console.sending import stamps
+from memoryconsole.memories import sayings
 from memoryconsole.memories.delete import forget as memories
 from memoryconsole.tenants import holds
 from memoryconsole.threads import forget, queries
@@ -35,14 +37,25 @@ def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     thread = queries.get_thread(request.actor, id=id)
     learned = forget.learned_from([thread]).filter(scope__subject=request.person)
     preview = memories.preview(request.actor, learned.values_list("id", flat=True))
-    stamps.shows(request, preview.extent)
+    also = sayings.find(request.actor, preview.memories)
+    also.sentences = [each for each in also.sentences if each.message.thread_id != thread.id]
+    stamps.shows(request, preview.extent, also.extent)
     if request.method == "POST":
-        keep = request.POST.get("learned") == "keep"
-        forget.forget_threads(request.actor, thread_ids=[thread.id], keep_learned=keep)
+        asked, keep = SelectionForm.read(request.POST), request.POST.get("learned") == "keep"
+        if keep and asked["block"]:
+            messages.error(request, _("What you keep cannot also be refused. Nothing was deleted."))
+            return redirect("delete_conversation", id)
+        forget.forget_threads(
+            request.actor,
+            thread_ids=[thread.id],
+            keep_learned=keep,
+            block=asked["block"],
+            also=also.without(asked["spare"]),
+        )
         if holds.on_threads().filter(subject=request.person).exists():
             messages.warning(request, UNDER_HOLD)
         else:
             messages.success(request, _("Deleted the conversation."))
         return redirect("conversations")
-    context = {"thread": thread, "preview": preview}
+    context = {"thread": thread, "preview": preview, "also": also}
     return render(request, "person/conversation_delete.html", context)

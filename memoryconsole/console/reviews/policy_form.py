@@ -13,6 +13,7 @@ from memoryconsole.tenants import scopes
 LONGEST_DAYS = 36_500
 LIFETIMES = {"expire_days": _("Expire a %s after"), "review_days": _("Review a %s after")}
 # The policy's tables. Each cell is a field named "table.key".
+FEWEST_EXAMPLES, MOST_EXAMPLES = 3, 100
 TABLES = ("sources", "topics", *LIFETIMES)
 
 
@@ -41,6 +42,11 @@ class PolicyForm(forms.Form):
         _("Leave it empty for any purpose."),
         required=False,
     )
+    own_topics = fields.Lines(
+        _("Topics of your own that are never kept"),
+        _("Three or more examples of each, one on a line, such as “Pay: I earn 50,000 a year”."),
+        required=False,
+    )
     held_days = _days(_("Days before an undecided item expires"))
     held_per_key = _days(_("Most items that one key may have waiting"))
     keep_third_parties = fields.checkbox(_("Keep facts about other known people"))
@@ -51,6 +57,9 @@ class PolicyForm(forms.Form):
     def __init__(self, data: Any, *, policy: Policy) -> None:
         initial = policy.dump()
         initial |= {f"{t}.{key}": value for t in TABLES for key, value in initial[t].items()}
+        initial["own_topics"] = [
+            f"{name}: {each}" for name, examples in policy.own_topics.items() for each in examples
+        ]
         super().__init__(data, initial=initial)
         for source in DECLARABLE:
             for kind in Kind:
@@ -76,6 +85,20 @@ class PolicyForm(forms.Form):
         except Invalid as problem:
             raise forms.ValidationError(problem.detail) from None
         return names
+
+    def clean_own_topics(self) -> dict[str, list[str]]:
+        topics: dict[str, list[str]] = {}
+        if len(lines := self.cleaned_data["own_topics"]) > MOST_EXAMPLES:
+            raise forms.ValidationError(_("The limit is %d examples in all.") % MOST_EXAMPLES)
+        for line in lines:
+            name, _colon, example = (part.strip() for part in line.partition(":"))
+            if not (name and example):
+                raise forms.ValidationError(_("Start “%s” with its topic and a colon.") % line)
+            known = next((each for each in topics if each.casefold() == name.casefold()), name)
+            topics.setdefault(known, []).append(example)
+        if few := [name for name in topics if len(set(topics[name])) < FEWEST_EXAMPLES]:
+            raise forms.ValidationError(_("Give at least three examples of “%s”.") % few[0])
+        return topics
 
     def general(self) -> list[BoundField]:
         return [self[name] for name in self.fields if "." not in name]

@@ -53,6 +53,7 @@ def _corrections() -> Rows:
         memory=OuterRef("memory"),
         source__version__in=old,
         input_message__withdrawn=False,
+        input_message__blanks=[],
     )
     given = Result.objects.filter(
         memory_id=OuterRef("memory"), version__in=old, recall__created_at__gt=OuterRef("live_at")

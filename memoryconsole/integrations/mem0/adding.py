@@ -89,6 +89,8 @@ def _learn(actor: Actor, asked: dict[str, Any], subject: str) -> list[Result]:
     messages = [replace(m, at=m.at or at, metadata=metadata) for m in asked["messages"]]
     thread = _thread_name(actor, given)
     rows, removed = append.append(actor, thread, subject=subject, messages=messages)
+    if len(rows) < len(messages):
+        return [(0, Written(Outcome.REJECTED, [Reason.WITHDRAWN]))]
     if not rows[0].teaches:
         return [(0, _not_learning(actor, rows[0].thread.subject))]
 

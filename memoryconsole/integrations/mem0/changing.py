@@ -75,7 +75,8 @@ def delete_all(actor: Actor, user: str, given: labels.Labels) -> tuple[int, int]
         labels.on_sources(given), memory__in=_ids(theirs) - named - protected
     )
     count = forget.purge(actor, named - protected, source_ids=_ids(repeated))
-    count += _delete_conversations(actor, subject, given, protected)
+    if not guard.must_ask(actor):
+        count += _delete_conversations(actor, subject, given, protected)
     return count, len(named & protected)
 
 

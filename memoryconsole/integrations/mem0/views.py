@@ -18,7 +18,7 @@ from memoryconsole.integrations.mem0 import adding, changing, inputs, labels, re
 from memoryconsole.integrations.mem0.filters import Filter
 from memoryconsole.integrations.mem0.reading import Shown
 from memoryconsole.lib.errors import Invalid, NotFound, one
-from memoryconsole.memories import visibility
+from memoryconsole.memories import guard, visibility
 
 UNSUPPORTED = (
     "Memory Console does not support this call. Of Mem0's, it has add, search, get, get_all, "
@@ -83,6 +83,8 @@ class View(base.View):
 
     def delete_all(self, ids: dict[str, Any]) -> HttpResponseBase:
         count, kept = changing.delete_all(self.actor, ids.get("user_id", ""), labels.among(ids))
+        if guard.must_ask(self.actor):
+            return problems.response(409, Reason.DELETION_ASKED, guard.ASKED)
         message = f"Memories deleted: {count}."
         if not kept:
             return Response({"message": message, "event_id": uuid.uuid4(), "deleted": count})
@@ -164,9 +166,11 @@ class OneMemory(View):
         detail = " ".join([NOT_UPDATED.get(written.outcome, DISPUTED), *causes])
         return problems.response(409, "not_updated", detail, **told)
 
-    def delete(self, request: Request, id: str) -> Response:
+    def delete(self, request: Request, id: str) -> HttpResponseBase:
         linked = self.query(inputs.Delete)["delete_linked"]
         count = changing.delete(self.actor, _id(id), linked=linked)
+        if guard.must_ask(self.actor):
+            return problems.response(409, Reason.DELETION_ASKED, guard.ASKED)
         return Response(
             {"message": "Memory deleted.", "deleted": count, "cascade_count": count - 1}
         )

@@ -14,7 +14,7 @@ from memoryconsole.integrations.tools import paths
 from memoryconsole.integrations.tools.calls import SOURCE, Answer, Call, Refusal, failure, removals
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import NotFound, StaleVersion
-from memoryconsole.memories import documents, queries
+from memoryconsole.memories import documents, guard, queries
 from memoryconsole.memories.models import Memory
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.recall import log
@@ -113,7 +113,7 @@ def _delete(call: Call, path: str) -> Answer:
     if path == paths.ROOT:
         raise Refusal(f"Error: {paths.ROOT} itself cannot be deleted")
     call.once(delete)
-    return Answer(f"Successfully deleted {path}")
+    return Answer(guard.ASKED if guard.must_ask(call.actor) else f"Successfully deleted {path}")
 
 
 def _rename(call: Call, old_path: str, new_path: str) -> Answer:

@@ -8,7 +8,7 @@ from memoryconsole.api import fields, outcomes
 from memoryconsole.gate.vocabulary import Kind, Outcome
 from memoryconsole.integrations.tools.calls import SOURCE, Answer, Call, Refusal, failure, removals
 from memoryconsole.lib import limits
-from memoryconsole.memories import visibility
+from memoryconsole.memories import guard, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory
 from memoryconsole.memories.write import correct, remember
@@ -90,6 +90,8 @@ def manage(call: Call, asked: dict[str, Any]) -> Answer:
         raise Refusal(f"To {action}, give {' and '.join(sorted(missing))}.")
     if action == "delete":
         call.once(lambda: _delete(call, asked))
+        if guard.must_ask(call.actor):
+            return Answer(guard.ASKED, data={"outcome": "proposed", "id": str(asked["id"])})
         return Answer("Deleted.", data={"outcome": "deleted", "id": str(asked["id"])})
     if action == "create" and "id" in asked:
         raise Refusal("A new memory takes no id. To change one, use the action `update`.")

@@ -11,16 +11,19 @@ from django.dispatch import Signal
 
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue import erasers
+from memoryconsole.gate.vocabulary import Reason
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import NotFound, StaleVersion
-from memoryconsole.memories import guard, lineage, queries, seals, transitions, visibility
+from memoryconsole.memories import guard, lineage, queries, sayings, seals, transitions, visibility
 from memoryconsole.memories.delete import tombstones
-from memoryconsole.memories.models import Lineage, Memory, Revision, Source
+from memoryconsole.memories.models import Lineage, Memory, Revision, Source, Status
+from memoryconsole.memories.sayings import Sayings
 from memoryconsole.tenants import holds
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Permission, Scope
+from memoryconsole.text.blanks import Cause
 
 CHUNK = 1000
 
@@ -72,14 +75,24 @@ def forget(
     *,
     block: bool = False,
     expected_version: int | None = None,
+    also: Sayings | None = None,
 ) -> int:
-    """Delete memories, and return how many went in all. `block` is "don't learn this again"."""
+    """Delete memories, and return how many went in all. `block` is "don't learn this again".
+
+    All that says the same goes with them, unless the caller has chosen what `also` does.
+    """
     if block:
         actor.require_person()
     memories = queries.lock_memories(actor, memory_ids)
     if expected_version is not None and any(m.version != expected_version for m in memories):
         raise StaleVersion("This memory has changed since that version.")
-    return purge(actor, {memory.id for memory in memories}, block=block)
+    ids = {memory.id for memory in memories}
+    if guard.must_ask(actor):
+        return purge(actor, ids)
+    also = sayings.find(actor, memories) if also is None else also
+    also.withhold(actor, Cause.DELETED)
+    transitions.pause(actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
+    return purge(actor, ids | {each.id for each in also.same}, block=block)
 
 
 @transaction.atomic
@@ -88,6 +101,8 @@ def forget_all(actor: Actor, *, subject: str = "", scope: str = "") -> int:
     memories = queries.at_address(actor, visibility.within_reach(actor), subject, scope)
     queries.lock_scopes(memories)
     queries.require_open(actor, Scope.objects.filter(id__in=memories.values("scope")))
+    if not (scope or guard.must_ask(actor)):
+        sayings.withhold_all(actor, memories)
     return purge(actor, set(memories.values_list("id", flat=True)))
 
 
@@ -168,6 +183,10 @@ def purge(
     ids = with_merged(ids)
     doomed = locked_cascade(ids, source_ids)
     guard.require_removable(actor, doomed.memories)
+    if guard.must_ask(actor):
+        asked = Memory.objects.filter(id__in=ids, state=Status.ACTIVE, asks="")
+        transitions.ask(actor, asked.select_related("revision"), Reason.DELETION_ASKED)
+        return 0
     ordered, blocked = sorted(doomed.memories), ids if block else set()
     entries.record(
         Change.DELETED,

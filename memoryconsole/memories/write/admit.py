@@ -24,6 +24,7 @@ from memoryconsole.memories.write.lookups import Lookups
 from memoryconsole.tenants import erased_ids, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Fence, Permission, Subject
+from memoryconsole.text import encoder
 
 NOT_WORTH_REVIEW = {
     Reason.INSTRUCTS,
@@ -63,6 +64,10 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
         about_a_third_party=bool(mentions or (subject and subject.third_party)),
         opted_in=opted_in(people),
         topics=candidate.topics,
+        may_ask=candidate.learned,
+        unattended=actor.by_model
+        and bool(address.subject)
+        and not (candidate.thread or inputs.messages),
     )
     verdict = evaluate(claim, policy)
     draft = Draft(
@@ -259,7 +264,9 @@ def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
     """Drop the quote if it touches a sensitive topic that the memory does not."""
     origin = draft.candidate.source
     # Even with an opt-in: withdrawing it would otherwise take the harmless memory too.
-    if origin.quote and claim.about_a_person and topics.classify(origin.quote) - draft.topics:
+    if not (origin.quote and claim.about_a_person) or origin.quote in claim.text:
+        return
+    if not encoder.is_fetched() or topics.classify(origin.quote, draft.policy) - draft.topics:
         draft.candidate = replace(draft.candidate, source=replace(origin, quote=""))
         draft.removed.append(Reason.QUOTE_REMOVED)
 
@@ -287,7 +294,8 @@ def _apply_rules(draft: Draft, claim: Claim) -> None:
     releases = set(matching.values_list("releases", flat=True))
     # A rule vouches for a text alone: not for what is attached to it, nor for where it may go.
     plain = (
-        draft.candidate.kind != Kind.PROCEDURE
+        Reason.UNCHECKED not in draft.grounds
+        and draft.candidate.kind != Kind.PROCEDURE
         and not (draft.candidate.metadata or draft.policy.reviews_scope(draft.address.name))
         and draft.trust != Trust.INFERRED
     )

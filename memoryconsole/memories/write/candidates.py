@@ -73,8 +73,10 @@ class Candidate:
     # Whether untrusted content in its thread may have shaped its words. None leaves that to its
     # source. Only the server sets this, for words whose origin it knows.
     exposed: bool | None = None
-    # Sensitive topics that a classifier or a language model named. They add to the gate's own.
+    # Sensitive topics that a language model named. They add to the gate's own.
     topics: frozenset[Topic] = frozenset()
+    # Learned from a conversation. The person is asked about a topic that needs their opt-in.
+    learned: bool = False
 
     # A path makes it a document. The rest are for documents only.
     path: str = ""
@@ -90,7 +92,9 @@ class Written:
     outcome: Outcome
     reasons: list[Reason]
     memory_id: uuid.UUID | None = None
-    topics: Collection[Topic] = ()
+    topics: Collection[str] = ()
+    # For a correction: how many other memories and sentences it reached, by `Sayings.counts`.
+    also: dict[str, int] = field(default_factory=dict)
     # Set when the request itself was at fault, and so never reached a decision.
     problem: Problem | None = None
 

@@ -69,7 +69,7 @@ class Commit:
         return written
 
     def store(self, draft: Draft, scope: Scope, *, disputes: Memory | None = None) -> Written:
-        twin, paused = None, bool(disputes and disputes.paused_at)
+        twin, paused = None, bool(draft.paused_with or (disputes and disputes.paused_at))
         if draft.digest in self._digests:
             self._flush()
             twin = duplicates.find(draft, scope)
@@ -84,6 +84,7 @@ class Commit:
             written = Written(draft.outcome, draft.reasons, memory.id)
         else:
             written = self._settle(draft, memory)
+            written.reasons += [Reason.LIKE_PAUSED] if paused else []
         # Later writes of the same call must see this one.
         self._digests.add(memory.digest)
         if memory.state == Status.ACTIVE:
@@ -198,6 +199,8 @@ def _new_memory(draft: Draft, scope: Scope, *, paused: bool) -> Memory:
         is_json=candidate.is_json,
         state=Status(draft.outcome.value) if draft.held else Status.ACTIVE,
         paused_at=timezone.now() if paused else None,
+        paused_with=draft.paused_with,
+        asks=Reason.TOPIC_NEEDS_OPT_IN if draft.awaits_consent else "",
         owner_id=scope.owner_id or (scope.wildcard.owner_id if scope.wildcard else None),
         trust=draft.trust,
         sensitivity=Sensitivity.SENSITIVE if draft.topics else Sensitivity.NORMAL,

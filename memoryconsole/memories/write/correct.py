@@ -13,8 +13,9 @@ from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.lib.errors import Forbidden, StaleVersion, WrongState, one
 from memoryconsole.lib.sql import insert
-from memoryconsole.memories import guard, index, visibility
-from memoryconsole.memories.models import Memory, Review, Status
+from memoryconsole.memories import guard, index, rulings, sayings, transitions, visibility
+from memoryconsole.memories.models import Memory, Review, Revision, Status
+from memoryconsole.memories.sayings import Sayings
 from memoryconsole.memories.uses import Limits
 from memoryconsole.memories.write import admit, objections, overwrite, remember
 from memoryconsole.memories.write.candidates import Candidate, Method, Origin, Procedure, Written
@@ -25,6 +26,8 @@ from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
+from memoryconsole.text import encoder
+from memoryconsole.text.blanks import Cause
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +43,12 @@ class Edit:
     derived_by: Method = field(default_factory=Method)
     procedure: Procedure | None = None
     restored_from: int | None = None
+    # Memories and messages that say the same as the old text, and are to stay as they are.
+    spare: Sequence[uuid.UUID] = ()
 
 
 @transaction.atomic
+@encoder.caching()
 def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version: int) -> Written:
     actor.require(Permission.WRITE)
     memory = _editable(actor, memory_id, edit, expected_version)
@@ -132,7 +138,9 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
 
 def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> Written:
     writes = [(draft, memory.scope)]
-    if reason := objections.find(draft, memory.scope, *objections.tombstones_for(writes)):
+    if reason := objections.find(
+        draft, memory.scope, objections.tombstones_for(writes)[0], memory.content
+    ):
         return Written(Outcome.REJECTED, [reason])
     candidate, in_use = draft.candidate, memory.state == Status.ACTIVE
     same_text = candidate.content == memory.content
@@ -150,4 +158,21 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
         insert(commit.finish())
         return written
 
-    return overwrite.revise(draft, memory, vector, in_use=in_use, restored_from=edit.restored_from)
+    old, also = memory.revision, Sayings()
+    corrects = in_use and not (
+        draft.held or memory.path or sayings.rewords(old.content, candidate.content)
+    )
+    if corrects:
+        also = sayings.find(draft.actor, [memory], instead=candidate.content).without(edit.spare)
+        also.withhold(draft.actor, Cause.CORRECTED)
+        transitions.pause(draft.actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
+        for twin in also.same:
+            transitions.take_out(draft.actor, twin, by=memory)
+    written = overwrite.revise(
+        draft, memory, vector, in_use=in_use, restored_from=edit.restored_from
+    )
+    theirs = candidate.source.type == SourceType.USER and draft.actor.can(Permission.LINK)
+    if corrects and (theirs or draft.trust == Trust.OWN):
+        rulings.deny(Revision.objects.filter(id__in=[old.id, *(e.revision_id for e in also.same)]))
+    written.also = also.counts
+    return written

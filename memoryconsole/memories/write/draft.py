@@ -12,7 +12,8 @@ from django.db.models import Max
 from django.utils import timezone
 
 from memoryconsole.gate.policy import Policy
-from memoryconsole.gate.vocabulary import FOR_THE_PERSON, Outcome, Reason, Topic, Trust
+from memoryconsole.gate.vocabulary import FOR_THE_PERSON, Outcome, Reason, Trust
+from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import limits
 from memoryconsole.lib.sql import insert
 from memoryconsole.memories import lineage, policies, seals
@@ -66,7 +67,7 @@ class Draft:
     subject_id: uuid.UUID | None
     inputs: Inputs
     mentions: list[Subject]
-    topics: frozenset[Topic]
+    topics: frozenset[str]
     trust: Trust
     outcome: Outcome
     # What was taken out of it, and then why it got its outcome.
@@ -75,6 +76,8 @@ class Draft:
     observed_at: datetime
     # The memories that once said this, and have been corrected or deleted.
     once_said_by: list[uuid.UUID] = field(default_factory=list)
+    # The paused memory that it says the same as, or has the key of.
+    paused_with: uuid.UUID | None = None
     # For a document: the one at its path, once `objections.find` has looked.
     document: Memory | None = None
 
@@ -99,6 +102,10 @@ class Draft:
     def asks_person(self) -> bool:
         """Whether a held write goes to the person, and not to a reviewer."""
         return self.grounds[-1] in FOR_THE_PERSON and bool(self.address.subject)
+
+    @property
+    def awaits_consent(self) -> bool:
+        return self.held and self.grounds[-1] == Reason.TOPIC_NEEDS_OPT_IN
 
     @property
     def wants_vector(self) -> bool:
@@ -209,6 +216,8 @@ class Draft:
             revision.group = group_digest(revision, memory)
             revision.held_until = policies.held_until(self.policy)
             revision.asks_person = self.asks_person
+            if Reason.UNCHECKED in self.grounds:
+                queue.enqueue_once(kinds.REINDEX)
         else:
             revision.seal = seals.make(revision, memory.scope)
         return revision

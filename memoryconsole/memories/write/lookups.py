@@ -4,6 +4,7 @@ from typing import Any
 
 from memoryconsole.lib import sql
 from memoryconsole.memories import policies, visibility
+from memoryconsole.memories.rulings import Rulings
 from memoryconsole.tenants import names
 from memoryconsole.tenants.isolation import current_tenant_id
 from memoryconsole.tenants.models import Agent, Scope, Subject
@@ -22,6 +23,7 @@ class Lookups:
         self._subjects: dict[str, Subject | None] = {}
         self._named: dict[str, Subject | None] = {}
         self._learning: dict[tuple[Subject, bool], bool] = {}
+        self._rulings: dict[Subject, Rulings] = {}
         self._threads: dict[tuple[Subject, str], Any] = {}
 
     def subject(self, external_id: str) -> Subject | None:
@@ -43,6 +45,12 @@ class Lookups:
                 external_id=external_id, hidden_at=None, defaults={"agent": agent}
             )[0]
         return self._threads[subject, external_id]
+
+    def rulings(self, subject: Subject) -> Rulings:
+        """Call only once the subject is locked."""
+        if subject not in self._rulings:
+            self._rulings[subject] = Rulings(subject)
+        return self._rulings[subject]
 
     def may_learn(self, subject: Subject, agent: Agent | None, *, locked: bool) -> bool:
         """Whether the subject allows learning. An answer from before the lock is not reused."""

@@ -91,6 +91,10 @@ def revise(
     revision = draft.add_revision(memory, restored_from)
     if not draft.held:
         outcome, reasons = transitions.go_live(draft.actor, memory, revision, draft.trust, vector)
+        if draft.paused_with and transitions.pause(
+            draft.actor, [memory], following=draft.paused_with
+        ):
+            reasons.append(Reason.LIKE_PAUSED)
         return Written(outcome, [*draft.reasons, *reasons], memory.id)
     if not in_use and (memory.path or draft.trust >= memory.trust):
         transitions.show_held(memory, revision, draft.trust)

@@ -4,7 +4,8 @@ import httpx
 import psutil
 
 from memoryconsole.catalogue.registry import FILES
-from memoryconsole.text import encoder
+from memoryconsole.search import embedder
+from memoryconsole.search.embedders.library import ENGLISH
 from tests.server.embedded.installation import alive, eventually
 from tests.support import item
 
@@ -17,8 +18,12 @@ def recall(api, query):
     return response.is_success and [each["content"] for each in response.json()["results"]]
 
 
-def test_an_installation_from_first_command_through_crashes_to_a_clean_stop(install, tmp_path):
-    model = tmp_path / "model"
+def test_an_installation_from_first_command_through_crashes_to_a_clean_stop(
+    install, tmp_path, settings
+):
+    settings.EMBEDDER, model = ENGLISH, tmp_path / "model"
+    embedder.fetch()
+    [graph] = settings.MODEL_CACHE.glob("fastembed/models--Xenova--all-Mini*/*/*/onnx/model.onnx")
     app = install(MEMORYCONSOLE_EMBEDDER_PATH=str(model))
     app.run("create_tenant", "acme")
     assert not list(app.home.glob("run/*.pid"))
@@ -46,7 +51,7 @@ def test_an_installation_from_first_command_through_crashes_to_a_clean_stop(inst
     assert recall(api, "honey insects") == []
     for name in ("worker", "scheduler", "web", "postgres"):
         app.child(name).kill()
-    model.symlink_to(encoder.location())
+    model.symlink_to(graph.parents[1])
     eventually(lambda: recall(api, "honey insects") == ["Keeps bees in zzhives"])
     eventually(lambda: api.get("/status").json() == {"pending_jobs": 0})
 
