@@ -7,6 +7,7 @@
 
 import argparse
 import json
+import os
 import re
 import statistics
 import string
@@ -16,8 +17,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.conf import settings
-
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from memoryconsole.gate import sources
@@ -25,6 +24,7 @@ from memoryconsole.gate.evaluate import Claim, Verdict, evaluate
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType, Trust
+from memoryconsole.text import encoder
 from tests import fakes
 
 CASES = Path(__file__).parent / "gate_cases"
@@ -184,7 +184,8 @@ def main() -> None:
     only.add_argument("--tuning", action="store_true")
     only.add_argument("--cost", action="store_true")
     options = parser.parse_args()
-    settings.configure()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryconsole.settings")
+    encoder.fetch()
     if options.tuning:
         report("tuning", list_misses=True)
         return
