@@ -50,10 +50,8 @@ def _compare(fact: str, sentence: str) -> Telling:
 def chance(fact: str, sentence: str) -> float:
     """Return the chance that the sentence gives the fact away."""
     other, tells, same = chances(fact, sentence)
-    cosine, shared = (
-        encoder.encode(fact).vector @ encoder.encode(sentence).vector,
-        overlap(fact, sentence),
-    )
+    cosine = float(encoder.encode(fact).vector @ encoder.encode(sentence).vector)
+    shared = overlap(fact, sentence)
     # The network can overlook a "not" among words that are otherwise the same.
     opposed = is_negated(fact) != is_negated(sentence) and same > tells
     if opposed and max(shared, overlap(sentence, fact)) >= ALL_WORDS:
