@@ -1,4 +1,5 @@
 import uuid
+from copy import copy
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -194,9 +195,13 @@ class Memory(TenantModel):
     given = property(fset=lambda self, revision_id: setattr(self, "revision_id", revision_id))
 
     @property
-    def standing_sources(self) -> list["Source"]:
-        """Its sources, less those of words that the person has corrected, which they may quote."""
-        return [s for s in self.all_sources if not self.has_denials or s.version == self.version]
+    def shown_sources(self) -> list["Source"]:
+        """Its sources, with no quote of words that the person has since corrected."""
+        shown = [copy(each) for each in self.all_sources]
+        for source in shown:
+            if self.has_denials and source.version != self.version:
+                source.quote = ""
+        return shown
 
     @property
     def in_pilot(self) -> bool:

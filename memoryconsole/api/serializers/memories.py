@@ -88,7 +88,7 @@ class MemorySerializer(BriefMemorySerializer):
     sensitivity = s.CharField()
     allowed_uses = s.ListField(child=s.CharField())
     prohibited_uses = s.ListField(child=s.CharField())
-    sources = SourceSerializer(many=True, source="standing_sources")
+    sources = SourceSerializer(many=True, source="shown_sources")
     writer = WriterSerializer(source="revision")
     held_versions = s.ListField(
         child=s.IntegerField(), help_text="Versions that wait for a decision."
