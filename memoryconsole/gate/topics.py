@@ -28,6 +28,7 @@ def classify(text: str, policy: Policy, *, unskimmed: int = MANY) -> frozenset[s
     """Return its topics. A short text is read whole too, as an answer needs its question."""
     found = {topic for _span, topic in locate(text, policy, unskimmed=unskimmed)}
     whole = unskimmed and not found and len(text) <= SHORT
+    whole = whole and list(sentences.spans(text)) != [(0, len(text))]
     return frozenset(_topics(text, ODDS) if whole else found)
 
 

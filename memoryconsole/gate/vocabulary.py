@@ -63,7 +63,7 @@ class Outcome(models.TextChoices):
 class Reason(models.TextChoices):
     TRUSTED_SOURCE = "trusted_source", _("Its source may store this kind of memory.")
     UNTRUSTED_SOURCE = "untrusted_source", _("It comes from outside, so it is labelled untrusted.")
-    NEEDS_CONFIRMATION = "needs_confirmation", _("It is a guess, so it waits for the person.")
+    NEEDS_CONFIRMATION = "needs_confirmation", _("It waits for the person to confirm it.")
     NEEDS_APPROVAL = "needs_approval", _("A procedure waits for a reviewer’s approval.")
     UNTRUSTED_KIND = (
         "untrusted_kind",

@@ -15,9 +15,16 @@ from memoryconsole.gate.vocabulary import Reason, Topic, Trust
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import approval, lineage, policies, recheck, transitions, visibility
+from memoryconsole.memories import (
+    approval,
+    flags,
+    lineage,
+    policies,
+    recheck,
+    visibility,
+)
 from memoryconsole.memories.delete import forget
-from memoryconsole.memories.models import OUTDATED, Lineage, Memory, Review, Sensitivity, Source
+from memoryconsole.memories.models import OUTDATED, Lineage, Memory, Review, Source
 from memoryconsole.tenants import ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Consent, Subject, Tenant
@@ -92,7 +99,7 @@ def _release(actor: Actor, person: Subject) -> None:
             revision = memory.revision
             revision.memory = memory
             if revision.review == Review.ACCEPTED:
-                transitions.resume(actor, [memory])
+                flags.resume(actor, [memory])
             elif memory.trust >= Trust.STATED and not approval.obstacle(memory, revision):
                 approval.release(actor, revision, memory.trust)
 
@@ -101,12 +108,9 @@ def add_topics(actor: Actor, person: Subject, source_id: uuid.UUID, topics: Set[
     """Mark a stored source as sensitive, or delete it if not allowed. Call under their lock."""
     person.refresh_from_db(fields=["topics"])
     for source in Source.objects.filter(id=source_id):
-        source.topics = sorted({*source.topics, *topics})
-        source.save(update_fields=["topics"])
+        recheck.mark([source], topics)
         if topic_refusal(topics, person.topics, policies.current()) and not source.memory.asks:
             _delete(actor, {source.id})
-        else:
-            Memory.objects.filter(id=source.memory_id).update(sensitivity=Sensitivity.SENSITIVE)
 
 
 def _delete(actor: Actor, sources: set[uuid.UUID]) -> int:

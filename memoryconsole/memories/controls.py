@@ -15,7 +15,7 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import policies, queries, sayings, transitions, visibility
+from memoryconsole.memories import flags, policies, queries, sayings, transitions, visibility
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.memories.sayings import Sayings
 from memoryconsole.tenants.actors import Actor
@@ -35,13 +35,13 @@ def set_paused(
     actor.require_person()
     memories = queries.lock_memories(actor, memory_ids)
     if not paused:
-        return transitions.resume(actor, memories)
+        return flags.resume(actor, memories)
     if also is None:
         also = sayings.find(actor, [each for each in memories if not each.paused_at])
     for other, like in (also.same | also.alike).items():
-        transitions.pause(actor, [other], following=like.id)
+        flags.pause(actor, [other], following=like.id)
     also.withhold(actor, Cause.PAUSED)
-    return transitions.pause(actor, memories)
+    return flags.pause(actor, memories)
 
 
 @transaction.atomic
@@ -51,7 +51,7 @@ def set_pinned(actor: Actor, memory_ids: Iterable[uuid.UUID], *, pinned: bool) -
     memories = queries.lock_memories(actor, memory_ids)
     if pinned and any(each.status not in (Status.ACTIVE, Status.PAUSED) for each in memories):
         raise WrongState(_("Only memories that are in use or paused can be pinned. None was."))
-    return transitions.pin(actor, memories, pinned=pinned)
+    return flags.pin(actor, memories, pinned=pinned)
 
 
 @transaction.atomic

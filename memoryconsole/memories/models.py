@@ -1,5 +1,6 @@
 import uuid
 from copy import copy
+from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -193,6 +194,13 @@ class Memory(TenantModel):
     # `visibility` annotates this, so that the instance shows the version that its reader is given.
     # Such an instance is for reading, and must not be saved.
     given = property(fset=lambda self, revision_id: setattr(self, "revision_id", revision_id))
+
+    def change(self, **fields: Any) -> None:
+        """Set and save these fields alone."""
+        fields["updated_at"] = timezone.now()
+        for name, value in fields.items():
+            setattr(self, name, value)
+        Memory.objects.filter(id=self.id).update(**fields)
 
     @property
     def shown_sources(self) -> list["Source"]:

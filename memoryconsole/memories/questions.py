@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import Reason, Topic, Trust
 from memoryconsole.lib.errors import Invalid, NotFound, WrongState, one
-from memoryconsole.memories import approval, consent, controls, queries, rulings, transitions
+from memoryconsole.memories import approval, consent, controls, flags, queries, rulings, transitions
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import HELD, Memory, Revision
 from memoryconsole.memories.sayings import Sayings
@@ -56,7 +56,7 @@ def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool, whole_topic: bo
         transitions.accept(actor, revision)
         approval.record(actor, Action.MEMORY_RELEASED, revision)
     elif memory.asks == Reason.DELETION_ASKED:
-        transitions.ask(actor, [memory], "")
+        flags.ask(actor, [memory], "")
     else:
         controls.set_paused(actor, [memory.id], paused=False)
         if sensitive:

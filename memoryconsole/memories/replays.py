@@ -8,7 +8,7 @@ from django.utils import timezone
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
-from memoryconsole.memories import consent, index, queries, transitions
+from memoryconsole.memories import consent, flags, index, queries, transitions
 from memoryconsole.memories.delete import forget, retract, tombstones
 from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status
 from memoryconsole.tenants import locks
@@ -43,7 +43,7 @@ def paused(actor: Actor, memories: Ids, on: bool) -> None:
     if on:
         found.update(paused_at=timezone.now())
     else:
-        transitions.unpause(list(found))
+        flags.unpause(list(found))
 
 
 @replay(Change.EXPIRY_CHANGED)

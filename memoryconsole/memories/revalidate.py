@@ -26,10 +26,9 @@ def consented(memory: Memory, revision: Revision) -> set[str]:
     return admit.opted_in(people_in(memory)) | set(revision.source.topics if kept else ())
 
 
-def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
-    """Return what the gate would say of it today. What was released is not held again."""
+def claim_of(memory: Memory, revision: Revision) -> Claim:
     source, people = revision.source, people_in(memory)
-    claim = Claim(
+    return Claim(
         text=admit.screened(revision.content, memory.is_json),
         is_document=bool(memory.path),
         kind=Kind(revision.kind),
@@ -43,7 +42,11 @@ def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
         opted_in=consented(memory, revision),
         topics=frozenset(source.topics),
     )
-    found = evaluate(claim, policy)
+
+
+def verdict(memory: Memory, revision: Revision, policy: Policy) -> Verdict:
+    """Return what the gate would say of it today. What was released is not held again."""
+    found = evaluate(claim_of(memory, revision), policy)
     reviewed = revision.decided_at or Reason.RULE_RELEASED in revision.reasons
     # What is in use does not wait again because the encoder is missing.
     reviewed = reviewed or (

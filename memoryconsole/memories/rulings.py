@@ -55,6 +55,11 @@ class Rulings:
     def __bool__(self) -> bool:
         return any(self._found.values())
 
+    def against(self, text: str, *, theirs: bool = False) -> Ruling | None:
+        """Return any ruling that the text goes against. The person may undo their own denial."""
+        denied = () if theirs else self.denying(text)
+        return self.pausing(text) or self.blocking(text) or next(iter(denied), None)
+
     def pausing(self, text: str, keyed: str = "") -> Ruling | None:
         """Return a paused memory that the text gives away, or whose scope and key it has."""
         same_key = (each for each in self._found["paused"] if each.keyed == keyed)

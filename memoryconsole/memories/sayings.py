@@ -5,10 +5,11 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
-from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models import Case, F, Q, QuerySet, TextField, When
+from django.db.models.functions import Cast
 from pgvector.django import CosineDistance
 
 from memoryconsole.gate.vocabulary import Kind
@@ -43,7 +44,7 @@ class Sentence(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.message.content[self.start : self.end]
+        return self.message.with_arguments[self.start : self.end]
 
 
 @dataclass
@@ -103,7 +104,7 @@ def find(actor: Actor, memories: Sequence[Memory], *, instead: str = "") -> Sayi
     """Return what says the same as these. `instead` is the text that corrects the one."""
     found, named = Sayings(), {each.id for each in memories}
     facts = _facts(memories)
-    if not encoder.is_fetched():
+    if not encoder.is_fetched() or guard.must_ask(actor):
         return found
     # What was made from them or merged into them follows them anyway.
     named |= lineage.descendants(named)
@@ -120,6 +121,7 @@ def withhold_all(actor: Actor, memories: QuerySet[Memory]) -> None:
     """Withhold what gives away any of a person's memories. Past a hundred, that is everything."""
     if len(facts := list(memories[: MOST_FACTS + 1])) > MOST_FACTS:
         said = Message.objects.filter(subject=facts[0].scope.subject_id, withdrawn=False)
+        said = said if is_their_choice(actor) else said.filter(thread__agent=actor.agent)
         withholding.withdraw(actor, list(said.values_list("root", flat=True)))
     elif encoder.is_fetched():
         with encoder.caching():
@@ -148,7 +150,7 @@ def _wordings(fact: Memory, instead: str) -> list[str]:
     return [fact.content, *([] if instead else statements.within(fact.content))]
 
 
-def _is_their_choice(actor: Actor) -> bool:
+def is_their_choice(actor: Actor) -> bool:
     return bool(actor.person) or actor.can(Permission.LINK)
 
 
@@ -156,7 +158,7 @@ def _memories(
     actor: Actor, fact: Memory, named: set[uuid.UUID], instead: str
 ) -> Iterator[tuple[Memory, Telling]]:
     person = fact.scope.subject
-    if person and _is_their_choice(actor):
+    if person and is_their_choice(actor):
         others = visibility.within_reach(Actor(actor.tenant, person=person))
     else:
         place = Q(scope__subject=person) if person else Q(scope=fact.scope)
@@ -176,7 +178,8 @@ def _memories(
     told = dict.fromkeys(
         each for each, *_span in _telling(actor, _wordings(fact, instead), parts, instead)
     )
-    twins = [e.content for e in told if tellings.compare(fact.content, e.content) == Telling.SAME]
+    compare = cache(partial(tellings.compare, fact.content))
+    twins = [each.content for each in told if compare(each.content) == Telling.SAME]
     # What the network misses in one wording, it often sees in another.
     told |= {each: None for each, *_span in _telling(actor, twins, parts, instead)}
     fixed = (
@@ -184,10 +187,7 @@ def _memories(
     )
     for other in (each for each in told if each not in fixed):
         plain = other.form == Form.STATEMENT and not other.consequential
-        same = (
-            other.digest == fact.digest
-            or tellings.compare(fact.content, other.content) == Telling.SAME
-        )
+        same = other.digest == fact.digest or compare(other.content) == Telling.SAME
         # Two keys are two matters to the application, however alike their words.
         apart = len({fact.key, other.key} - {""}) > 1
         probably = tellings.chance(fact.content, other.content) >= tellings.TELLS
@@ -195,7 +195,7 @@ def _memories(
             yield other, Telling.SAME
         elif fact.state in HELD and other.state in HELD and other.asks and probably:
             yield other, Telling.SAME  # or an opt-in would keep what they have said no to
-        elif apart and not (same and _is_their_choice(actor)):
+        elif apart and not (same and is_their_choice(actor)):
             continue
         elif person and other.state not in HELD:  # shared memory has nobody to ask
             yield other, Telling.TELLS
@@ -212,7 +212,8 @@ def _sentences(actor: Actor, fact: Memory, found: Sayings, instead: str) -> Iter
 
     messages = _messages(fact, list(sources))
     twins = [each.content for each in others if each in found.same]
-    parts = {(m, *at): m.content[slice(*at)] for m in messages for at in sentences.spans(m.content)}
+    texts = {each: each.with_arguments for each in messages}
+    parts = {(m, *at): texts[m][slice(*at)] for m in texts for at in sentences.spans(texts[m])}
     told = defaultdict(list)
     for message, *span in _telling(actor, [*_wordings(fact, instead), *twins], parts, instead):
         told[message].append(tuple(span))
@@ -229,12 +230,14 @@ def _sentences(actor: Actor, fact: Memory, found: Sayings, instead: str) -> Iter
 def _messages(fact: Memory, source_roots: list[uuid.UUID]) -> list[Message]:
     """Return the messages that may give it away, oldest first, and each without its copies."""
     person = fact.scope.subject_id
-    said = Message.objects.filter(subject=person, thread__hidden_at=None).defer("item")
+    said = Message.objects.filter(subject=person, thread__hidden_at=None)
     said = said.filter(role__in=[Role.USER, Role.ASSISTANT, Role.TOOL])
+    calling = When(role=Role.ASSISTANT, item__isnull=False, then=Cast("item", TextField()))
+    said = said.alias(words=Case(calling, default="content", output_field=TextField()))
     sources = list(said.filter(root__in=source_roots))
     # The reply is the likeliest echo, and may have neither its words nor a vector yet.
     replies = (Q(thread=each.thread_id, position=each.position + 1) for each in sources[:NEAREST])
-    rows = _candidates(fact, said, "content", MessageEmbedding.objects.filter(subject=person))
+    rows = _candidates(fact, said, "words", MessageEmbedding.objects.filter(subject=person))
     rows += [*sources, *said.filter(reduce(operator.or_, replies, Q(pk=None)))]
     by_root = {each.root: each for each in sorted(rows, key=lambda each: each.searchable)}
     return sorted(by_root.values(), key=lambda each: (each.at, each.position, each.id))
@@ -260,7 +263,7 @@ def _candidates(fact: Memory, rows: QuerySet[Any], text: str, vectors: QuerySet[
 def _telling(actor: Actor, wordings: list[str], parts: dict[Any, str], instead: str) -> list[Any]:
     """Return the keys of the sentences that give the fact away, and not its correction."""
     # An agent that tidies its own notes is not the person asking to be forgotten.
-    least = tellings.MAY_TELL if _is_their_choice(actor) else tellings.TELLS
+    least = tellings.MAY_TELL if is_their_choice(actor) else tellings.TELLS
     told: set[str] = set()
     for fact in wordings[:MOST_WORDINGS]:
         overlaps = {each: tellings.overlap(fact, each) for each in set(parts.values()) - told}

@@ -22,6 +22,7 @@ from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, Trust
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.memories import (
+    flags,
     guard,
     index,
     lineage,
@@ -50,10 +51,7 @@ from memoryconsole.memories.write.draft import announce_held, group_digest
 from memoryconsole.search.embedder import Vector
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
-from memoryconsole.tenants.ids import lasting
-from memoryconsole.text.blanks import Cause
 from memoryconsole.text.changes import Reader
-from memoryconsole.threads import withholding
 
 MERGE_RULE = "merge"
 
@@ -83,70 +81,6 @@ def watching(*, trial: bool = False) -> Iterator[Effects]:
             transaction.set_rollback(trial)
     finally:
         _effects.reset(token)
-
-
-def _set(memory: Memory, **fields: Any) -> None:
-    fields["updated_at"] = timezone.now()
-    for name, value in fields.items():
-        setattr(memory, name, value)
-    Memory.objects.filter(id=memory.id).update(**fields)
-
-
-def pin(actor: Actor, memories: Iterable[Memory], *, pinned: bool = True) -> int:
-    """Pin or unpin memories, and return how many changed."""
-    changed = [memory for memory in memories if memory.pinned != pinned]
-    for memory in changed:
-        _set(memory, pinned=pinned)
-    queries.record(actor, Action.MEMORY_PINNED if pinned else Action.MEMORY_UNPINNED, changed)
-    return len(changed)
-
-
-def pause(
-    actor: Actor, memories: Iterable[Memory], *, asks: str = "", following: uuid.UUID | None = None
-) -> int:
-    """Pause memories, and return how many changed. `asks` is why the person should decide."""
-    changed, now = [each for each in memories if not each.paused_at], timezone.now()
-    if ids := [each.id for each in changed]:
-        Memory.objects.filter(id__in=ids).update(
-            paused_at=now, paused_with=following, updated_at=now
-        )
-        entries.record(Change.PAUSED, memories=ids, on=True, lifts=False)
-        # What was derived from a paused memory is out of use with it.
-        announce(actor, EventType.MEMORY_PAUSED, memories=[*ids, *lineage.descendants(ids)])
-        # Nobody need be asked about history.
-        ask(actor, [each for each in changed if asks and each.state == Status.ACTIVE], asks)
-    queries.record(actor, Action.MEMORY_PAUSED, changed)
-    return len(changed)
-
-
-def resume(actor: Actor, memories: Iterable[Memory]) -> int:
-    """Resume memories and those that were paused with them, and return how many of the first."""
-    changed = [each for each in memories if each.paused_at]
-    following = Memory.objects.filter(
-        scope__subject__in={each.scope.subject_id for each in changed}, paused_at__isnull=False
-    ).filter(paused_with__in=[each.id for each in changed])
-    everything = [*{*changed, *following.select_related("scope")}]
-    if ids := [each.id for each in everything]:
-        unpause(everything)
-        entries.record(Change.PAUSED, memories=ids, on=False, lifts=True)
-        announce(actor, EventType.MEMORY_RESUMED, memories=[*ids, *lineage.descendants(ids)])
-    queries.record(actor, Action.MEMORY_RESUMED, everything)
-    return len(changed)
-
-
-def unpause(memories: Sequence[Memory]) -> None:
-    rows = Memory.objects.filter(id__in=[each.id for each in memories])
-    rows.update(paused_at=None, paused_with=None, asks="", updated_at=timezone.now())
-    people = {each.scope.subject_id for each in memories if each.scope.subject_id}
-    withholding.lift(people, [Cause.PAUSED, Cause.REPEATED], {lasting(e.id) for e in memories})
-
-
-def ask(actor: Actor, memories: Iterable[Memory], why: str) -> None:
-    """Ask the person whether to keep these or, with no reason, stop asking."""
-    for memory in memories:
-        _set(memory, asks=why)
-        if why:
-            announce_held(actor, memory.revision)
 
 
 # Revisions
@@ -255,7 +189,7 @@ def _wait_or_reject(memory: Memory) -> None:
         point_at(memory, proposal, Status(proposal.review), proposal.source.trust)
     else:
         _close(waiting)
-        _set(memory, state=Status.REJECTED, asks="")
+        memory.change(state=Status.REJECTED, asks="")
 
 
 def reject(revision: Revision, reasons: Sequence[Reason] = ()) -> None:
@@ -323,7 +257,7 @@ def take_out(actor: Actor, memory: Memory, *, by: Memory | None = None) -> None:
     _close(memory.revisions.all())
     _leave_text(actor, memory)
     index.remove(memory)
-    _set(memory, state=Status.SUPERSEDED, superseded_by=by, valid_until=None, asks="")
+    memory.change(state=Status.SUPERSEDED, superseded_by=by, valid_until=None, asks="")
     announce(actor, EventType.MEMORY_WITHDRAWN, memories=[memory.id])
 
 
@@ -457,11 +391,11 @@ def replace(actor: Actor, old: Memory, *, by: Memory) -> bool:
 def _supersede(actor: Actor, old: Memory, *, by: Memory) -> None:
     _close_all(Memory.objects.filter(id=old.id))
     until = max(by.confirmed_at, old.valid_from)
-    _set(old, state=Status.SUPERSEDED, superseded_by_id=by.id, valid_until=until, asks="")
+    old.change(state=Status.SUPERSEDED, superseded_by_id=by.id, valid_until=until, asks="")
     announce(actor, EventType.MEMORY_WITHDRAWN, memories=[old.id], superseded_by=by.id)
     _retire_derived(actor, old, spare=by)
     if old.pinned and by.trust >= Trust.STATED:
-        pin(actor, [by])
+        flags.pin(actor, [by])
     trail.record(actor, Action.MEMORY_SUPERSEDED, [old, by], subject_id=old.scope.subject_id)
 
 
@@ -469,7 +403,7 @@ def merge(actor: Actor, keeper: Memory, other: Memory, *, as_source: bool = True
     """Make the other the keeper's history, and one more source for it, unless it is protected."""
     if not replace(actor, other, by=keeper):
         return False
-    _set(other, merged=True)
+    other.change(merged=True)
     younger = Memory.objects.filter(id=keeper.id, valid_from__gt=other.valid_from)
     younger.update(valid_from=other.valid_from)
     if not as_source:
@@ -503,7 +437,7 @@ def reinstate(actor: Actor, memory: Memory, *, by_words: bool = False) -> bool:
     Revision.objects.filter(id=memory.revision_id).update(denied_at=None)
     # As consolidated, or the next pass would look at it again and decide as before.
     back = {"superseded_by_id": None, "valid_until": None, "merged": False, "consolidated": True}
-    _set(memory, state=Status.ACTIVE, **back)
+    memory.change(state=Status.ACTIVE, **back)
     if effects := _effects.get():
         effects.reinstated.add(memory.id)
     announce(actor, EventType.MEMORY_REINSTATED, memories=[memory.id])
@@ -533,7 +467,7 @@ def reinstate_replaced(actor: Actor, memory: Memory, which: Q | None = None) -> 
     replaced = memory.supersedes.filter(which or Q(), state=Status.SUPERSEDED)
     for older in _reloaded(replaced.order_by("confirmed_at")):
         if older.revision.review == Review.REJECTED:
-            _set(older, state=Status.ACTIVE, superseded_by_id=None)
+            older.change(state=Status.ACTIVE, superseded_by_id=None)
             withdraw(actor, older)
         elif reinstate(actor, older, by_words=True):
             continue

@@ -49,7 +49,8 @@ def blanked(
 ) -> str:
     """Return the text with a mark, or else a line break, in place of each sentence."""
     parts, at = [], 0
-    for blank in among(blanks, causes):
+    # The rest lie in a tool call's arguments.
+    for blank in (each for each in among(blanks, causes) if each["start"] < len(text)):
         if blank["start"] >= at:
             parts += [text[at : blank["start"]], mark(blank["cause"]) if marked else "\n"]
         at = max(at, blank["end"])

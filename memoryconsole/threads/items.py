@@ -12,6 +12,7 @@ from typing import Any
 from memoryconsole.gate import credentials
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.search import tokens
+from memoryconsole.threads import arguments
 from memoryconsole.threads.models import Role
 
 Item = dict[str, Any]
@@ -97,15 +98,20 @@ def with_result(item: Item, change: Callable[[str], str]) -> Item:
     return item | {"content": changed}
 
 
-def without(value: Any, marks: Mapping[str, str]) -> Any:
+def without(item: Item | None, marks: Mapping[str, str]) -> Any:
     """Return an item with each of these sentences replaced by its mark, wherever it stands."""
-    if isinstance(value, dict):
-        return {k: v if k in STRUCTURE else without(v, marks) for k, v in value.items()}
-    if isinstance(value, list):
-        return [without(each, marks) for each in value]
-    for sentence, mark in marks.items() if isinstance(value, str) else ():
-        value = value.replace(sentence, mark)
-    return value
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, dict):
+            kept = STRUCTURE | {*arguments.FIELDS}
+            return {name: each if name in kept else marked(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(marked, value))
+        for sentence, mark in marks.items() if isinstance(value, str) else ():
+            value = value.replace(sentence, mark)
+        return value
+
+    return arguments.changed(marked(item), marked)
 
 
 def cleaned(value: Any, clean: Minimiser, field: str = "") -> Any:

@@ -12,6 +12,7 @@ from memoryconsole.search.terms import LONGEST_TERM
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, Subject
 from memoryconsole.text.blanks import ALL, UNUSED, among, blanked
+from memoryconsole.threads import arguments
 
 # Raise it, and make a migration, when a message's terms, length or traits would come out
 # differently. `reembedding/reindex.py` then rebuilds the older rows.
@@ -143,6 +144,11 @@ class Message(TenantModel):
         ]
 
     @property
+    def with_arguments(self) -> str:
+        """Its content, and then the texts that it gives to tools. Blanks count along this."""
+        return "\n".join([self.content, *arguments.texts(self.item)])
+
+    @property
     def indexed_text(self) -> str:
         return blanked(self.content, self.blanks, marked=False)
 
@@ -153,9 +159,8 @@ class Message(TenantModel):
 
     @property
     def withheld_sentences(self) -> list[str]:
-        return [
-            *dict.fromkeys(self.content[e["start"] : e["end"]] for e in among(self.blanks, ALL))
-        ]
+        found = (self.with_arguments[e["start"] : e["end"]] for e in among(self.blanks, ALL))
+        return list(dict.fromkeys(found))
 
     @property
     def body(self) -> dict[str, Any]:

@@ -77,14 +77,6 @@ def _sensitive(message: Message, person: Subject, policy: Policy) -> Iterator[Bl
 
 def _repeated(message: Message, rulings: Rulings) -> Iterator[Blank]:
     for start, end in sentences.spans(message.content) if rulings else ():
-        sentence = message.content[start:end]
-        # The person may change their mind about what they denied. An assistant may not.
-        denied = [] if message.role == Role.USER else rulings.denying(sentence)
-        if (
-            ruling := rulings.pausing(sentence)
-            or rulings.blocking(sentence)
-            or next(iter(denied), None)
-        ):
-            yield Blank(
-                start=start, end=end, cause=Cause.REPEATED, of=ids.lasting(ruling.memory_id)
-            )
+        if ruling := rulings.against(message.content[start:end], theirs=message.role == Role.USER):
+            of = ids.lasting(ruling.memory_id)
+            yield Blank(start=start, end=end, cause=Cause.REPEATED, of=of)

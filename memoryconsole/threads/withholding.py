@@ -21,7 +21,8 @@ ByRoot = Mapping[uuid.UUID, list[Blank]]
 def apply_choices(message: Message) -> None:
     """Blank what the person has withdrawn, for an assistant to read. It must not be saved."""
     if found := blanks.among(message.blanks, blanks.CHOSEN):
-        marks = {message.content[e["start"] : e["end"]]: blanks.mark(e["cause"]) for e in found}
+        text = message.with_arguments
+        marks = {text[e["start"] : e["end"]]: blanks.mark(e["cause"]) for e in found}
         message.item = items.without(message.item, marks)
         message.content = blanks.blanked(message.content, found)
         message.tokens = items.size(message.body)

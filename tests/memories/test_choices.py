@@ -8,7 +8,7 @@ import pytest
 
 from tests.imports.steps import act, preview
 from tests.privacy.desk import latest
-from tests.support import Agent, as_owner, codes, columns_holding, run_jobs
+from tests.support import Agent, as_owner, codes, columns_holding, item, run_jobs
 
 # The word that gives it away; the person's words, an echo, a note, a twin, a line from another
 # assistant and a summary; and what they correct it to.
@@ -52,6 +52,8 @@ def everything(reader, word):
     query, both = f"{word} home family work bees oboe perro food weather", ["memories", "messages"]
     listed = reader.list()
     reader.say("new", ("user", "What do you know about me?"))
+    call = {"name": "search_memory", "arguments": {"query": query}}
+    search = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     routes = {
         "recall": reader.ask(query, limit=50),
         "history": reader.ask(query, limit=50, as_of="2100-01-01T00:00Z"),
@@ -64,6 +66,7 @@ def everything(reader, word):
         "old context": reader.context("old"),
         "old summary": reader.context("old", keep_turns=1),
         "transcript": reader.thread("old"),
+        "mcp": reader.ok("POST", "/mcp", search, headers={"Memory-Subject": "mira"}),
         "mem0": reader.ok("POST", "/mem0/v3/memories/", {"filters": {"user_id": "mira"}}),
     }
     return {name: json.dumps(answer, ensure_ascii=False) for name, answer in routes.items()}
@@ -179,6 +182,48 @@ def test_a_deletion_reaches_each_statement_within_a_memory(agent, mira):
     assert len(agent.recall()) == 3
     mira.forget(memory)
     assert agent.recall() == ["Her sister lives in Porto"]
+
+
+@pytest.mark.parametrize("api", ["chat", "responses", "anthropic"])
+def test_a_tool_calls_arguments_lose_the_sentence_too(agent, mira, api):
+    given = {"content": "Lives in Malmö. Keeps bees.", "type": "fact"}
+    called = {"name": "save", "arguments": json.dumps(given)}
+    call, result = {
+        "chat": (
+            {"role": "assistant", "tool_calls": [{"id": "c", "function": called}]},
+            {"role": "tool", "tool_call_id": "c", "content": "ok"},
+        ),
+        "responses": (
+            {"type": "function_call", "call_id": "c", **called},
+            {"type": "function_call_output", "call_id": "c", "output": "ok"},
+        ),
+        "anthropic": (
+            {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "input": given}]},
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c"}]},
+        ),
+    }[api]
+    agent.add("t", {"role": "user", "content": "Hello"}, {"item": call}, {"item": result})
+    memory = agent.remember("Lives in Malmö")
+    assert "Malm" in str(agent.context("t")["messages"])
+    mira.forget(memory)
+    sent = str(agent.context("t")["messages"])
+    assert ("Malm" in sent, "[withheld] Keeps bees." in sent) == (False, True)
+
+
+def test_a_corrected_memory_lists_its_old_source_without_the_quote(agent, mira):
+    source = {"type": "user", "quote": "I live in Cork"}
+    memory = agent.ok("POST", "memories", item("Lives in Cork") | {"source": source})["memory"]
+    assert [each["quote"] for each in agent.read(memory)["sources"]] == ["I live in Cork"]
+    mira.correct(memory, "I live in Galway")
+    assert [each["quote"] for each in agent.read(memory)["sources"]] == [None, None]
+
+
+def test_a_late_job_does_not_bring_back_a_corrected_summary(agent, mira):
+    inputs = [agent.remember("Keeps bees")["id"]]
+    summary = agent.remember("Sells honey at the market", "summary", derived_from=inputs)
+    mira.correct(summary, "I give all my honey away")
+    for late in ("Sells honey at the market", "They sell honey at the market"):
+        assert agent.write(late, "summary", derived_from=inputs).status_code == 422
 
 
 def test_rewording_a_memory_withdraws_nothing(agent, mira):

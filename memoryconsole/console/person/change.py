@@ -65,7 +65,7 @@ def _report(request: PersonRequest, written: Written, success: StrOrPromise) -> 
     return done(request, " ".join([str(success), *notes]), "memory", written.memory_id)
 
 
-def _confirms(request: PersonRequest, *shown: object) -> bool:
+def confirms(request: PersonRequest, *shown: object) -> bool:
     """Whether this is a form that showed the same. If not, it is shown again, with their ticks."""
     try:
         stamps.shows(request, *shown)
@@ -155,24 +155,21 @@ def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 def act(request: PersonRequest) -> HttpResponse:
     """Pause, resume, pin, unpin or start deleting the chosen memories."""
     asked = forms.SelectionForm.read(request.POST)
+    also = sayings.lock(request.actor, asked["id"]) if asked["action"] == "pause" else None
     if not asked["id"] or not asked["action"]:
         messages.error(request, _("Choose at least one memory first."))
     elif asked["action"] == "delete":
         return redirect(reverse("delete", query={"id": asked["id"]}))
-    elif asked["action"] == "pause" and sayings.lock(request.actor, asked["id"]).beyond_sources:
-        address = reverse("pause", query={"id": asked["id"]})
-        return (
-            HttpResponseClientRedirect(address)
-            if "HX-Request" in request.headers
-            else redirect(address)
-        )
+    elif also and also.beyond_sources:
+        go = HttpResponseClientRedirect if "HX-Request" in request.headers else redirect
+        return go(reverse("pause", query={"id": asked["id"]}))
     elif asked["action"] == "confirm":
         controls.reconfirm(request.actor, asked["id"])
         messages.success(request, _("Thank you. It is marked as still true."))
     else:
         change, told = CHANGES[asked["action"]]
         with reporting(request):
-            count = change(request.actor, asked["id"])
+            count = change(request.actor, asked["id"], **({"also": also} if also else {}))
             messages.success(request, told % count if count else _("Nothing needed changing."))
     back = request.POST.get("next", "")
     return redirect(back if is_local(back) else "memories")
@@ -185,7 +182,7 @@ def pause(request: PersonRequest) -> HttpResponse:
     if not (memories := queries.lock_memories(request.actor, asked["id"])):
         return redirect("memories")
     also = sayings.find(request.actor, [each for each in memories if not each.paused_at])
-    if not _confirms(request, also.extent):
+    if not confirms(request, also.extent):
         queries.record_read(request.actor, [*memories, *also.same, *also.alike])
         context = {"memories": memories, "also": also, "spared": asked["spare"]}
         return render(request, "person/pause.html", context)
@@ -229,7 +226,7 @@ def delete(request: PersonRequest) -> HttpResponse:
         queries.lock_memories(request.actor, asked["id"])
     preview = forget.preview(request.actor, asked["id"])
     also = sayings.find(request.actor, preview.memories)
-    if not _confirms(request, preview.extent, also.extent):
+    if not confirms(request, preview.extent, also.extent):
         context = {"preview": preview, "also": also, "asked": asked, "spared": asked["spare"]}
         return render(request, "person/delete.html", context)
     chosen = remove.forget_with_messages if asked["messages"] else forget.forget

@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import SelectionForm
 from memoryconsole.console.paging import page_of
-from memoryconsole.console.person.change import UNDER_HOLD
-from memoryconsole.console.sending import stamps
+from memoryconsole.console.person.change import UNDER_HOLD, confirms
 from memoryconsole.memories import sayings
 from memoryconsole.memories.delete import forget as memories
 from memoryconsole.tenants import holds
@@ -39,12 +38,10 @@ def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     preview = memories.preview(request.actor, learned.values_list("id", flat=True))
     also = sayings.find(request.actor, preview.memories)
     also.sentences = [each for each in also.sentences if each.message.thread_id != thread.id]
-    stamps.shows(request, preview.extent, also.extent)
-    if request.method == "POST":
-        asked, keep = SelectionForm.read(request.POST), request.POST.get("learned") == "keep"
-        if keep and asked["block"]:
-            messages.error(request, _("What you keep cannot also be refused. Nothing was deleted."))
-            return redirect("delete_conversation", id)
+    asked, keep = SelectionForm.read(request.POST), request.POST.get("learned") == "keep"
+    if keep and asked["block"]:
+        messages.error(request, _("What you keep cannot also be refused. Nothing was deleted."))
+    if confirms(request, preview.extent, also.extent) and not (keep and asked["block"]):
         forget.forget_threads(
             request.actor,
             thread_ids=[thread.id],
@@ -58,4 +55,5 @@ def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
             messages.success(request, _("Deleted the conversation."))
         return redirect("conversations")
     context = {"thread": thread, "preview": preview, "also": also}
+    context |= {"keep": keep, "asked": asked, "spared": asked["spare"]}
     return render(request, "person/conversation_delete.html", context)

@@ -14,6 +14,7 @@ from memoryconsole.health.models import WallCheck
 from memoryconsole.memories.lineage import CAME_FROM
 from memoryconsole.memories.models import Lineage, Review, Revision, Status
 from memoryconsole.recall.models import Result
+from memoryconsole.text.blanks import FOR_GOOD
 
 # A recall that began before a correction committed may still end after it.
 IN_FLIGHT = timedelta(seconds=10)
@@ -53,8 +54,9 @@ def _corrections() -> Rows:
         memory=OuterRef("memory"),
         source__version__in=old,
         input_message__withdrawn=False,
-        input_message__blanks=[],
     )
+    for cause in FOR_GOOD:
+        said = said.exclude(input_message__blanks__contains=[{"cause": cause}])
     given = Result.objects.filter(
         memory_id=OuterRef("memory"), version__in=old, recall__created_at__gt=OuterRef("live_at")
     )

@@ -15,7 +15,16 @@ from memoryconsole.gate.vocabulary import Reason
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import NotFound, StaleVersion
-from memoryconsole.memories import guard, lineage, queries, sayings, seals, transitions, visibility
+from memoryconsole.memories import (
+    flags,
+    guard,
+    lineage,
+    queries,
+    sayings,
+    seals,
+    transitions,
+    visibility,
+)
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Lineage, Memory, Revision, Source, Status
 from memoryconsole.memories.sayings import Sayings
@@ -91,7 +100,7 @@ def forget(
         return purge(actor, ids)
     also = sayings.find(actor, memories) if also is None else also
     also.withhold(actor, Cause.DELETED)
-    transitions.pause(actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
+    flags.pause(actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
     return purge(actor, ids | {each.id for each in also.same}, block=block)
 
 
@@ -185,7 +194,7 @@ def purge(
     guard.require_removable(actor, doomed.memories)
     if guard.must_ask(actor):
         asked = Memory.objects.filter(id__in=ids, state=Status.ACTIVE, asks="")
-        transitions.ask(actor, asked.select_related("revision"), Reason.DELETION_ASKED)
+        flags.ask(actor, asked.select_related("revision"), Reason.DELETION_ASKED)
         return 0
     ordered, blocked = sorted(doomed.memories), ids if block else set()
     entries.record(

@@ -13,7 +13,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.lib.errors import Forbidden, StaleVersion, WrongState, one
 from memoryconsole.lib.sql import insert
-from memoryconsole.memories import guard, index, rulings, sayings, transitions, visibility
+from memoryconsole.memories import flags, guard, index, rulings, sayings, transitions, visibility
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.sayings import Sayings
 from memoryconsole.memories.uses import Limits
@@ -165,13 +165,13 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
     if corrects:
         also = sayings.find(draft.actor, [memory], instead=candidate.content).without(edit.spare)
         also.withhold(draft.actor, Cause.CORRECTED)
-        transitions.pause(draft.actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
+        flags.pause(draft.actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
         for twin in also.same:
             transitions.take_out(draft.actor, twin, by=memory)
     written = overwrite.revise(
         draft, memory, vector, in_use=in_use, restored_from=edit.restored_from
     )
-    theirs = candidate.source.type == SourceType.USER and draft.actor.can(Permission.LINK)
+    theirs = candidate.source.type == SourceType.USER and sayings.is_their_choice(draft.actor)
     if corrects and (theirs or draft.trust == Trust.OWN):
         rulings.deny(Revision.objects.filter(id__in=[old.id, *(e.revision_id for e in also.same)]))
     written.also = also.counts

@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason
-from memoryconsole.memories import lineage, policies, transitions, visibility
+from memoryconsole.memories import flags, lineage, policies, transitions, visibility
 from memoryconsole.memories.models import HELD, Form, Memory, Source, Status
 from memoryconsole.memories.uses import Limits
 from memoryconsole.memories.write.candidates import Written
@@ -57,7 +57,7 @@ def add_source(draft: Draft, memory: Memory) -> Written:
 
     reasons = [*draft.removed, Reason.ALREADY_KNOWN]
     if draft.pins:
-        transitions.pin(draft.actor, [memory])
+        flags.pin(draft.actor, [memory])
     if confirms:
         renewed = policies.default_review(draft.policy, memory.kind)
         if memory.review_at and renewed:

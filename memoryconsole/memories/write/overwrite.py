@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from memoryconsole.gate.vocabulary import Outcome, Reason, Trust
 from memoryconsole.lib.errors import Invalid, StaleVersion
-from memoryconsole.memories import guard, index, transitions, visibility
+from memoryconsole.memories import flags, guard, index, transitions, visibility
 from memoryconsole.memories.models import Form, Memory, Status
 from memoryconsole.memories.write.candidates import Written
 from memoryconsole.memories.write.draft import Draft
@@ -91,9 +91,7 @@ def revise(
     revision = draft.add_revision(memory, restored_from)
     if not draft.held:
         outcome, reasons = transitions.go_live(draft.actor, memory, revision, draft.trust, vector)
-        if draft.paused_with and transitions.pause(
-            draft.actor, [memory], following=draft.paused_with
-        ):
+        if draft.paused_with and flags.pause(draft.actor, [memory], following=draft.paused_with):
             reasons.append(Reason.LIKE_PAUSED)
         return Written(outcome, [*draft.reasons, *reasons], memory.id)
     if not in_use and (memory.path or draft.trust >= memory.trust):
