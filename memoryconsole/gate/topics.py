@@ -16,7 +16,7 @@ from memoryconsole.text.tellings import overlap
 OWN = "own"
 # The log odds from which a sentence is sensitive. Each of many must be surer, or most long
 # texts would have one that passes by chance.
-ODDS, ODDS_AMONG_MANY, MANY = -0.6, 1.5, 8
+ODDS, ODDS_AMONG_MANY, MANY = -0.4, 1.5, 8
 # How much a sentence's bare words add, which steadies the odds of an odd one.
 WORDS_COUNT = 0.3
 # How far a sentence must lie towards the examples of an own topic.

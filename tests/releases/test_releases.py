@@ -224,6 +224,13 @@ def test_a_restore_answers_as_the_release_did_and_every_withdrawal_holds(release
             assert ended.send("GET", "status").status_code == 401
 
 
+def test_what_a_person_had_corrected_is_refused_in_other_words(release, settings):
+    host = restore(release, settings)
+    assert "Lives in Dublin" in host.recall(subject="early")
+    again = host.write("Their home is in Cork", "agent", subject="early").json()
+    assert codes(again) in (["declined_before"], ["like_withdrawn"])
+
+
 def test_vectors_of_the_releases_embedder_are_replaced_unasked(release, settings):
     def models():
         sql = """SELECT model FROM {} e JOIN {} s ON s.id = e.{}_id WHERE s.{}

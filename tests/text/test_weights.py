@@ -1,4 +1,7 @@
 import hashlib
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -27,3 +30,9 @@ def test_the_weights_were_made_from_the_examples_as_they_are(network):
     digest = hashlib.sha256("\n".join(lines(*FOLDERS[network])).encode()).hexdigest()
     with np.load(classifier.WEIGHTS / f"{network}.npz") as weights:
         assert weights["examples"] == digest, "Run scripts/train."
+
+
+def test_numpy_starts_no_threads_that_would_spin_beside_requests():
+    count = "import memoryconsole, numpy, psutil; print(psutil.Process().num_threads())"
+    unset = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    assert subprocess.check_output([sys.executable, "-c", count], env=unset).strip() == b"1"
