@@ -133,7 +133,7 @@ NETWORKS = {
     "topics": (train_topics, EVERYTHING),
     "screening": (train_screening, ("screening", "statements")),
     "skim": (train_skim, EVERYTHING),
-    "tellings": (train_tellings, ("tellings", "pairs", "topics")),
+    "tellings": (train_tellings, ("tellings", "pairs", "topics/*-short", "topics/*-names")),
 }
 
 
@@ -144,7 +144,7 @@ def main() -> None:
         random.seed(0)
         torch.manual_seed(0)
         weights = {key: each.detach().half().numpy() for key, each in train().weights().items()}
-        read = "\n".join(line for folder in folders for line in lines(folder))
+        read = "\n".join(line for folder in folders for line in lines(*folder.split("/")))
         digest = hashlib.sha256(read.encode()).hexdigest()
         np.savez(classifier.WEIGHTS / f"{name}.npz", examples=digest, **weights)
 

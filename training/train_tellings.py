@@ -4,7 +4,6 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
-from string import ascii_lowercase
 
 import torch
 from network import WIDTH, Network, encode, fit, lines, states, tokens, vector
@@ -97,18 +96,6 @@ def as_noted(found: list[Group]) -> Iterator[Pair]:
                 yield from [(named, fact, telling)] if telling == Telling.SAME else []
 
 
-def sharing_a_name(found: list[Group]) -> Iterator[Pair]:
-    """Yield pairs that end in the same made-up word, which alone must not make them alike."""
-    for group in random.sample([each for each in found if each["same"]], 900):
-        word = "".join(random.choices(ascii_lowercase, k=random.randint(4, 9)))
-        fact, same, stranger = (
-            f"{each.rstrip('.')} {word}"
-            for each in (group["fact"][0], group["same"][-1], random.choice(found)["fact"][0])
-        )
-        yield from [(fact, stranger, Telling.OTHER), (stranger, same, Telling.OTHER)]
-        yield fact, same, Telling.SAME
-
-
 def kept(group: Group) -> Iterator[tuple[str, Tensor]]:
     """Yield each wording with, for each token, the share of the others that keep its word."""
     for fact in group["fact"] + group["same"]:
@@ -157,7 +144,7 @@ class Comparer(Network):
 
 def train_tellings() -> Network:
     found = groups()
-    rows = [*pairs(found), *altered(found), *as_noted(found), *sharing_a_name(found)]
+    rows = [*pairs(found), *altered(found), *as_noted(found)]
     encode(texts := list(dict.fromkeys(text for *both, _telling in rows for text in both)))
     short = [
         line.split(" ", 1)[1] for each in ("*-short", "*-names") for line in lines("topics", each)

@@ -12,7 +12,7 @@ from memoryconsole.text import classifier, encoder, sentences
 from memoryconsole.text.sentences import is_negated
 
 # The chance from which a sentence may give a fact away, probably does, and surely says only that.
-MAY_TELL, TELLS, SAME = 0.15, 0.7, 0.95
+MAY_TELL, TELLS, SAME = 0.12, 0.7, 0.95
 # The cosine from which a faint chance is enough.
 CLOSE, FAINT = 0.75, 0.05
 RELATED, ALL_WORDS = 0.4, 0.9

@@ -16,12 +16,13 @@ FOLDERS = {
     "matters": ["pairs", "statements"],
     "screening": ["screening", "statements"],
     "skim": ["topics", "statements", "screening", "tellings", "pairs"],
-    "tellings": ["tellings", "pairs", "topics"],
+    "tellings": ["tellings", "pairs", "topics/*-short", "topics/*-names"],
 }
 
 
 def lines(*folders):
-    files = [file for each in folders for file in sorted((ROOT / "training" / each).glob("*.txt"))]
+    patterns = (f"{each}.txt" if "/" in each else f"{each}/*.txt" for each in folders)
+    files = [file for each in patterns for file in sorted((ROOT / "training").glob(each))]
     return [line for file in files for line in file.read_text("utf-8").splitlines()]
 
 
