@@ -9,7 +9,7 @@ from memoryconsole.gate import disguises
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.search.embedders.base import Rows
-from memoryconsole.text import classifier, encoder, sentences, skim
+from memoryconsole.text import classifier, encoder, sentences, skim, statements
 from memoryconsole.text.tellings import overlap
 
 # Stands for any of the tenant's own topics, which are never kept.
@@ -50,6 +50,15 @@ def locate(
 
 
 def _topics(sentence: str, least: float) -> list[str]:
+    """Return its topics. One can drown out another, so a sensitive one is read by clause too."""
+    found = _read(sentence, least)
+    clauses = [each for each in statements.CLAUSE.split(sentence) if each.strip()] if found else []
+    for clause in clauses[:MANY] if len(clauses) > 1 else ():
+        found += _read(clause.strip(), ODDS_AMONG_MANY)
+    return list(dict.fromkeys(found))
+
+
+def _read(sentence: str, least: float) -> list[str]:
     shown = disguises.unmask(sentence)
     states = np.hstack([encoder.tokens(shown), encoder.encode(shown).states])
     *each, any_topic = classifier.run("topics", shown, states)[0]

@@ -88,7 +88,7 @@ def test_text_stays_text_in_the_report_and_the_spreadsheet(host):
 def test_own_data_comes_at_once_and_mentions_after_redaction(host, mira, officer):
     host.ok("PATCH", "subjects/mira", {"name": "Mira Okafor"})
     host.remember("Keeps bees")
-    host.remember("Owes Mira Okafor for his zzdivorce party", subject="tom")
+    host.remember("Owes Mira Okafor for his wedding cake", subject="tom")
     mira.submit("/me/data/copy")
     path = f"/me/data/copy/{latest('privacy_export')}"
     assert mira.get(path).status_code == 409
@@ -104,7 +104,7 @@ def test_own_data_comes_at_once_and_mentions_after_redaction(host, mira, officer
     run_jobs()
     files = unzip(mira.get(path))
     assert summary(files)["mentions"]["released"] == ["Someone owes Mira Okafor"]
-    assert "zzdivorce" not in str(files)
+    assert "wedding" not in str(files)
     assert host.ok("GET", "requests")["results"][0]["state"] == "answered"
 
 

@@ -47,4 +47,4 @@ def test_health_is_for_staff_and_shows_them_ids_but_no_content(tenant, mira, rev
     pages = "".join(call(reviewer, request, victim).text for request in HEALTH)
     for name in ("memory", "erasure", "action", "case", "trial", "held"):
         assert victim[name][:8] in pages, name
-    assert not [word for word in ("zz", "mira") if word in re.sub(r'value="\w+"', "", pages)]
+    assert not [word for word in ("zz", "mira") if word in re.sub(r"[\w.-]{40,}", "", pages)]
