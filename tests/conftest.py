@@ -18,6 +18,7 @@ from memoryconsole.tenants.setup import create_tenant
 from tests import chromium
 from tests.desk import Desk
 from tests.embedding_server import endpoint  # noqa: F401
+from tests.mail_server import MailServer
 from tests.model_server import model  # noqa: F401
 from tests.privacy.desk import Officer
 from tests.support import Agent, Person, as_owner
@@ -106,6 +107,20 @@ def reviewer(tenant):
 @pytest.fixture
 def officer(tenant):
     return Officer(tenant)
+
+
+@pytest.fixture
+def mail_server(settings):
+    """A real mail server on loopback."""
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    with MailServer().serving() as server:
+        settings.EMAIL_HOST, settings.EMAIL_PORT = server.host, server.port
+        yield server
+
+
+@pytest.fixture
+def mailbox(mail_server):
+    return mail_server.received
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ class MailServer:
 
     def __init__(self, scheme="smtp", context=None, password=""):
         self.received, self.passwords, self.password = [], [], password
+        # Its answers to the next messages, in place of taking them.
+        self.refusals = []
         self.host, self.port = "127.0.0.1", free_port()
         login = f"console:{quote(password, safe='')}@" if password else ""
         self.url = f"{scheme}://{login}{self.host}:{self.port}"
@@ -43,5 +45,7 @@ class MailServer:
     async def handle_DATA(self, server, session, envelope):
         if self.password and not session.authenticated:
             return "530 Authentication required"
+        if self.refusals:
+            return self.refusals.pop(0)
         self.received.append(message_from_bytes(envelope.content, policy=policy.default))
         return "250 OK"

@@ -112,6 +112,7 @@ class Action(models.TextChoices):
     SUBJECTS_MERGED = "subject.merged", _("Merged two subjects")
     PRIVACY_SETTINGS_CHANGED = "privacy.settings_changed", _("Changed the privacy settings")
     SCOPE_CLOSED = "scope.closed", _("Closed a scope")
+    SCOPE_REOPENED = "scope.reopened", _("Reopened a scope")
     RETENTION_APPLIED = "retention.applied", _("Expired or deleted what was past its time")
     SIGNING_KEY_ROTATED = "audit.signing_key_rotated", _("Replaced the signing key")
     LEDGER_LOSS_ACCEPTED = "ledger.loss_accepted", _("Carried on without part of the ledger")

@@ -122,7 +122,7 @@ class Reason(models.TextChoices):
     SOURCE_REFUSED = "source_refused", _("Policy does not let this source write this kind.")
     SOURCE_NEEDS_REVIEW = "source_needs_review", _("Policy has this source’s writes reviewed.")
     SCOPE_NEEDS_REVIEW = "scope_needs_review", _("Policy has writes to this scope reviewed.")
-    SCOPE_CLOSED = "scope_closed", _("The scope is read-only, or this agent may not write to it.")
+    SCOPE_CLOSED = "scope_closed", _("The scope has been closed, or this agent may only read it.")
     RULE_REFUSED = "rule_refused", _("A reviewer’s rule refuses it.")
     RULE_RELEASED = "rule_released", _("A reviewer’s rule releases it.")
     DECLINED_BEFORE = "declined_before", _("The same has already been turned down.")

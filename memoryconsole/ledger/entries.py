@@ -53,6 +53,7 @@ class Change(models.TextChoices):
     MESSAGES_DELETED = "thread.messages_deleted"
     MESSAGES_WITHDRAWN = "thread.messages_withdrawn"
     SENTENCES_WITHHELD = "thread.sentences_withheld"
+    SCOPES_CLOSED = "scope.closed"
     ERASURE_STARTED = "erasure.started"
     ERASURE_FINISHED = "erasure.finished"
     MENTION_REMOVED = "erasure.mention_removed"

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.ledger import entries
@@ -20,7 +19,7 @@ from memoryconsole.memories.models import Memory, Status
 from memoryconsole.memories.sayings import Sayings
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
-from memoryconsole.tenants.models import REVIEWERS, Permission, Role
+from memoryconsole.tenants.models import REVIEWERS
 from memoryconsole.text.blanks import Cause
 
 
@@ -85,25 +84,6 @@ def set_expiry(actor: Actor, memory_id: uuid.UUID, expires_at: datetime | None) 
         memory.save(update_fields=["expires_at", "updated_at", "lifetime"])
     queries.record(actor, Action.MEMORY_EXPIRY_CHANGED, [memory])
     announce(actor, EventType.MEMORY_LIMITED, memories=[memory.id])
-
-
-@transaction.atomic
-def close_scope(actor: Actor, name: str, *, subject: str = "") -> int:
-    """Expire a scope's memories, as when a project ends, and return how many that was.
-
-    With no subject it covers the shared scope, and every person's scope of that name.
-    """
-    if not actor.has_role(Role.PRIVACY_OFFICER):
-        actor.require(Permission.WRITE)
-    subject = visibility.address(actor, subject, name).subject
-    reached = visibility.reachable(actor).filter(name=name, subject__restricted_at=None)
-    reached = reached.filter(subject__external_id=subject) if subject else reached
-    memories = visibility.shown().filter(visibility.OWN_UNEXPIRED.q(), scope__in=reached)
-    queries.lock_scopes(memories)
-    queries.require_open(actor, reached.filter(subject=None))
-    ids = expire(actor, memories)
-    trail.record(actor, Action.SCOPE_CLOSED, reached.values_list("id", flat=True))
-    return len(ids)
 
 
 def expire(actor: Actor, memories: QuerySet[Memory]) -> list[uuid.UUID]:

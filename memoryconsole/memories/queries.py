@@ -10,7 +10,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import Forbidden, NotFound, one
 from memoryconsole.lib.sql import Condition
-from memoryconsole.memories import lineage, visibility
+from memoryconsole.memories import about, lineage, visibility
 from memoryconsole.memories.models import HELD, Memory, Review, Revision, Source
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
@@ -175,7 +175,14 @@ def lock_memories(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> list[Memory]
     if len(found) < len(wanted):
         raise NotFound
     require_open(actor, {memory.scope for memory in found})
+    require_unrestricted(actor, found)
     return found
+
+
+def require_unrestricted(actor: Actor, memories: Iterable[Memory]) -> None:
+    """Refuse an agent's change to a memory that lists someone whose data is restricted."""
+    for person in about.listed_in(memories) if actor.obeys_switches else ():
+        subjects.require_changeable(actor, person)
 
 
 def require_open(actor: Actor, touched: Iterable[Scope]) -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
-from memoryconsole.memories import consent, flags, index, queries, transitions
+from memoryconsole.memories import closures, consent, flags, index, queries, transitions
 from memoryconsole.memories.delete import forget, retract, tombstones
 from memoryconsole.memories.models import HELD, Memory, Revision, Source, Status
 from memoryconsole.tenants import locks
@@ -51,6 +51,11 @@ def expiry_changed(actor: Actor, memories: Ids, expires_at: datetime | None) -> 
     queries.lock_scopes(Memory.objects.filter(id__in=memories))
     with transitions.settling_revived(actor, memories):
         Memory.objects.filter(id__in=memories).update(expires_at=expires_at)
+
+
+@replay(Change.SCOPES_CLOSED)
+def scopes_closed(actor: Actor, scopes: Ids, on: bool, for_all: bool) -> None:
+    closures.mark(scopes, on=on, for_all=for_all)
 
 
 @replay(Change.TEXT_WITHDRAWN)

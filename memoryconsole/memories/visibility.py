@@ -162,7 +162,13 @@ def _id(row: Agent | None) -> Value:
 OWN_UNEXPIRED = Condition("{expires_at} IS NULL OR {expires_at} > statement_timestamp()")
 OWN_UNPAUSED = Condition("{paused_at} IS NULL")
 _OWNER = "(SELECT subject_id FROM tenants_scope WHERE id = {scope_id})"
-OWNER_ALLOWS = Condition(allows("may_use").on("", subject=_OWNER, agent="{agent}"))
+# A memory that lists a person in `mentions` is theirs too. See `about.py`.
+_LISTED_ALLOW = Condition(
+    f"""NOT EXISTS (SELECT FROM memories_mention listed WHERE listed.memory_id = {{id}}
+        AND listed.declared
+        AND NOT ({allows("may_use").on("", subject="listed.subject_id", agent="{agent}")}))"""
+)
+PEOPLE_ALLOW = Condition(allows("may_use").on("", subject=_OWNER, agent="{agent}"), _LISTED_ALLOW)
 
 
 def _of_inputs(*conditions: Condition) -> Condition:
@@ -180,10 +186,13 @@ UNPAUSED = Condition(OWN_UNPAUSED, _of_inputs(OWN_UNPAUSED))
 CURRENT = Condition("{state} = 'active'")
 IN_USE = Condition(CURRENT, OWN_UNEXPIRED, OWN_UNPAUSED, _of_inputs(OWN_UNEXPIRED, OWN_UNPAUSED))
 # What was made from a person's memory obeys that person's switches too.
-SWITCHED_ON = Condition(OWNER_ALLOWS, _of_inputs(OWNER_ALLOWS))
-# UNEXPIRED, UNPAUSED and the inputs' half of SWITCHED_ON, with one look at the inputs.
+SWITCHED_ON = Condition(PEOPLE_ALLOW, _of_inputs(PEOPLE_ALLOW))
+# UNEXPIRED, UNPAUSED and SWITCHED_ON but for its owner, with one look at the inputs.
 RECALLABLE = Condition(
-    OWN_UNEXPIRED, OWN_UNPAUSED, _of_inputs(OWN_UNEXPIRED, OWN_UNPAUSED, OWNER_ALLOWS)
+    OWN_UNEXPIRED,
+    OWN_UNPAUSED,
+    _LISTED_ALLOW,
+    _of_inputs(OWN_UNEXPIRED, OWN_UNPAUSED, PEOPLE_ALLOW),
 )
 
 # A value holds from when it was said until a rival is said, in whatever order they arrived.

@@ -22,8 +22,8 @@ def _token(model: type[Linked], tenant_id: uuid.UUID, object_id: uuid.UUID, numb
 
 
 def token(linked: Linked) -> str:
-    """Return the link's token. An export's ends in a number once an earlier link is revoked."""
-    number = linked.link_number if isinstance(linked, Export) else 0
+    """Return the link's token. It ends in a number once an earlier link is revoked."""
+    number = 0 if isinstance(linked, Erasure) else linked.link_number
     return _token(type(linked), linked.tenant_id, linked.id, str(number or ""))
 
 

@@ -17,6 +17,8 @@ ROLES = (Role.PRIVACY_OFFICER, Role.ADMIN)
 @transaction.atomic
 def save_settings(actor: Actor, **changes: Any) -> None:
     actor.require_role(*ROLES)
+    if "public_form" in changes:
+        actor.require_role(Role.ADMIN)
     saved = PrivacySettings.objects.update_or_create(changes)[0]
     trail.record(actor, Action.PRIVACY_SETTINGS_CHANGED, [saved], reasons=sorted(changes))
     retention.schedule()

@@ -16,7 +16,7 @@ from django.db.models.functions import Cast
 
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.memories.models import Memory, Source
-from memoryconsole.privacy import mentions, released, timeline
+from memoryconsole.privacy import names, released, timeline
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step, Target
 from memoryconsole.privacy.released import Mark
 from memoryconsole.tenants import holds
@@ -87,12 +87,13 @@ RULES = {
         own="released store spans", only=lambda each: released.still_valid(each.findings)
     ),
     "privacy_note": Rule(reviewed="text", theirs=_sent_to_them),
+    "privacy_notice": Rule(own="cause text"),
     "privacy_particulars": Rule(
         reviewed="name email details", theirs=lambda each: Q(request__in=each.own_requests)
     ),
     "privacy_recipient": Rule(own="name"),
     "privacy_request": Rule(),
-    "privacy_step": Rule(),
+    "privacy_step": Rule(own="facts"),
     "recall_agentaction": Rule(own="name"),
     "recall_recall": Rule(),
     "recall_result": Rule(own="source_type"),
@@ -177,8 +178,8 @@ class Disclosure:
     def own_requests(self) -> list[Request]:
         """Return the requests that they made, and not those that were only matched to them."""
         logins = Member.objects.filter(subject=self.subject).values_list("user__email", flat=True)
-        names = ["", self.subject.external_id, *mentions.names_of(self.subject), *logins]
-        known = {name.casefold() for name in names}
+        forms = ["", self.subject.external_id, *names.forms_of(self.subject), *logins]
+        known = {each.casefold() for each in forms}
 
         def is_theirs(request: Request) -> bool:
             if not request.identity or request.refusal == Request.Refusal.IDENTITY:

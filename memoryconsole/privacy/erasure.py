@@ -17,9 +17,9 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import Forbidden, Invalid, NotFound, WrongState, one
-from memoryconsole.memories import queries, transitions, visibility
+from memoryconsole.memories import about, queries, transitions, visibility
 from memoryconsole.memories.delete import forget, tombstones
-from memoryconsole.memories.models import Lineage, Memory, Mention, Source
+from memoryconsole.memories.models import Lineage, Memory, Source
 from memoryconsole.privacy import recipients, timeline, verification
 from memoryconsole.privacy.models import Erasure, Export, Request, Step, Target
 from memoryconsole.privacy.reach import Reach, sources_chosen_by
@@ -47,16 +47,29 @@ class Preview:
     waits_for_access: bool
 
 
-def of_subject(actor: Actor, external_id: str, *, objected: bool = False) -> Erasure:
-    """Return an unsaved erasure of a subject, who may already have been erased."""
+def subject_id_of(actor: Actor, external_id: str) -> uuid.UUID | None:
+    """Return the internal id of a subject, who may already have been erased."""
     actor.require_privacy()
     external_id = scopes.subject_for(actor, external_id)
     subjects = Subject.objects.filter(external_id=external_id).values_list("id", flat=True)
     earlier = Fence.objects.filter(digest=erased_ids.digest(external_id)).values("erasure_id")
     gone = Erasure.objects.filter(id__in=earlier).values_list("subject_id", flat=True)
-    if (subject_id := subjects.first() or gone.first()) is None:
+    return subjects.first() or gone.first()
+
+
+def of_subject(actor: Actor, external_id: str, *, objected: bool = False) -> Erasure:
+    """Return an unsaved erasure of a subject."""
+    if (subject_id := subject_id_of(actor, external_id)) is None:
         raise NotFound(_("There is no such subject."), field="subject")
     return Erasure(type=Type.SUBJECT, subject_id=subject_id, objected=objected)
+
+
+def requests_for(erasure: Erasure) -> QuerySet[Request]:
+    """Return the requests that it answers. Someone who only claims to be them learns nothing."""
+    asked = Request.objects.filter(subject_id=erasure.subject_id, right=Request.Right.ERASURE)
+    lapsed = [Request.State.REFUSED, Request.State.WITHDRAWN]
+    asked = asked.exclude(identity="").exclude(state__in=lapsed).order_by("created_at")
+    return asked if erasure.type == Type.SUBJECT else asked.none()
 
 
 def of_memory(actor: Actor, memory_id: uuid.UUID) -> Erasure:
@@ -108,9 +121,10 @@ def start(actor: Actor, erasure: Erasure) -> Erasure:
         erasure.objected |= bool(subject.objected_at)
         former = subject.former_ids.values_list("external_id", flat=True)
         digests = [erased_ids.digest(each) for each in (subject.external_id, *former)]
-    if erasure.request:
-        recipients.list_for(erasure.request)
-        timeline.add(actor, erasure.request, Step.Type.ERASURE_STARTED)
+    for request in requests_for(erasure).filter(state=Request.State.OPEN):
+        erasure.request = erasure.request or request
+        recipients.list_for(request)
+        timeline.add(actor, request, Step.Type.ERASURE_STARTED)
     # The ledger cannot hold a source's reference, so it lists what that chose.
     chosen = sources_chosen_by(erasure).values_list("id", flat=True)
     entries.record(
@@ -143,6 +157,7 @@ def _join_existing(actor: Actor, asked: Erasure) -> Erasure:
         Erasure.objects.filter(id=first.id).update(objected=True)
     if asked.request and first.receipt:
         held = first.state == Erasure.State.HELD
+        recipients.list_for(asked.request)
         timeline.add(actor, asked.request, Step.Type.ERASURE_HELD if held else Step.Type.ERASED)
         timeline.close(actor, asked.request, Request.State.ANSWERED)
     return first
@@ -164,9 +179,11 @@ def _check(actor: Actor, erasure: Erasure) -> None:
 
 
 def must_wait(erasure: Erasure) -> bool:
-    """Return whether the subject is still owed a copy, which must be made before the erasure."""
+    """Return whether the subject is still owed a copy, or is only named and mentions wait."""
     if erasure.type != Type.SUBJECT:
         return False
+    if is_by_name(erasure) and erasure.names:
+        return True
     asked = Request.objects.filter(
         subject_id=erasure.subject_id, state=Request.State.OPEN, right__in=Request.COPIES
     )
@@ -175,6 +192,12 @@ def must_wait(erasure: Erasure) -> bool:
         subject=erasure.subject_id, built_at=None, state=Export.State.RUNNING
     )
     return asked.exclude(identity="").exists() or building.exists()
+
+
+def is_by_name(erasure: Erasure) -> bool:
+    """Whether it is of someone who is no subject, so that its mentions are all that it erases."""
+    named = Subject.objects.filter(id__in=[erasure.subject_id])
+    return bool(erasure.request and named.filter(external_id=erasure.request.stand_in_id).exists())
 
 
 def _roots(erasure: Erasure) -> tuple[set[uuid.UUID], set[uuid.UUID]]:
@@ -189,13 +212,10 @@ def _roots(erasure: Erasure) -> tuple[set[uuid.UUID], set[uuid.UUID]]:
     if erasure.type == Type.TENANT:
         return set(), set()
     subject = erasure.subject_id
-    mentioning = Mention.objects.filter(subject=subject, declared=True)
-    elsewhere = Lineage.objects.exclude(memory__scope__subject=subject)
-    derived = chain(
-        elsewhere.filter(input_memory__scope__subject=subject).values_list("source", flat=True),
-        elsewhere.filter(input_message__subject=subject).values_list("source", flat=True),
-    )
-    return set(mentioning.values_list("memory", flat=True)), set(derived)
+    said = Lineage.objects.filter(input_message__subject=subject)
+    links = about.links([subject]), said.exclude(memory__scope__subject=subject)
+    derived = {source for each in links for source in each.values_list("source", flat=True)}
+    return {id for (id,) in about.listing([subject])}, derived
 
 
 def _save_targets(erasure: Erasure, doomed: forget.Doomed) -> None:

@@ -1,7 +1,9 @@
 """Starts, builds, shares, serves and expires a person's export."""
 
+import io
 import secrets
 import uuid
+import zipfile
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 from typing import Any
@@ -20,18 +22,19 @@ from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import NotFound, WrongState, one
-from memoryconsole.privacy import archive, mentions, notices, released, timeline
+from memoryconsole.privacy import archive, mentions, names, notices, released, timeline
 from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Subject
-from memoryconsole.tenants.tokens import keyed_digest
+from memoryconsole.tenants.tokens import keyed_digest, tenant_digest
 
 LIFETIME = timedelta(days=7)
 CODE_DIGITS = 8
 WRONG_CODES = 5
+LARGEST_READ = 20 * archive.PART_BYTES
 
 State = Export.State
 
@@ -84,6 +87,7 @@ def start(actor: Actor, subject: Subject, *, request: Request | None = None) -> 
         export = Export.objects.create(subject=subject, request=request)
     if request:
         timeline.add(actor, request, Step.Type.EXPORT_STARTED)
+    export.searched_for = ""
     _rebuild(export)
     trail.record(actor, Action.EXPORT_STARTED, [export], subject_id=subject.id)
     return export
@@ -96,7 +100,7 @@ def _rebuild(export: Export, *, keep_expiry: bool = False) -> None:
     export.expires_at = export.expires_at if keep_expiry else None
     if list(rows.select_for_update(no_key=True, skip_locked=may_be_building).values_list("id")):
         export.parts.all().delete()
-        export.save(update_fields=["state", "downloaded_at", "expires_at"])
+        export.save(update_fields=["state", "downloaded_at", "expires_at", "searched_for"])
     queue.enqueue_once(kinds.EXPORT, export.id)
 
 
@@ -111,8 +115,11 @@ def run(job: Job) -> bool:
     if shown.awaits_purge():
         return False  # the purge has it built again
     first = export.built_at is None
-    if first:
+    forms = tenant_digest("searched", "\n".join(names.forms_of(export.subject)))
+    if export.searched_for != forms:
+        released.release_open(export)
         mentions.record(export.subject, Finding(export=export))
+        export.searched_for = forms
     released.withdraw_stale(shown.findings)
     released.reopen_unmarked(export.findings.all())
     shown.ask_for_reviews()
@@ -148,20 +155,33 @@ def _renew(export: Export) -> None:
 
 
 def note_decision(actor: Actor, export: Export) -> None:
-    """Rebuild the export with the released mentions, once all of them are decided."""
-    if export.mentions_waiting:
-        return
-    if not export.findings.filter(decision=Finding.Decision.RELEASED).exists():
-        _answer_if_complete(actor, export)
-        return
+    """Rebuild the export and, after the last decision, tell a requester who is waiting for it."""
     _rebuild(export)
-    if export.request:
-        notices.notify(timeline.add(actor, export.request, Step.Type.MENTIONS_RELEASED))
+    if (request := export.request) is None or export.mentions_waiting:
+        return
+    if export.findings.filter(decision=Finding.Decision.RELEASED, delivered=False).exists():
+        step = timeline.add(actor, request, Step.Type.MENTIONS_RELEASED)
+        has_way_in = export.code_digest or request.channel == Request.Channel.PAGE
+        notices.notify(step if has_way_in or _was_delivered(request) else None)
+    elif _was_delivered(request):
+        notices.notify(timeline.close(actor, request, Request.State.ANSWERED))
 
 
-def _answer_if_complete(actor: Actor, export: Export) -> None:
-    if export.request and export.downloaded_at and not export.mentions_waiting:
-        timeline.close(actor, export.request, Request.State.ANSWERED)
+def _was_delivered(request: Request) -> bool:
+    """Whether they have downloaded a copy since the request was last matched."""
+    steps = request.steps.filter(type__in=[Step.Type.MATCHED, Step.Type.EXPORT_DOWNLOADED])
+    return steps.values_list("type", flat=True).last() == Step.Type.EXPORT_DOWNLOADED
+
+
+def report(actor: Actor, export_id: uuid.UUID) -> bytes:
+    """Return the report in the ZIP, for an officer to read what will be sent."""
+    export = get_export(actor, export_id)
+    _require_ready(export)
+    if export.size > LARGEST_READ:
+        raise WrongState(_("This is too large to show. Download it instead."))
+    trail.record(actor, Action.EXPORT_DOWNLOADED, [export], subject_id=export.subject_id)
+    data = b"".join(export.parts.order_by("number").values_list("data", flat=True))
+    return zipfile.ZipFile(io.BytesIO(data)).read("report.html")
 
 
 def share(actor: Actor, export_id: uuid.UUID) -> str:
@@ -247,9 +267,12 @@ def _note_delivery(actor: Actor, export: Export) -> None:
     export.downloaded_at = timezone.now()
     same = Export.objects.filter(id=export.id, built_at=export.built_at, state=State.DONE)
     first = same.filter(downloaded_at=None).update(downloaded_at=export.downloaded_at)
+    if first:
+        export.findings.exclude(decision="").update(delivered=True)
     if first and export.request:
         timeline.add(actor, export.request, Step.Type.EXPORT_DOWNLOADED)
-        _answer_if_complete(actor, export)
+        if not export.mentions_waiting:
+            timeline.close(actor, export.request, Request.State.ANSWERED)
 
 
 def expire_old() -> None:

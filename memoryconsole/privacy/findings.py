@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
@@ -14,10 +15,13 @@ from django_stubs_ext import StrOrPromise
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.ledger import entries
+from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import Invalid, WrongState, one
 from memoryconsole.memories.models import Revision
-from memoryconsole.privacy import exports, mentions, receipts, released
-from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings
+from memoryconsole.privacy import exports, mentions, names, receipts, released, timeline
+from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings, Step
+from memoryconsole.privacy.names import Names
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Role, Subject
 
@@ -47,22 +51,44 @@ PLACES = {
 
 @dataclass(frozen=True)
 class Shown:
+    """A finding, with its row and the names in it as they are now."""
+
     finding: Finding
-    # By column, the text in runs, each with whether it matched. Empty if the row has since gone.
-    texts: dict[str, list[tuple[str, bool]]]
-    owner: Subject | None
-    # Removing it would delete a memory that is current, and not only words or an old version.
-    takes_memory: bool
-    # For an export: the row's mark as it is shown, to give back to `decide`.
-    mark: int | None
+    # None if it has been deleted, or is being erased.
+    row: Any
+    spans: mentions.Spans
 
     @property
     def place(self) -> StrOrPromise:
         return PLACES.get(self.finding.store, "")
 
     @property
+    def texts(self) -> dict[str, list[tuple[str, bool]]]:
+        """By column, the text in runs, each with whether it is a name."""
+        return {
+            name: _runs(mentions.as_text(getattr(self.row, name)), at)
+            for name, at in self.spans.items()
+        }
+
+    @property
     def plain(self) -> str:
         return "\n".join("".join(text for text, _hit in runs) for runs in self.texts.values())
+
+    @property
+    def takes_memory(self) -> bool:
+        """Whether removing it would delete a memory that is current."""
+        live = isinstance(self.row, Revision) and self.row.memory.revision_id == self.row.id
+        return live and "content" in self.spans
+
+    @property
+    def seen(self) -> int:
+        """A value that changes if a decision would now mean something else."""
+        return getattr(self.row, "mark", 0) if self.finding.export_id else int(self.takes_memory)
+
+    @property
+    def owner(self) -> Subject | None:
+        id = mentions.owner_of(tables[self.finding.store], self.finding.object_id)
+        return Subject.objects.filter(id__in=[id], fenced_at=None).first()
 
 
 def waiting() -> QuerySet[Finding]:
@@ -71,29 +97,40 @@ def waiting() -> QuerySet[Finding]:
 
 def show(actor: Actor, findings: Iterable[Finding]) -> list[Shown]:
     actor.require_role(Role.PRIVACY_OFFICER)
-    shown = []
-    for finding in findings:
-        table = tables[finding.store]
-        row = _row(finding)
-        spans = (finding.spans or {"content": []}) if row else {}
-        texts = {
-            name: _runs(mentions.as_text(getattr(row, name)), at) for name, at in spans.items()
-        }
-        owner_id = mentions.owner_of(table, finding.object_id)
-        trail.record(actor, Action.MENTIONS_READ, [finding.object_id], subject_id=owner_id)
-        live = isinstance(row, Revision) and row.memory.revision_id == row.id
-        owner = Subject.objects.filter(id__in=[owner_id], fenced_at=None).first()
-        takes_memory, mark = live and "content" in spans, getattr(row, "mark", None)
-        shown.append(Shown(finding, texts, owner, takes_memory, mark))
+    shown = [as_now(each) for each in findings]
+    for each in shown:
+        id = each.finding.object_id
+        owner_id = mentions.owner_of(tables[each.finding.store], id)
+        trail.record(actor, Action.MENTIONS_READ, [id], subject_id=owner_id)
     return shown
 
 
-def _row(finding: Finding) -> Any:
-    table, export = tables[finding.store], finding.export
+def as_now(finding: Finding) -> Shown:
+    table, export, erasure = tables[finding.store], finding.export, finding.erasure
     rows = (
         released.originals(table, exported=export.subject_id) if export else mentions.shown(table)
     )
-    return rows.filter(pk=finding.object_id).first()
+    if (row := rows.filter(pk=finding.object_id).first()) is None:
+        return Shown(finding, None, {})
+    if export:
+        columns: mentions.Spans = {name: [] for name in finding.spans or ["content"]}
+        return Shown(finding, row, columns | mentions.found_in(row, names.of(export.subject)))
+    assert erasure
+    # A link has no name to look for, and an earlier release kept only positions.
+    if not (finding.spans and erasure.names):
+        return Shown(finding, row, finding.spans or {"content": []})
+    return _in_live_version(finding, row, erasure.names) or Shown(
+        finding, row, mentions.found_in(row, erasure.names)
+    )
+
+
+def _in_live_version(finding: Finding, row: Any, known: Names) -> Shown | None:
+    """Return the memory's current text, if it has been edited since and still has the name."""
+    live = row.memory.revision if isinstance(row, Revision) else None
+    if live is None or Finding.objects.filter(erasure=finding.erasure, object_id=live.id).exists():
+        return None
+    spans = mentions.found_in(live, known)
+    return Shown(finding, live, spans) if "content" in spans else None
 
 
 def _runs(text: str, spans: list[list[int]]) -> list[tuple[str, bool]]:
@@ -101,13 +138,28 @@ def _runs(text: str, spans: list[list[int]]) -> list[tuple[str, bool]]:
     return [(text[edges[i] : edges[i + 1]], bool(i % 2)) for i in range(len(edges) - 1)]
 
 
+def _lock(actor: Actor, finding_id: uuid.UUID) -> Finding:
+    actor.require_role(Role.PRIVACY_OFFICER)
+    return one(Finding.objects.select_for_update(), id=finding_id)
+
+
+@transaction.atomic
+def save_draft(actor: Actor, finding_id: uuid.UUID, text: str, seen: int | None) -> None:
+    """Keep a redaction that the officer has typed, and has yet to release."""
+    actor.require_role(Role.PRIVACY_OFFICER)
+    for finding in waiting().filter(id=finding_id, erasure=None).select_for_update():
+        now = as_now(finding)
+        if now.row and seen == now.seen:
+            finding.released, finding.mark = "" if text == now.plain else text, seen
+            finding.save()
+
+
 @transaction.atomic
 def decide(
     actor: Actor, finding_id: uuid.UUID, decision: str, *, text: str = "", seen: int | None = None
 ) -> Finding:
-    """Decide on a finding. To release one, give the redacted `text` and the mark `seen`."""
-    actor.require_role(Role.PRIVACY_OFFICER)
-    finding = one(Finding.objects.select_for_update(), id=finding_id)
+    """Decide on a finding. To release one, give the redacted `text`. `seen` is `Shown.seen`."""
+    finding = _lock(actor, finding_id)
     if finding.decision:
         raise WrongState(_("This has already been decided. Nothing was changed."))
     open_to_it = [Decision.REMOVED] if finding.erasure else [Decision.RELEASED, Decision.WITHHELD]
@@ -116,27 +168,84 @@ def decide(
     if decision == Decision.RELEASED:
         if not text.strip():
             raise Invalid(_("Give the text to release, or withhold it."))
-        if (row := _row(finding)) is None or seen not in (None, row.mark):
+        if (now := as_now(finding)).row is None or seen not in (None, now.seen):
             raise WrongState(_("This has changed since you opened it. Nothing was released."))
-        finding.mark = row.mark
+        finding.mark = now.seen
+    elif decision == Decision.REMOVED:
+        decision = _remove(actor, finding, seen)
     finding.decision, finding.released = decision, text if decision == Decision.RELEASED else ""
+    finding.decided_at, finding.decided_by = timezone.now(), actor.member
     finding.save()
-    if decision == Decision.REMOVED:
-        mentions.remove(actor, finding.store, finding.object_id, finding.spans)
-    trail.record(actor, Action.MENTION_DECIDED, [finding, finding.object_id], outcome=decision)
-    if finding.erasure_id:
-        note_on_receipt(finding.erasure_id, removed=decision == Decision.REMOVED)
-    elif finding.export:
-        exports.note_decision(actor, finding.export)
+    _note(actor, finding, decision)
     return finding
+
+
+def _remove(actor: Actor, finding: Finding, seen: int | None) -> Decision:
+    """Find the name again, remove it, and check that it has gone."""
+    assert finding.erasure
+    table, known = tables[finding.store], finding.erasure.names
+    owner = mentions.owner_of(table, finding.object_id)
+    if (row := mentions.lock(table, finding.object_id)) is None:
+        return Decision.REMOVED
+    now = as_now(finding)
+    if now.row is None:  # hidden, and perhaps under a hold
+        now = Shown(finding, row, mentions.found_in(row, known) if known else finding.spans)
+    if seen is not None and now.seen > seen:
+        raise WrongState(_("This has changed since you opened it. Nothing was removed."))
+    if now.spans:
+        mentions.remove(actor, now.row, now.spans)
+        by_name = known if finding.spans else None
+        removed = {"store": table.name, "object_id": now.row.pk, "spans": now.spans}
+        entries.record(Change.MENTION_REMOVED, **removed, names=by_name)
+    if known:
+        left = mentions.shown(table).filter(pk=finding.object_id).first()
+        if left and mentions.found_in(left, known):
+            raise WrongState(_("The name could not be removed from this. Nothing was changed."))
+        mentions.record_since(finding, owner)
+    return Decision.REMOVED if now.spans else Decision.GONE
+
+
+def undoable(findings: QuerySet[Finding]) -> QuerySet[Finding]:
+    """Return the decisions that have not reached the person, and have deleted nothing."""
+    answered = Q(export__request__closed_at__isnull=False)
+    unsent = Q(~answered, export__isnull=False, delivered=False) & ~Q(decision="")
+    return findings.filter(unsent | Q(decision=Decision.NOT_THEM, erasure__names__isnull=False))
+
+
+@transaction.atomic
+def undo(actor: Actor, finding_id: uuid.UUID) -> None:
+    """Have a finding wait again. What was redacted stays as a draft."""
+    finding = _lock(actor, finding_id)
+    if not undoable(Finding.objects.filter(id=finding.id)).exists():
+        raise WrongState(_("This can no longer be undone. Nothing was changed."))
+    finding.decision, finding.decided_at, finding.decided_by = "", None, None
+    finding.save()
+    if request := (finding.export or finding.erasure or Erasure()).request:
+        timeline.add(actor, request, Step.Type.DECISION_UNDONE)
+    _note(actor, finding, "undone")
+
+
+def _note(actor: Actor, finding: Finding, outcome: str) -> None:
+    trail.record(actor, Action.MENTION_DECIDED, [finding, finding.object_id], outcome=outcome)
+    whole = finding.export or finding.erasure
+    assert whole
+    counts = dict(whole.findings.values_list("decision").annotate(Count("id")))
+    if whole.request and "" not in counts:
+        timeline.add(actor, whole.request, Step.Type.MENTIONS_DECIDED, **counts)
+    if finding.export:
+        exports.note_decision(actor, finding.export)
+    else:
+        note_on_receipt(whole.id, removed=outcome == Decision.REMOVED)
 
 
 def note_on_receipt(erasure_id: uuid.UUID, *, removed: bool) -> None:
     erasure = Erasure.objects.select_for_update(no_key=True).get(id=erasure_id)
-    if erasure.state not in (Erasure.State.DONE, Erasure.State.HELD):
-        return
-    if removed:
+    if not erasure.findings.filter(decision="").exists():
+        erasure.names = None
+        timeline.wake_erasure(erasure.subject_id)
+    finished = erasure.state in (Erasure.State.DONE, Erasure.State.HELD)
+    if finished and removed:
         receipts.note_deletion(erasure, PrivacySettings.current())
-    else:
+    elif finished:
         receipts.issue(erasure)
     erasure.save()

@@ -56,7 +56,7 @@ def about(tenant: Tenant, subject: Subject) -> dict[str, Any]:
         "retention": retention(own),
         "rights": _(
             "You may have your data corrected or erased, have its use restricted, object to its "
-            "use, and take it elsewhere. You may complain to a supervisory authority."
+            "use, and take it elsewhere. You may complain to us, and to a supervisory authority."
         ),
         "automated_decisions": _(
             "This system makes no decisions about you. It builds a profile from what is "

@@ -2,9 +2,8 @@
 
 import json
 import re
-import unicodedata
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -16,14 +15,13 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.evaluation.models import Case
-from memoryconsole.ledger import entries
-from memoryconsole.ledger.entries import Change
-from memoryconsole.lib import patterns
 from memoryconsole.lib.errors import WrongState
-from memoryconsole.memories import queries, seals, visibility
+from memoryconsole.memories import about, queries, seals, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Mention, Revision, Rule, Source
+from memoryconsole.privacy import names
 from memoryconsole.privacy.models import Finding, Note, Particulars
+from memoryconsole.privacy.names import Names
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews.models import Comment, Evidence, Operation
 from memoryconsole.tenants import holds, locks
@@ -52,33 +50,11 @@ SEARCHED: dict[type[models.Model], tuple[str, ...]] = {
     StatedReason: ("note",),
     Case: ("query", "answer", "facts", "purpose"),
 }
-# A shorter id, such as 42, would turn up everywhere.
-SHORTEST_ID = 4
-# Scripts without case are also those in which a name may have no space around it.
-LETTER = regex.compile(r"[\p{Cased}\d]")
 STRING = regex.compile(r'"((?:[^"\\]|\\.)*+)"')
 ESCAPE = regex.compile(r"\\[^u]")
 BLOT = "█"
 
 Spans = dict[str, list[list[int]]]
-
-
-def names_of(subject: Subject) -> set[str]:
-    ids = [subject.external_id, *subject.former_ids.values_list("external_id", flat=True)]
-    known = [subject.name, *subject.aliases, *subject.emails]
-    known += [each for each in ids if len(each) >= SHORTEST_ID]
-    forms = (unicodedata.normalize(form, each.strip()) for each in known for form in ("NFC", "NFD"))
-    return set(filter(None, forms))
-
-
-def _pattern(names: set[str]) -> "regex.Pattern[str]":
-    def whole(name: str) -> str:
-        before = f"(?<!{LETTER.pattern})" if LETTER.match(name[0]) else ""
-        after = f"(?!{LETTER.pattern})" if LETTER.match(name[-1]) else ""
-        return before + regex.escape(name) + after
-
-    longest_first = sorted(names, key=len, reverse=True)
-    return patterns.uncached("|".join(map(whole, longest_first)))
 
 
 def as_text(value: object) -> str:
@@ -87,38 +63,63 @@ def as_text(value: object) -> str:
 
 def _searchable(value: object) -> str:
     """Return the value as text, with JSON escapes blanked so that they join no word."""
-    return value if isinstance(value, str) else ESCAPE.sub("  ", as_text(value))
+    return value if isinstance(value, str) else ESCAPE.sub("\n\n", as_text(value))
+
+
+def found_in(row: models.Model, known: Names) -> Spans:
+    """Return where the row has one of the names now, by column."""
+    texts = {column: _searchable(getattr(row, column)) for column in SEARCHED.get(type(row), ())}
+    found = {column: list(names.spans(known, text)) for column, text in texts.items()}
+    return {column: spans for column, spans in found.items() if spans}
 
 
 def record(subject: Subject, like: Finding) -> None:
     """Make a finding, for the same erasure or export as `like`, wherever they may be mentioned."""
-    found = (
-        Finding(erasure=like.erasure, export=like.export, store=store, object_id=id, spans=spans)
-        for store, id, spans in _search(subject)
+    _add(like, _search(subject))
+
+
+def record_since(like: Finding, owner: uuid.UUID | None) -> None:
+    """Add to an erasure's findings what has been stored for this owner since it began."""
+    assert like.erasure
+    for model in SEARCHED:
+        table = tables[model._meta.db_table]
+        if table.memory or table.thread:
+            rows = shown(table).filter(**{str(table.subject): owner})
+            dated = "created_at" in table.columns and model is not Thread
+            rows = rows.filter(created_at__gte=like.erasure.created_at) if dated else rows
+            _add(like, _matches(rows, like.erasure.names))
+
+
+def _add(like: Finding, found: Iterable[tuple[str, uuid.UUID, Spans]]) -> None:
+    whose = {"erasure": like.erasure, "export": like.export}
+    known = set(Finding.objects.filter(**whose).values_list("store", "object_id"))
+    new = (
+        Finding(**whose, store=store, object_id=id, spans=spans)
+        for store, id, spans in found
+        if (store, id) not in known
     )
-    while batch := list(islice(found, 1000)):
+    while batch := list(islice(new, 1000)):
         Finding.objects.bulk_create(batch)
+
+
+def _matches(rows: models.QuerySet[Any], known: Names) -> Iterator[tuple[str, uuid.UUID, Spans]]:
+    for row in rows.only(*SEARCHED[rows.model]).iterator():
+        if spans := found_in(row, known):
+            yield row._meta.db_table, row.pk, spans
 
 
 def _search(subject: Subject) -> Iterator[tuple[str, uuid.UUID, Spans]]:
     linked = Mention.objects.filter(visibility.NOT_HIDDEN.q("memory__"), subject=subject)
     unnamed = set(linked.values_list("memory__revision", flat=True))
-    names = names_of(subject)
-    pattern = _pattern(names)
-    for model, columns in SEARCHED.items() if names else ():
-        table = tables[model._meta.db_table]
+    unnamed.update(about.elsewhere(subject).values_list("revision", flat=True))
+    forms, known = names.forms_of(subject), names.of(subject)
+    for model, columns in SEARCHED.items():
         texts = {f"{column}_text": Cast(column, TextField()) for column in columns}
-        either = Q.create([(f"{t}__icontains", n) for t in texts for n in names], Q.OR)
-        rows = shown(table, but=subject).alias(**texts).filter(either)
-        for id, *values in rows.values_list("pk", *columns).iterator():
-            spans = {
-                column: matches
-                for column, value in zip(columns, values, strict=True)
-                if (matches := [list(m.span()) for m in pattern.finditer(_searchable(value))])
-            }
-            if spans:
-                unnamed.discard(id)
-                yield table.name, id, spans
+        either = Q.create([names.may_hold(text, forms) for text in texts], Q.OR)
+        rows = shown(tables[model._meta.db_table], but=subject).alias(**texts).filter(either)
+        for store, id, spans in _matches(rows, known):
+            yield store, id, {"content": []} | spans if id in unnamed else spans
+            unnamed.discard(id)
     for id in unnamed:
         yield Revision._meta.db_table, id, {}
 
@@ -144,22 +145,23 @@ def owner_of(table: Table, object_id: uuid.UUID) -> uuid.UUID | None:
     return rows.values_list(table.subject, flat=True).first() if table.subject else None
 
 
-def remove(actor: Actor, store: str, object_id: uuid.UUID, spans: Spans) -> None:
-    """Remove only what names the person: a memory, an old version, a sentence or a field."""
-    table = tables[store]
-    owner = owner_of(table, object_id)
-    locks.take(ids=[owner])
+def lock(table: Table, object_id: uuid.UUID) -> Any:
+    """Take the locks that a row's writers take, and return the row, or None if it has gone."""
+    locks.take(ids=[owner_of(table, object_id)])
     if table.memory:
         queries.lock_scopes(
             Memory.objects.filter(id__in=table.rows(pk=object_id).values(table.memory))
         )
-    row = table.rows(pk=object_id).first()
-    if row is None:
-        return
+    return table.rows(pk=object_id).first()
+
+
+def remove(actor: Actor, row: models.Model, spans: Spans) -> None:
+    """Remove only what names the person: a memory, an old version, a sentence or a field."""
+    table, object_id = tables[row._meta.db_table], row.pk
+    owner = owner_of(table, object_id)
     keeping = holds.on_threads() if table.thread else holds.on_memories()
     if (table.thread or table.memory) and owner and keeping.filter(subject=owner).exists():
         raise WrongState(_("This is under a legal hold, so it cannot be changed until that ends."))
-    entries.record(Change.MENTION_REMOVED, store=store, object_id=object_id, spans=spans)
     if isinstance(row, Rule):
         row.delete()
     elif isinstance(row, Revision) and ("content" in spans or not spans):

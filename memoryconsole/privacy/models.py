@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.lib import limits
+from memoryconsole.tenants.ids import lasting
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, LegalBasis, Member, Subject
 
@@ -32,6 +33,9 @@ class PrivacySettings(TenantModel):
     recipients = ArrayField(
         models.CharField(max_length=limits.NAME_CHARS), default=list, blank=True
     )
+
+    # Whether anyone can make a request on a page that needs no sign-in.
+    public_form = models.BooleanField(default=False, db_default=False)
 
     # The legal clock.
     regime = models.CharField(max_length=16, choices=Regime, default=Regime.EU)
@@ -69,13 +73,16 @@ class Request(TenantModel):
         ERASURE = "erasure", _("Erasure")
         RESTRICTION = "restriction", _("Restriction")
         OBJECTION = "objection", _("Objection")
+        COMPLAINT = "complaint", _("Complaint")
 
     COPIES = (Right.ACCESS, Right.PORTABILITY)
+    STOPS = (Right.RESTRICTION, Right.OBJECTION)
 
     class Channel(models.TextChoices):
         PAGE = "page", _("The person’s page")
         API = "api", _("The API")
         HAND = "hand", _("Entered by hand")
+        FORM = "form", _("The public form")
 
     class State(models.TextChoices):
         OPEN = "open", _("Open")
@@ -104,6 +111,10 @@ class Request(TenantModel):
     assignee = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     identity = models.CharField(max_length=16, choices=Identity, blank=True)
     refusal = models.CharField(max_length=16, choices=Refusal, blank=True)
+    # For a complaint: the request on whose status page it was made.
+    about = models.ForeignKey("self", models.SET_NULL, null=True, related_name="complaints")
+    # Part of the status link. It rises when that link has gone to a wrong address.
+    link_number = models.PositiveIntegerField(default=0, db_default=0)
 
     # What the legal clock counts from: days in the tenant's time zone.
     regime = models.CharField(max_length=16, choices=Regime)
@@ -136,6 +147,11 @@ class Request(TenantModel):
         return self.state == self.State.OPEN
 
     @property
+    def stand_in_id(self) -> str:
+        """The id of the subject that is made for a requester who is only named by others."""
+        return f"named:{lasting(self.id)}"
+
+    @property
     def has_lapsed(self) -> bool:
         """Whether it ended without being granted."""
         return self.state in (self.State.REFUSED, self.State.WITHDRAWN)
@@ -147,6 +163,8 @@ class Particulars(TenantModel):
     request = models.OneToOneField(Request, models.CASCADE, related_name="particulars")
     name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     email = models.EmailField(blank=True)
+    # It was copied from the person that the request is matched to, and not given by the requester.
+    email_on_file = models.BooleanField(default=False, db_default=False)
     details = models.TextField(blank=True)
 
 
@@ -156,12 +174,15 @@ class Step(TenantModel):
     class Type(models.TextChoices):
         RECEIVED = "received", _("Received")
         ACKNOWLEDGED = "acknowledged", _("Acknowledged")
+        EMAIL_CONFIRMED = "email_confirmed", _("Email address confirmed")
+        AMENDED = "amended", _("The record was corrected")
         MATCHED = "matched", _("Matched to a person")
         ASSIGNED = "assigned", _("Assigned")
         IDENTITY_ASKED = "identity_asked", _("Proof of identity asked for")
         IDENTITY_CHECKED = "identity_checked", _("Identity confirmed")
         CLARIFICATION_ASKED = "clarification_asked", _("Clarification asked for")
         CLARIFIED = "clarified", _("Clarification received")
+        REPLIED = "replied", _("Answer received")
         FEE_PAID = "fee_paid", _("Fee paid")
         EXTENDED = "extended", _("Deadline extended")
         NOTED = "noted", _("Note")
@@ -170,13 +191,18 @@ class Step(TenantModel):
         EXPORT_SHARED = "export_shared", _("A link to the copy was issued")
         EXPORT_REVOKED = "export_revoked", _("The link to the copy was revoked")
         MENTIONS_RELEASED = "mentions_released", _("Mentions were added to the copy")
+        MENTIONS_DECIDED = "mentions_decided", _("Every mention was checked")
+        DECISION_UNDONE = "decision_undone", _("A decision on a mention was undone")
         RECTIFIED = "rectified", _("A memory was corrected")
+        DETAILS_RECTIFIED = "details_rectified", _("A name or an email address was corrected")
         EXPORT_DOWNLOADED = "export_downloaded", _("Copy downloaded")
         ERASURE_STARTED = "erasure_started", _("Erasure started")
         ERASURE_HELD = "erasure_held", _("Some data is kept under a legal hold")
         ERASED = "erased", _("Erased and verified")
         RESTRICTED = "restricted", _("Use of the data stopped")
         LIFTED = "lifted", _("The restriction was lifted")
+        OBJECTION_LIFTED = "objection_lifted", _("The objection was lifted")
+        COMPLAINED = "complained", _("A complaint was made")
         RECIPIENT_TOLD = "recipient_told", _("A recipient was told")
         EMAIL_SENT = "email_sent", _("Email sent")
         EMAIL_FAILED = "email_failed", _("An email could not be sent")
@@ -187,10 +213,16 @@ class Step(TenantModel):
     request = models.ForeignKey(Request, models.CASCADE, related_name="steps")
     type = models.CharField(max_length=24, choices=Type)
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    # Codes, dates and counts, for `timeline.describe`. They outlive an erasure, so no words.
+    facts = models.JSONField(default=dict, db_default={})
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["created_at"]
+
+    @property
+    def text(self) -> str:
+        return self.note.text if hasattr(self, "note") else ""
 
 
 class Note(TenantModel):
@@ -198,6 +230,25 @@ class Note(TenantModel):
 
     step = models.OneToOneField(Step, models.CASCADE, related_name="note")
     text = models.TextField()
+
+
+class Notice(TenantModel):
+    """The email about a step."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting to be sent")
+        SENT = "sent", _("Sent")
+        FAILED = "failed", _("Not sent")
+        DROPPED = "dropped", _("Not sent, and its address or link has gone")
+
+    step = models.OneToOneField(Step, models.CASCADE, related_name="notice")
+    state = models.CharField(max_length=8, choices=State, default=State.WAITING)
+    # Why the last try failed: see `mail.Failure`.
+    cause = models.CharField(max_length=100, blank=True)
+    text = models.TextField(blank=True)
+    # For an erasure's last notice: the address, encrypted, until the notice has gone.
+    sealed_address = models.TextField(blank=True)
+    tried_at = models.DateTimeField(null=True)
 
 
 class Recipient(TenantModel):
@@ -221,7 +272,7 @@ class Erasure(TenantModel):
 
     class State(models.TextChoices):
         RUNNING = "running", _("Erasing")
-        WAITING = "waiting", _("Waits for an access request")
+        WAITING = "waiting", _("Waiting")
         HELD = "held", _("Under a legal hold")
         FAILED = "failed", _("Not verified")
         DONE = "done", _("Erased")
@@ -248,6 +299,8 @@ class Erasure(TenantModel):
     kept = ArrayField(models.CharField(max_length=32), default=list)
     grounds = ArrayField(models.CharField(max_length=32), default=list)
     receipt = models.JSONField(null=True)
+    # While mentions wait: the digests by which they are found again. See `names.Names`.
+    names = models.JSONField(null=True)
 
     created_at = models.DateTimeField(default=timezone.now)
     # The last time that it deleted anything. A follow-up on mentions moves this on.
@@ -289,6 +342,8 @@ class Export(TenantModel):
     request = models.ForeignKey(Request, models.SET_NULL, null=True, related_name="exports")
     state = models.CharField(max_length=8, choices=State, default=State.RUNNING)
     size = models.PositiveBigIntegerField(default=0)
+    # A digest of the names that mentions were last searched for.
+    searched_for = models.CharField(max_length=64, blank=True, db_default="")
     # For a download without a sign-in. Keyed; empty until a code is issued.
     code_digest = models.CharField(max_length=64, blank=True)
     wrong_codes = models.PositiveSmallIntegerField(default=0)
@@ -335,7 +390,7 @@ class Part(TenantModel):
 class Finding(TenantModel):
     """A place that may be about a person, and that is not their own. An officer decides.
 
-    It holds positions and never the name, so that it can wait after the person is erased.
+    It never holds the name, so that it can wait after the person is erased.
     """
 
     class Decision(models.TextChoices):
@@ -343,17 +398,22 @@ class Finding(TenantModel):
         RELEASED = "released", _("Released")
         WITHHELD = "withheld", _("Withheld")
         NOT_THEM = "not_them", _("Not this person")
+        GONE = "gone", _("No longer there")
 
     erasure = models.ForeignKey(Erasure, models.CASCADE, null=True, related_name="findings")
     export = models.ForeignKey(Export, models.CASCADE, null=True, related_name="findings")
     store = models.CharField(max_length=63)
     object_id = models.UUIDField()
-    # By column, the [start, end] of each match. Empty for a link with no name in the text.
+    # By column, the [start, end] of each match at first. Empty for a link with no name in the text.
     spans = models.JSONField(default=dict)
     decision = models.CharField(max_length=8, choices=Decision, blank=True)
-    # For an export: the text as the officer redacted it.
+    decided_at = models.DateTimeField(null=True)
+    decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    # The person has downloaded a copy that shows this decision, so it is final.
+    delivered = models.BooleanField(default=False, db_default=False)
+    # For an export: the text as the officer redacted it. Until it is released, it is a draft.
     released = models.TextField(blank=True)
-    # The mark of the row, when it was released.
+    # The mark of the row, when it was redacted.
     mark = models.BigIntegerField(null=True)
 
     class Meta:

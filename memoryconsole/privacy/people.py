@@ -2,10 +2,10 @@
 
 import uuid
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from memoryconsole.lib.errors import one
-from memoryconsole.memories import queries, visibility
+from memoryconsole.memories import about, queries, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
@@ -31,6 +31,13 @@ def get_person(actor: Actor, subject_id: uuid.UUID) -> Subject:
     subject = one(Subject.objects.all(), id=subject_id)
     subjects.record_read(actor, [subject])
     return subject
+
+
+def get_memory(actor: Actor, subject: Subject, memory_id: uuid.UUID) -> Memory:
+    """Return a memory that is the subject's own, or is about them."""
+    actor.require_role(Role.PRIVACY_OFFICER)
+    theirs = Q(scope__subject=subject) | Q(id__in=about.ids([subject.id]))
+    return one(visibility.within_reach(actor).filter(theirs), id=memory_id)
 
 
 def memories_of(actor: Actor, subject: Subject, words: str = "") -> QuerySet[Memory]:

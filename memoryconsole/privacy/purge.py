@@ -23,7 +23,16 @@ from memoryconsole.memories import queries
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Lineage, Memory, Source
 from memoryconsole.privacy import erasure as erasures
-from memoryconsole.privacy import exports, mentions, notices, receipts, timeline, verification
+from memoryconsole.privacy import (
+    exports,
+    mentions,
+    names,
+    notices,
+    receipts,
+    recipients,
+    timeline,
+    verification,
+)
 from memoryconsole.privacy.models import Erasure, Finding, PrivacySettings, Request, Step
 from memoryconsole.privacy.reach import Reach, erasable, goes_last
 from memoryconsole.tenants import holds
@@ -85,6 +94,7 @@ def _count_first(reach: Reach) -> None:
         # Now or never: the names to look for are about to go.
         for subject in Subject.objects.filter(id__in=[erasure.subject_id]):
             mentions.record(subject, Finding(erasure=erasure))
+            erasure.names = names.of(subject) if erasure.findings.exists() else None
 
 
 def _refresh_exports(erasure: Erasure) -> None:
@@ -154,14 +164,8 @@ def _erase_rows(reach: Reach) -> bool:
 
 def _finish(actor: Actor, reach: Reach, at: datetime | None) -> bool:
     erasure, settings = reach.erasure, PrivacySettings.current()
-    # Someone who has only claimed to be them learns nothing from this.
-    asked = (
-        Request.objects.exclude(identity="")
-        .filter(subject_id=erasure.subject_id, right=Request.Right.ERASURE)
-        .exclude(state__in=[Request.State.REFUSED, Request.State.WITHDRAWN])
-    )
     # Read now, since the address goes with the rest.
-    emails = {r: notices.address(r) for r in asked} if erasure.type == Type.SUBJECT else {}
+    emails = {each: notices.address(each) for each in erasures.requests_for(erasure)}
     if left := verification.left_before_last(reach) or _erase_last(reach):
         erasure.attempts += 1
         erasure.left = dict(left)
@@ -184,14 +188,17 @@ def _finish(actor: Actor, reach: Reach, at: datetime | None) -> bool:
     if erasure.type == Type.SUBJECT:
         Fence.objects.filter(erasure_id=erasure.id).update(erased_at=at or Now())
     first_time = erasure.receipt is None or erasure.receipt["stage"] != erasure.state
+    if at is None and any(emails.values()) and "last_notice" not in erasure.kept:
+        erasure.kept.append("last_notice")
     receipts.note_deletion(erasure, settings)
     entries.record(Change.ERASURE_FINISHED, erasure=erasure.id, at=timezone.now())
     _record_end(actor, erasure)
     for request, email in emails.items() if first_time else ():
+        recipients.list_for(request)
         last = timeline.add(actor, request, Step.Type.ERASURE_HELD if held else Step.Type.ERASED)
         timeline.close(actor, request, Request.State.ANSWERED)
         if at is None:
-            notices.send_after_commit(email, last)
+            notices.notify(last, erased_address=email)
     return False
 
 

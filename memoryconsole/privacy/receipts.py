@@ -33,6 +33,14 @@ KEPT = {
         "A mark on that digest, which blocks anything new.",
         "To honour the person's objection (GDPR Article 21).",
     ),
+    "names": (
+        "Keyed digests of the person's names, until a privacy officer has checked each mention.",
+        "To find each mention again when it is removed.",
+    ),
+    "last_notice": (
+        "The requester's email address, encrypted, until they are told or seven days have passed.",
+        "To tell them of the erasure (GDPR Article 12(3)).",
+    ),
     "tombstones": ("Keyed digests of the erased text.", STAYING_ERASED),
     "idempotency": (
         "For up to 24 hours, keyed digests of API requests.",
@@ -132,12 +140,14 @@ def _mentions(erasure: Erasure) -> dict[str, int] | None:
         "removed": decided[Finding.Decision.REMOVED],
         "not_them": decided[Finding.Decision.NOT_THEM],
         "waiting": decided[""],
+        **({"gone": gone} if (gone := decided[Finding.Decision.GONE]) else {}),
     }
 
 
 def _kept(erasure: Erasure) -> list[dict[str, str]]:
     codes = ["case_record", "audit_trail", "ledger", *ALWAYS_KEPT[Erasure.Type(erasure.type)]]
     codes += [*erasure.kept, *(["objection"] if erasure.objected else [])]
+    codes += ["names"] if erasure.names else []
     with translation.override("en"):
         held = [
             {

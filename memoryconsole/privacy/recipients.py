@@ -56,7 +56,8 @@ def own_providers(subject: Subject) -> set[str]:
 def list_for(request: Request) -> None:
     """Save the recipients who must be told, before the records that name them are erased."""
     subject = Subject.objects.filter(id__in=[request.subject_id]).first()
-    agents = [each.agent for each in agents_of(subject.all_ids)] if subject else []
+    ids = subject.all_ids if subject else list(filter(None, [request.subject_id]))
+    agents = [each.agent for each in agents_of(ids)]
     names = {name for agent in agents for name in (agent.name, agent.provider)}
     names |= own_providers(subject) if subject else set()
     names |= set(PrivacySettings.current().recipients)

@@ -6,29 +6,34 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib import spreadsheets
 from memoryconsole.privacy import clock, requests
-from memoryconsole.privacy.models import PrivacySettings
+from memoryconsole.privacy.models import PrivacySettings, Request
 from memoryconsole.tenants.actors import Actor
 
 FORMAT = 1
-HEADER = """format reference right regime channel received_on acknowledged_on identity extended_on
-    due_on state closed_on in_time refusal assignee"""
+COLUMNS = """format reference right regime channel received_on acknowledged_on identity extended_on
+    due_on state closed_on in_time refusal assignee due_without_pauses identity_asked_on
+    identity_given_on clarification_asked_on clarification_given_on fee_paid_on"""
+
+
+def row(request: Request, settings: PrivacySettings) -> dict[str, object]:
+    time = clock.read(request, settings)
+    worked_out = {
+        "format": FORMAT,
+        "due_on": time.due_on,
+        "due_without_pauses": time.unpaused,
+        "closed_on": request.closed_at and time.today,
+        "in_time": "yes" if time.in_time else "no",
+        "assignee": request.assignee and request.assignee.label,
+    }
+    return {
+        name: worked_out[name] if name in worked_out else getattr(request, name)
+        for name in COLUMNS.split()
+    }
 
 
 def write(actor: Actor, file: TextIO) -> None:
     settings = PrivacySettings.current()
-    rows = []
-    for request in requests.visible_to(actor).order_by("received_on", "created_at"):
-        due_on = request.was_due_on or clock.read(request, settings).due_on
-        closed_on = request.closed_at and clock.day_of(settings, request.closed_at)
-        rows.append(
-            [
-                *(FORMAT, request.reference, request.right, request.regime, request.channel),
-                *(request.received_on, request.acknowledged_on, request.identity),
-                *(request.extended_on, due_on, request.state, closed_on),
-                "yes" if (closed_on or clock.day_of(settings)) <= due_on else "no",
-                request.refusal,
-                request.assignee and request.assignee.label,
-            ]
-        )
+    found = requests.visible_to(actor).order_by("received_on", "created_at")
+    rows = [row(each, settings).values() for each in found]
     trail.record(actor, Action.REQUEST_READ, outcome="register")
-    spreadsheets.write(file, HEADER.split(), rows)
+    spreadsheets.write(file, COLUMNS.split(), rows)

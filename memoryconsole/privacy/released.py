@@ -7,9 +7,10 @@ from typing import Any
 from django.db.models import BigIntegerField, Exists, F, Func, Model, OuterRef, Q, QuerySet
 
 from memoryconsole.catalogue.registry import Table, tables
+from memoryconsole.memories import about
 from memoryconsole.memories.models import Memory, Revision, Source
 from memoryconsole.privacy import mentions
-from memoryconsole.privacy.models import Finding, Target
+from memoryconsole.privacy.models import Export, Finding, Target
 from memoryconsole.threads.models import Message, Thread
 
 Decision = Finding.Decision
@@ -70,13 +71,25 @@ def withdraw_stale(findings: QuerySet[Finding]) -> set[uuid.UUID]:
     """
     released = findings.exclude(released="")
     gone = released.exclude(_has_original(released))
-    changed = released.exclude(mark=None).exclude(still_valid(released))
+    changed = released.exclude(mark=None).exclude(_has_original(released, mark=OuterRef("mark")))
     exports = set()
     for stale, decision in ((gone, Decision.WITHHELD), (changed, "")):
-        found = dict(stale.values_list("id", "export"))
-        Finding.objects.filter(id__in=found).update(released="", mark=None, decision=decision)
-        exports |= set(found.values())
+        found = Finding.objects.filter(id__in=list(stale.values_list("id", flat=True)))
+        exports.update(found.exclude(decision="").values_list("export", flat=True))
+        found.update(released="", mark=None, decision=decision, delivered=False)
     return exports
+
+
+def release_open(export: Export) -> None:
+    """Release the shared notes that the person can read on their own page anyway."""
+    table, live = tables[Revision._meta.db_table], about.open_to(export.subject).values("revision")
+    asked = export.findings.filter(store=table.name).values("object_id")
+    rows = originals(table, exported=export.subject_id).filter(id__in=live).exclude(id__in=asked)
+    decided = {"export": export, "store": table.name, "decision": Decision.RELEASED}
+    Finding.objects.bulk_create(
+        Finding(**decided, object_id=each.id, released=each.content, mark=each.mark)
+        for each in rows
+    )
 
 
 def reopen_unmarked(findings: QuerySet[Finding]) -> None:

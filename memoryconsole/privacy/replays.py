@@ -2,6 +2,7 @@ import uuid
 from datetime import datetime
 from typing import Any
 
+from memoryconsole.catalogue.registry import tables
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.recovery import replay
 from memoryconsole.lib.errors import WrongState
@@ -60,13 +61,21 @@ def finished(actor: Actor, erasure: uuid.UUID, at: datetime) -> None:
 
 
 @replay(Change.MENTION_REMOVED)
-def mention_removed(actor: Actor, store: str, object_id: uuid.UUID, spans: mentions.Spans) -> None:
+def mention_removed(
+    actor: Actor, store: str, object_id: uuid.UUID, spans: mentions.Spans, names: Any = None
+) -> None:
+    """Remove it again. This copy's text may be an earlier one, so the names are looked for."""
+    row = mentions.lock(tables[store], object_id)
+    now = mentions.found_in(row, names) if row and names else spans
     try:
-        mentions.remove(actor, store, object_id, spans)
+        if row and (now or not names):
+            mentions.remove(actor, row, now)
     except WrongState:
         return  # under a hold in this copy, so its finding waits again
-    for finding in findings.waiting().filter(object_id=object_id, spans=spans, export=None):
+    for finding in findings.waiting().filter(object_id=object_id, export=None):
         assert finding.erasure_id
+        if finding.spans != spans and findings.as_now(finding).spans:
+            continue  # it is another person's name
         finding.decision = Finding.Decision.REMOVED
         finding.save()
         findings.note_on_receipt(finding.erasure_id, removed=True)

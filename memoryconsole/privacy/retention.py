@@ -19,7 +19,7 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.learning.models import Pass
 from memoryconsole.lib.counting import LIMIT, Tally
-from memoryconsole.memories import controls, queries, visibility
+from memoryconsole.memories import about, controls, queries, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Status
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request, Target
@@ -70,7 +70,8 @@ def _memories() -> QuerySet[Memory]:
         input_memory=OuterRef("pk"), memory__scope__subject__in=protected()
     )
     memories = Memory.objects.filter(~Exists(feeds), visibility.NOT_HIDDEN.q())
-    return memories.exclude(scope__subject__in=protected())
+    restricted = Subject.objects.exclude(restricted_at=None)
+    return memories.exclude(scope__subject__in=protected()).exclude(id__in=about.ids(restricted))
 
 
 def _unused() -> Rows:
@@ -172,6 +173,12 @@ def _delete_rows(actor: Actor, rows: Rows) -> None:
     rows.delete()
 
 
+def _delete_requests(actor: Actor, rows: Rows) -> None:
+    stand_ins = Subject.objects.filter(external_id__in=[each.stand_in_id for each in rows])
+    stand_ins.filter(scopes=None, threads=None).delete()
+    rows.delete()
+
+
 RULES = [
     Rule(_("Unused memories, to expire"), "disuse_days", _unused, _expire),
     Rule(_("Expired memories"), "grace_days", expired, _delete_memories, "expires_at"),
@@ -181,7 +188,7 @@ RULES = [
     Rule(_("Conversations past their own lifetime"), "", _ended_threads, _delete_threads),
     Rule(_("Records of background work"), "recall_log_days", _passes, _delete_rows),
     Rule(_("The recall log"), "recall_log_days", _recalls, _delete_rows),
-    Rule(_("Closed requests"), "request_days", _requests, _delete_rows),
+    Rule(_("Closed requests"), "request_days", _requests, _delete_requests),
     Rule(
         _("Memories deleted under a hold that has ended"), "", _released_memories, _delete_memories
     ),

@@ -3,12 +3,21 @@
 import uuid
 
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.privacy import clock
-from memoryconsole.privacy.models import Erasure, Note, PrivacySettings, Request, Step
+from memoryconsole.privacy.models import (
+    Erasure,
+    Finding,
+    Note,
+    PrivacySettings,
+    Regime,
+    Request,
+    Step,
+)
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 
@@ -17,6 +26,8 @@ INTERNAL = (
     Step.Type.MATCHED,
     Step.Type.ASSIGNED,
     Step.Type.NOTED,
+    Step.Type.MENTIONS_DECIDED,
+    Step.Type.DECISION_UNDONE,
     Step.Type.ACKNOWLEDGED,
     Step.Type.EMAIL_SENT,
     Step.Type.EMAIL_FAILED,
@@ -27,10 +38,46 @@ ANNOUNCED = {
     Step.Type.REFUSED: EventType.REQUEST_CLOSED,
     Step.Type.WITHDRAWN: EventType.REQUEST_CLOSED,
 }
+CHANGES = {
+    "name": _("The name was changed."),
+    "email": _("The email address was changed."),
+    "link": _("The earlier status link no longer works."),
+    "person": _("It had been matched to someone else, so identity must be confirmed again."),
+    "email_on_file": _("The email address was that person’s, and was removed."),
+    "names": _("They are not a person here, so they are searched for by name."),
+}
+LABELS = {
+    "received_on": _("Received on"),
+    "due_on": _("Due on"),
+    "regime": _("Law"),
+    "right": _("Asks for"),
+}
+_CODES = dict([*Regime.choices, *Request.Right.choices])
 
 
-def add(actor: Actor, request: Request, type: Step.Type, text: str = "") -> Step:
-    step = Step.objects.create(request=request, type=type, member=actor.member)
+def describe(step: Step) -> list[str]:
+    """Return a step's facts as sentences."""
+    facts = step.facts
+    said = [str(CHANGES[each]) for each in facts.get("changed", ())]
+    for name in (each for each in LABELS if each in facts):
+        old, new = (_CODES.get(each, each) for each in facts[name])
+        said.append(f"{LABELS[name]}: {old} → {new}.")
+    said += [
+        f"{label}: {facts[code]}." for code, label in Finding.Decision.choices if code in facts
+    ]
+    return said + ([f"“{Step.Type(facts['about']).label}”"] if "about" in facts else [])
+
+
+def erasure_of(request: Request) -> Erasure | None:
+    """Return the erasure that answers it, whoever started that. A mere claimant has none."""
+    if request.right != Request.Right.ERASURE or not request.identity or request.has_lapsed:
+        return None
+    theirs = Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id__in=[request.subject_id])
+    return theirs.first()
+
+
+def add(actor: Actor, request: Request, type: Step.Type, text: str = "", **facts: object) -> Step:
+    step = Step.objects.create(request=request, type=type, member=actor.member, facts=facts)
     if text:
         Note.objects.create(step=step, text=text)
     trail.record(

@@ -29,6 +29,6 @@ def send() -> None:
     body = render_to_string("email/digest.txt", {"counts": counts, "url": url})
     subject = _("Waiting for review at %(name)s") % {"name": tenant.name}
     for member in members:
-        if mail.attempt(subject, body, member.user.email, what=f"Member {member.id}'s digest"):
+        if not mail.attempt(subject, body, member.user.email, what=f"Member {member.id}'s digest"):
             member.digest_sent_at = timezone.now()
             member.save(update_fields=["digest_sent_at"])

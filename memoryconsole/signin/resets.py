@@ -17,12 +17,15 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Member, User
 
+# About an hour of tries. By then whoever asked has stopped waiting.
+TRIES = 7
+
 
 def request(user: User) -> None:
     """Queue the email. A page that waited for the mail server would reveal who has a login."""
     if member := members.of_login(user).first():
         with tenant_scope(member.tenant_id):
-            queue.enqueue_once(kinds.SEND_RESET, member.id)
+            queue.hurry(kinds.SEND_RESET, member.id)
 
 
 def send(job: Job) -> bool:
@@ -32,7 +35,9 @@ def send(job: Job) -> bool:
         url = absolute(reverse("account_reset_password_from_key", args=parts))
         body = render_to_string("email/password_reset.txt", {"url": url})
         subject = _("Choose a new password for Memory Console")
-        sent = mail.attempt(subject, body, user.email, what="An email to reset a password")
-        outcome = "sent" if sent else "failed"
+        failure = mail.attempt(subject, body, user.email, what="An email to reset a password")
+        if failure and mail.try_later(job, failure, tries=TRIES):
+            return True
+        outcome = "failed" if failure else "sent"
         trail.record(Actor(member.tenant), Action.PASSWORD_RESET_ASKED, [member], outcome=outcome)
     return False

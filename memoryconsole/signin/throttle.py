@@ -25,6 +25,9 @@ LIMITS = {
     "email_at_address": [(5, timedelta(minutes=5)), (100, timedelta(days=1))],
     # More than one address can reach alone.
     "email": [(30, timedelta(minutes=15))],
+    # The public form for privacy requests, each of which sends an email.
+    "request_from": [(10, timedelta(hours=1))],
+    "request_for": [(5, timedelta(hours=1))],
     "provider": [(120, timedelta(minutes=1))],
 }
 

@@ -92,7 +92,7 @@ def send(invitation: Invitation, url: str) -> bool:
         return False
     subject = _("Your invitation to %(name)s") % {"name": invitation.tenant.name}
     body = render_to_string("email/invitation.txt", {"invitation": invitation, "url": url})
-    return mail.attempt(subject, body, invitation.email, what=f"Invitation {invitation.id}")
+    return not mail.attempt(subject, body, invitation.email, what=f"Invitation {invitation.id}")
 
 
 @transaction.atomic

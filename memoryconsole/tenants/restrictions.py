@@ -31,12 +31,21 @@ def set_restricted(actor: Actor, subject_id: uuid.UUID, *, on: bool) -> None:
 
 
 @transaction.atomic
-def set_objected(actor: Actor, external_id: str, *, on: bool) -> None:
-    """Record or lift an objection, by external id: the person may be erased or not yet known."""
+def set_objected(actor: Actor, external_id: str, *, on: bool) -> bool:
+    """Record or lift an objection, and return whether that changed anything.
+
+    It goes by external id, since the person may be erased or not yet known.
+    """
     actor.require_privacy()
     external_id = scopes.subject_for(actor, external_id)
-    subject = Subject.objects.filter(external_id=external_id).first()
+    subject, fence = (
+        Subject.objects.filter(external_id=external_id).first(),
+        erased_ids.find(external_id),
+    )
+    if on == bool(subject.objected_at if subject else fence and fence.objected):
+        return False
     record_objection(actor, subject.id if subject else None, erased_ids.digest(external_id), on=on)
+    return True
 
 
 def record_objection(actor: Actor, subject_id: uuid.UUID | None, digest: str, *, on: bool) -> None:

@@ -90,6 +90,7 @@ class Officer(Staff):
         waiting = as_owner("SELECT id FROM privacy_finding WHERE decision = ''")
         assert waiting
         ids = [id for (id,) in waiting]
+        fields = {f"{name}-{id}": value for name, value in fields.items() for id in ids}
         return self.submit(f"{DESK}/mentions/decide", id=ids, decision=decision, **fields)
 
 
@@ -173,5 +174,10 @@ def plant(tenant, host, admin, officer, who):
     run_jobs()
     officer.decide("released", text=who)
     officer.submit(f"{case}/answer", text=who)
+    as_owner(
+        """INSERT INTO privacy_notice (id, tenant_id, step_id, state, cause, text, sealed_address)
+           VALUES (gen_random_uuid(), %s, %s, 'failed', '550', '', '')""",
+        *(tenant.id, latest("privacy_step")),
+    )
     run_jobs()
     return person, login, own

@@ -49,6 +49,33 @@ def read(regime, received, today="2030-01-01", holidays=(), right="access", paus
         ("uk", "2026-06-10", CLARIFIED | {"right": "erasure"}, "2026-07-10"),
         ("california", "2026-06-11", {}, "2026-07-25"),  # a Saturday
         ("california", "2026-06-10", EXTENDED, "2026-09-07"),
+        # Fifteen business days to opt out or to limit (11 CCR §7026(f) and §7027(g)).
+        ("california", "2026-06-10", {"right": "objection"}, "2026-07-01"),
+        ("california", "2026-06-13", {"right": "restriction"}, "2026-07-03"),
+        (
+            "california",
+            "2026-06-10",
+            {"right": "objection", "holidays": ["2026-06-19"]},
+            "2026-07-02",
+        ),
+        # Proof counts from its arrival, wherever it was asked for.
+        ("uk", "2026-06-10", {"identity_given_on": "2026-06-16"}, "2026-07-16"),
+        ("uk", "2026-06-10", IDENTITY | {"identity_given_on": "2026-08-17"}, "2026-09-17"),
+        # Nothing that begins after the deadline moves it.
+        (
+            "uk",
+            "2026-06-10",
+            {"identity_asked_on": "2026-07-10", "identity_given_on": "2026-07-14"},
+            "2026-08-14",
+        ),
+        ("uk", "2026-06-10", {"identity_asked_on": "2026-09-06"}, "2026-07-10"),
+        ("uk", "2026-06-10", {"identity_given_on": "2026-07-11"}, "2026-07-10"),
+        ("uk", "2026-06-10", {"fee_paid_on": "2026-07-11"}, "2026-07-10"),
+        ("uk", "2026-06-10", {"clarification_asked_on": "2026-07-11"}, "2026-07-10"),
+        ("eu", "2026-06-10", {"identity_asked_on": "2026-07-11", "pauses": True}, "2026-07-10"),
+        # A complaint is acknowledged within 30 days (Data Protection Act 2018, section 164A).
+        ("uk", "2026-07-01", {"right": "complaint"}, "2026-07-31"),
+        ("uk", "2026-07-02", {"right": "complaint"}, "2026-08-03"),
     ],
 )
 def test_due_dates(regime, received, case, due):

@@ -1,9 +1,12 @@
+import pytest
 from django.contrib.postgres.fields import ArrayField
 from django.db.models import CharField
 
 from memoryconsole.catalogue.registry import tables
-from memoryconsole.privacy import disclosure, findings, mentions
-from tests.privacy.desk import DESK, erase, unzip
+from memoryconsole.privacy import disclosure, findings, mentions, names
+from memoryconsole.tenants.isolation import tenant_scope
+from memoryconsole.tenants.models import Subject
+from tests.privacy.desk import DESK, erase, summary, unzip
 from tests.support import as_owner, columns_holding, run_jobs
 
 
@@ -103,3 +106,112 @@ def test_every_place_that_is_searched_or_reviewed_has_a_name_for_the_officer():
     reviewed = {name for name, rule in disclosure.RULES.items() if rule.reviewed}
     searched = {model._meta.db_table for model in mentions.SEARCHED}
     assert searched | reviewed == findings.PLACES.keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "found"),
+    [
+        ("Fay Whitlock", "To: Whitlock, Fay.", ["Whitlock, Fay"]),
+        ("Whitlock, Fay", "Ask FAY\r\n> Whitlock", ["FAY\r\n> Whitlock"]),
+        ("Fay Whitlock", "Fay A. Whitlock's bees", ["Fay A. Whitlock"]),
+        ("Fay Ann Whitlock", "fay whitlock", ["fay whitlock"]),
+        ("Fay Whitlock", "Fay met Ben Whitlock, and Faye Whitlock", []),
+        ("山田 花子", "昨日山田花\n子に会った", ["山田花\n子"]),
+        ("علي", "مع لينا", []),
+    ],
+)
+def test_a_name_is_found_as_people_write_it(tenant, host, name, text, found):
+    host.ok("PATCH", "subjects/mira", {"name": name})
+    with tenant_scope(tenant.id):
+        known = names.of(Subject.objects.get())
+        assert [text[start:end] for start, end in names.spans(known, text)] == found
+
+
+@pytest.fixture
+def fay(host):
+    host.ok("PATCH", "subjects/mira", {"name": "Fay Whitlock"})
+
+
+def state(host, version, text):
+    body = {"subject": "tom", "state": {"note": text}}
+    return host.ok("PUT", "threads/t/state", body, headers={"If-Match": str(version)})
+
+
+def receipt_of(host, done):
+    return host.ok("GET", f"erasures/{done['id']}")["receipt"]
+
+
+@pytest.mark.parametrize("keeps_name", [True, False])
+def test_a_mention_is_found_again_in_text_that_has_changed(host, officer, fay, keeps_name):
+    host.say("t", ("user", "Hello"), subject="tom")
+    state(host, 0, "Ring Whitlock,\nFay today.")
+    done = erase(host)
+    assert "names" in [each["code"] for each in done["receipt"]["kept"]]
+    state(host, 1, "Buy milk on the way home." + " Ring Fay Whitlock." * keeps_name)
+    officer.decide("removed")
+    left = host.ok("GET", "threads/t/state", subject="tom")["state"]["note"]
+    assert (left[:25], columns_holding("Whitlock")) == ("Buy milk on the way home.", set())
+    receipt = receipt_of(host, done)
+    assert receipt["mentions"]["removed"] == keeps_name != receipt["mentions"].get("gone", 0)
+    assert "names" not in [each["code"] for each in receipt["kept"]]
+    assert as_owner("SELECT names FROM privacy_erasure") == [(None,)]
+
+
+def test_a_memory_that_was_edited_meanwhile_does_not_keep_the_name(host, officer, fay):
+    memory = host.remember("Owes Fay Whitlock a ladder", subject="tom")
+    done = erase(host)
+    host.edit(memory, "Since May he owes Fay Whitlock two ladders")
+    assert "two ladders" in officer.page(f"{DESK}/mentions")
+    assert host.recall(subject="tom")
+    officer.decide("removed")
+    assert (columns_holding("Whitlock"), receipt_of(host, done)["mentions"]["waiting"]) == (
+        set(),
+        0,
+    )
+
+
+def test_what_was_copied_from_a_mention_meanwhile_waits_too(host, officer, fay):
+    host.say("t", ("assistant", "Fay Whitlock rang."), subject="tom")
+    done = erase(host)
+    host.remember("Was rung by Fay Whitlock", subject="tom")
+    officer.decide("removed")
+    assert receipt_of(host, done)["mentions"]["waiting"] == 1
+    officer.decide("removed")
+    assert columns_holding("Whitlock") == set()
+
+
+def test_a_removal_is_refused_if_it_has_come_to_take_a_whole_memory(host, officer, fay):
+    memory = host.remember("Owes a ladder", subject="tom", metadata={"to": "Fay Whitlock"})
+    erase(host)
+    host.edit(memory, "Owes a ladder to Fay Whitlock")
+    assert "changed since you opened it" in officer.decide("removed", seen=0)
+    assert host.recall(subject="tom")
+
+
+def test_withheld_mentions_rebuild_the_copy_and_are_final_once_delivered(host, officer, fay):
+    host.remember("Owes Fay Whitlock a ladder", subject="tom")
+    id = host.ok("POST", "exports", {"subject": "mira"})["id"]
+    run_jobs()
+    [(finding,)] = as_owner("SELECT id FROM privacy_finding")
+    undo = f"{DESK}/mentions/decide?only={finding}"
+    officer.decide("released", text="Is owed a ladder")
+    officer.submit(undo, decision="undo")
+    run_jobs()
+    assert "Is owed a ladder" in officer.page(f"{DESK}/mentions")
+    assert "ladder" not in officer.page(f"{DESK}/exports/{id}/report")
+    officer.decide("withheld")
+    run_jobs()
+    files = unzip(host.send("GET", f"exports/{id}/download"))
+    assert summary(files)["mentions"] == {"released": [], "withheld": 1, "waiting": 0}
+    assert "no longer be undone" in officer.submit(undo, decision="undo")
+
+
+def test_an_export_from_before_a_merge_is_searched_for_the_other_name(host, officer, fay):
+    host.ok("PATCH", "subjects/guest", {"name": "Fay Okafor"})
+    host.remember("Owes Fay Okafor a ladder", subject="tom")
+    id = host.ok("POST", "exports", {"subject": "mira"})["id"]
+    run_jobs()
+    assert host.ok("GET", f"exports/{id}")["mentions_waiting"] == 0
+    officer.merge("mira", "guest")
+    run_jobs()
+    assert host.ok("GET", f"exports/{id}")["mentions_waiting"] == 1

@@ -42,7 +42,9 @@ def test_closing_a_project_expires_its_memory_for_everyone(tenant, officer, host
     closing = {"scope": "project:kitchen", "subject": "mira"}
     assert host.ok("POST", "scope-closures", closing) == {"expired": 1}
     assert host.recall(subject="tom", scopes=["project:kitchen"])
-    assert "1 memory expired" in officer.submit(f"{DESK}/retention/close", name="project:kitchen")
+    assert "1 memory expired" in officer.submit(
+        f"{DESK}/retention/close", name="project:kitchen", act="close"
+    )
     assert host.recall(scopes=["project:kitchen", "project:garden"]) == ["Wants a pond"]
     pass_days(31)
     sweep()

@@ -1,5 +1,7 @@
 import pytest
 
+from memoryconsole.privacy.models import Notice, Step
+from memoryconsole.tenants.isolation import tenant_scope
 from tests.desk import revision_id
 from tests.evaluation.steps import mark
 from tests.privacy.desk import erase
@@ -49,7 +51,11 @@ def victim(tenant, agent, host, mira, admin, officer):
     case = officer.take_in("rectification", "mira", name="<zz>", details="zzsecret <zz>")
     export = host.ok("POST", "exports", MIRA)["id"]
     run_jobs()
+    with tenant_scope(officer.member.tenant_id):
+        step = Step.objects.get(request=case[-36:])
+        notice = Notice.objects.create(step=step, state="failed", cause="550")
     ids = {
+        "notice": notice.id,
         "erasure": erasure,
         "trial": trial,
         "export": export,

@@ -29,7 +29,7 @@ from tests.support import Agent, Person, Staff, Visitor
 # These show nothing of a tenant's, or have tests of their own in console/test_signin.py.
 PUBLIC = re.compile(r"readyz|api/docs|api/openapi\.json|account/.*|link/.*|logo/.*|")
 # These are opened by a link alone, and are tested in privacy/ and administration/.
-BY_LINK = re.compile(r"(requests|receipts|downloads|setup|invitations)/<str:token>.*")
+BY_LINK = re.compile(r"(requests|receipts|downloads|setup|invitations)/<str:token>.*|privacy/.*")
 ADMINS_ONLY = re.compile(
     "/staff/(audit|policy|rules|agents|scopes|connect|learning/(settings|agents))"
 )

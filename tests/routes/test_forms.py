@@ -7,12 +7,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.forms import BaseFormSet
 from django.urls import resolve
+from django.utils import timezone
 
 from memoryconsole.console.sending import stamps
 from memoryconsole.server.middleware import KEYED
 from memoryconsole.settings.outbound import hosts_and_networks
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Role
+from memoryconsole.tenants.models import Role, Subject
 from tests.console.forms import Browser, Form, forms_on
 from tests.imports.steps import bring, preview
 from tests.privacy.desk import DESK, latest
@@ -27,7 +28,7 @@ from tests.webhooks.hooks import Hook
 
 # These act on the link, credentials or organisation that they carry, or only end a session.
 ENTRANCES = re.compile(
-    r"(link|setup|invitations|downloads)/.*|account/(sign-.*|reset.*|inactive|tenants)"
+    r"(link|setup|invitations|downloads|requests|privacy)/.*|account/(sign-.*|reset.*|inactive|tenants)"
 )
 # A login's own. Signing in as another replaces the CSRF token, which refuses them.
 OF_THE_LOGIN = re.compile(r"account/(password|app|recovery-codes/).*")
@@ -65,7 +66,9 @@ MORE = {
     "/staff/browse/people/{subject}": {"words": "bees"},
     f"{DESK}/settings": {},
     f"{DESK}/retention": {},
-    f"{DESK}/retention/close": {"name": "project:kitchen"},
+    f"{DESK}/retention/close": {"name": "team:support", "act": "close"},
+    f"{DESK}/requests/{{case}}/correct": {"name": "Changed"},
+    f"{DESK}/people/{{subject}}/objection": {},
     f"{DESK}/requests/new": INTAKE,
     f"{DESK}/requests/{{case}}": {"q": "mira"},
     f"{DESK}/requests/{{case}}/memories/{{memory}}": {"content": "Changed"},
@@ -179,6 +182,8 @@ def test_every_form_acts_once(tenant, mira, admin, victim, settings, provider): 
             return Browser(visitor, strict=False).post(address, fields | files)
 
         with tenant_scope(tenant.id):
+            if path.endswith("}/objection"):
+                Subject.objects.update(objected_at=timezone.now())
             first, written, second = send(), rows_written(), send()
             if first.status_code == 302:
                 assert rows_written() == written, address

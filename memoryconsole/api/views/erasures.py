@@ -12,7 +12,7 @@ from memoryconsole.api.schema import operation
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, one
-from memoryconsole.memories import controls
+from memoryconsole.memories import closures
 from memoryconsole.privacy import addresses, erasure
 from memoryconsole.privacy.models import Erasure
 from memoryconsole.tenants import subjects
@@ -166,11 +166,19 @@ class Previews(View):
 class Closures(View):
     @operation("close_scope", ClosureInput, ClosedScopeSerializer, tag="memories")
     def post(self, request: Request) -> Response:
-        """Expire a scope's memories. Needs `write`. For an event such as the end of a project.
+        """Close a scope. Needs `write`. For an event such as the end of a project.
 
-        With no subject it covers the shared scope and everyone's scope of that name. Retention
-        deletes the memories after the grace period.
+        Its memories expire, and writes to it are rejected. With no subject it covers the shared
+        scope and everyone's scope of that name. Retention deletes the memories after the grace
+        period.
         """
         asked = ClosureInput.read(request.data)
-        count = controls.close_scope(self.actor, asked["scope"], subject=asked["subject"])
+        count = closures.close(self.actor, asked["scope"], subject=asked["subject"])
         return Response({"expired": count})
+
+    @operation("reopen_scope", ClosureInput, {204: None}, tag="memories")
+    def delete(self, request: Request) -> Response:
+        """Reopen a scope. Needs `write`. It takes writes again, and what expired stays so."""
+        asked = self.query(ClosureInput)
+        closures.reopen(self.actor, asked["scope"], subject=asked["subject"])
+        return Response(status=204)

@@ -48,7 +48,7 @@ class RequestSerializer(s.Serializer[Any]):
         return PrivacySettings.current()
 
     def get_due_on(self, found: Request) -> date:
-        return found.was_due_on or clock.read(found, self.settings).due_on
+        return clock.read(found, self.settings).due_on
 
     def get_status_url(self, found: Request) -> str:
         return absolute(self.context["request"], addresses.path(found))

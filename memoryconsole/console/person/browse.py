@@ -15,6 +15,7 @@ from memoryconsole.console.paging import has_many, latest, page_of, page_of_memo
 from memoryconsole.gate.vocabulary import Kind, Reason, Trust
 from memoryconsole.lib.counting import LIMIT, Tally, tally
 from memoryconsole.memories import (
+    about,
     audience,
     conflicts,
     consent,
@@ -57,11 +58,15 @@ def memories(request: PersonRequest) -> HttpResponse:
     read = {*page, *(question.memory for question in asking)}
     read |= {side for each in disputes for side in each.sides}
     queries.record_read(request.actor, read | {m for each in glance for m in each.memories})
+    noted = list(about.open_to(request.person).order_by("-created_at")[:LIMIT]) if front else []
+    queries.record_read(request.actor, noted)
     since = _last_visit(request)
     news = matching.filter(revision__created_at__gt=since, trust__lt=Trust.OWN) if since else None
     lately = since or timezone.now() - LATELY
     context = {
         "deleted": deletions.by_agent(request.person, lately) if front else [],
+        "about": noted,
+        "more_about": about.elsewhere(request.person).count() - len(noted) if front else 0,
         "conflicts": disputes,
         "profile": glance,
         "since": since,

@@ -24,6 +24,7 @@ from memoryconsole.memories import conflicts, controls, queries, questions, sayi
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.memories.write.candidates import Candidate, Origin, Written
+from memoryconsole.privacy.models import PrivacySettings
 from memoryconsole.tenants import holds
 from memoryconsole.text import encoder
 from memoryconsole.threads import remove
@@ -147,7 +148,8 @@ def expiry(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     if form.is_valid():
         controls.set_expiry(request.actor, id, form.cleaned_data["until"])
         return done(request, _("Expiry changed."), "memory", id)
-    return render_form(request, "person/expiry.html", form, memory=memory)
+    days = PrivacySettings.current().grace_days
+    return render_form(request, "person/expiry.html", form, memory=memory, days=days)
 
 
 @person_page.post

@@ -10,6 +10,7 @@ from memoryconsole.console.access import Request, officer_page
 from memoryconsole.console.pages import reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.privacy import forms
+from memoryconsole.console.privacy.people import if_erased
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import session
 from memoryconsole.lib.errors import Invalid, NotFound, one
@@ -46,6 +47,7 @@ def _asked_for(actor: Actor, asked: dict[str, Any]) -> tuple[Erasure, str, str]:
         id = subject.external_id
         typeable = len(id) <= LONGEST_TYPED_ID and id.isascii() and id.split() == [id]
         draft = Erasure(type=Erasure.Type.SUBJECT, subject_id=subject.id)
+        typeable &= not subject.third_party or not id.startswith("named:")
         return draft, subject.label, id if typeable and id.isprintable() else "erase"
     if asked["memory"]:
         memory = one(visibility.within_reach(actor), id=asked["memory"])
@@ -69,6 +71,10 @@ def new(request: Request) -> HttpResponse:
     actor, target = request.actor, forms.TargetForm(request.asked or request.GET)
     if not target.is_valid():
         raise Invalid(target.errors.as_text())
+    cases = requests.visible_to(actor).filter(id__in=[target.cleaned_data["request"]])
+    named = cases.values_list("subject_id", flat=True).first() or target.cleaned_data["subject"]
+    if erased := if_erased(request, named):
+        return erased
     draft, label, phrase = _asked_for(actor, target.cleaned_data)
     preview = erasure.preview(actor, draft)
     fresh, confirming = session.is_fresh(request), "typed" in request.POST

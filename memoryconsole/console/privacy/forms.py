@@ -10,7 +10,7 @@ from memoryconsole.console.forms import Checked
 from memoryconsole.console.middleware import time_zones
 from memoryconsole.gate.vocabulary import SourceType
 from memoryconsole.lib import limits
-from memoryconsole.privacy import notices
+from memoryconsole.privacy import reminders
 from memoryconsole.privacy.models import PrivacySettings, Regime, Request
 from memoryconsole.tenants.models import Agent, Hold, Tenant
 
@@ -28,6 +28,26 @@ PROOFS = [
 ]
 
 
+class CheckedLines(fields.Lines):
+    """A list whose items must each pass another field."""
+
+    def __init__(self, each: forms.Field, label: StrOrPromise, hint: StrOrPromise) -> None:
+        super().__init__(label, hint, required=False, max_length=None)
+        self.each = each
+
+    def clean(self, value: Any) -> list[Any]:
+        lines = super().clean(value)
+        if len(lines) > limits.PAGE_ITEMS:
+            raise forms.ValidationError(_("The limit is %(n)d lines.") % {"n": limits.PAGE_ITEMS})
+        found = []
+        for line in lines:
+            try:
+                found.append(self.each.clean(line))
+            except forms.ValidationError as error:
+                raise forms.ValidationError(f"{line[:50]}: {error.messages[0]}") from None
+        return found
+
+
 class IntakeForm(forms.Form):
     right = forms.ChoiceField(label=_("What they ask for"), choices=Request.Right.choices)
     regime = forms.ChoiceField(label=_("Which law applies"), choices=Regime.choices)
@@ -40,6 +60,29 @@ class IntakeForm(forms.Form):
     details = fields.Prose(_("What they wrote"), required=False)
 
 
+class AmendForm(IntakeForm):
+    identity = details = None  # type: ignore[assignment]
+
+
+def _names(label: StrOrPromise) -> CheckedLines:
+    return CheckedLines(fields.text(), label, _("One to a line."))
+
+
+def _emails() -> CheckedLines:
+    return CheckedLines(fields.email(""), _("Email addresses"), _("One to a line."))
+
+
+class NamesForm(forms.Form):
+    names = _names(_("Names that they go by"))
+    emails = _emails()
+
+
+class DetailsForm(forms.Form):
+    name = fields.optional(_("Name"))
+    aliases = _names(_("Other names"))
+    emails = _emails()
+
+
 class AssignForm(forms.Form):
     assignee = fields.MemberField(
         label=_("Who handles it"), required=False, empty_label=_("Nobody")
@@ -47,7 +90,7 @@ class AssignForm(forms.Form):
 
     def __init__(self, data: Any, tenant: Tenant) -> None:
         super().__init__(data)
-        self.fields["assignee"].queryset = notices.officers(tenant)  # type: ignore[attr-defined]
+        self.fields["assignee"].queryset = reminders.officers(tenant)  # type: ignore[attr-defined]
 
 
 class MessageForm(forms.Form):
@@ -63,7 +106,16 @@ class QuestionForm(MessageForm):
 
 class IdentityForm(forms.Form):
     how = fields.radios(_("How was it confirmed?"), PROOFS)
-    day = fields.Day(label=_("When did the proof arrive?"), required=False, help_text=TODAY)
+    asked_on = fields.Day(
+        label=_("When did you ask for proof?"),
+        required=False,
+        help_text=_("Only if you asked outside this desk."),
+    )
+    day = fields.Day(
+        label=_("When did the proof arrive?"),
+        required=False,
+        help_text=_("Only if you had asked for it. In the UK the month starts again on that day."),
+    )
 
 
 class ClarifyForm(forms.Form):
@@ -171,26 +223,6 @@ class ConfirmForm(forms.Form):
         return self.phrase
 
 
-class CheckedLines(fields.Lines):
-    """A list whose items must each pass another field."""
-
-    def __init__(self, each: forms.Field, label: StrOrPromise, hint: StrOrPromise) -> None:
-        super().__init__(label, hint, required=False, max_length=None)
-        self.each = each
-
-    def clean(self, value: Any) -> list[Any]:
-        lines = super().clean(value)
-        if len(lines) > limits.PAGE_ITEMS:
-            raise forms.ValidationError(_("The limit is %(n)d lines.") % {"n": limits.PAGE_ITEMS})
-        found = []
-        for line in lines:
-            try:
-                found.append(self.each.clean(line))
-            except forms.ValidationError as error:
-                raise forms.ValidationError(f"{line[:50]}: {error.messages[0]}") from None
-        return found
-
-
 PURPOSES = _("Purposes")
 BASIS = _("Legal basis")
 LOCATION = _("Where it is processed")
@@ -222,7 +254,7 @@ class SettingsForm(forms.ModelForm[PrivacySettings]):
     class Meta:
         model = PrivacySettings
         fields = """controller contact purposes safeguards legal_basis location authority regime
-            recipients holidays time_zone""".split()  # noqa: SIM905
+            recipients holidays time_zone public_form""".split()  # noqa: SIM905
         labels = {
             "controller": _("Controller’s legal name"),
             "contact": _("Privacy contact"),
@@ -230,7 +262,9 @@ class SettingsForm(forms.ModelForm[PrivacySettings]):
             "location": LOCATION,
             "authority": _("Supervisory authority"),
             "regime": _("Which law usually applies"),
+            "public_form": _("Take requests on a public form"),
         }
+        help_texts = {"public_form": _("For people with no login. It needs a mail server.")}
 
 
 class AgentForm(forms.ModelForm[Agent]):
@@ -266,10 +300,6 @@ class RetentionForm(forms.ModelForm[PrivacySettings]):
             field.widget.attrs |= {"min": fewest, "max": MOST_DAYS}
 
 
-class CloseScopeForm(forms.Form):
-    name = fields.text(_("Scope"), _("Such as project:kitchen."))
-
-
 class AskForm(forms.Form):
     right = fields.radios(
         _("What do you want?"),
@@ -278,9 +308,39 @@ class AskForm(forms.Form):
             (Request.Right.RESTRICTION, _("Keep my data, but stop using it for now")),
             (Request.Right.OBJECTION, _("Object to my data being used")),
             (Request.Right.PORTABILITY, _("Help me move my data somewhere else")),
+            (Request.Right.COMPLAINT, _("Complain about how my data is handled")),
         ],
     )
     details = fields.Prose(_("Tell us more"), required=False)
+    email = fields.email(_("Email for updates"), required=False)
+
+
+class PublicForm(forms.Form):
+    right = fields.radios(
+        _("What do you want?"),
+        [
+            (Request.Right.ACCESS, _("Send me a copy of what you hold about me")),
+            (Request.Right.ERASURE, _("Erase what you hold about me")),
+            *AskForm.base_fields["right"].choices,  # type: ignore[attr-defined]
+        ],
+    )
+    name = fields.text(_("Your name"))
+    email = fields.email(_("Your email"), _("We send a link here, to confirm that it is yours."))
+    details = fields.Prose(
+        _("Tell us more"),
+        _("Such as other names or addresses that we may know you by."),
+        required=False,
+    )
+
+
+class ReplyForm(forms.Form):
+    text = fields.Prose(
+        _("Your answer"), _("Do not include passwords or the numbers of documents.")
+    )
+
+
+class ComplaintForm(forms.Form):
+    text = fields.Prose(_("Your complaint"))
     email = fields.email(_("Email for updates"), required=False)
 
 

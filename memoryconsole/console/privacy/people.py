@@ -15,17 +15,49 @@ from memoryconsole.console.pages import SAVED, ask, confirm, posted, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_memories
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept
-from memoryconsole.memories import queries
-from memoryconsole.privacy import exports, merge, people, recipients, remedies, requests
-from memoryconsole.privacy.models import Erasure
+from memoryconsole.lib.counting import tally
+from memoryconsole.memories import about, queries
+from memoryconsole.privacy import (
+    erasure,
+    exports,
+    merge,
+    notices,
+    people,
+    recipients,
+    remedies,
+    requests,
+)
+from memoryconsole.privacy.models import Erasure, Step
 from memoryconsole.privacy.models import Request as Case
-from memoryconsole.tenants import holds, restrictions, subjects
-from memoryconsole.tenants.models import Hold
+from memoryconsole.tenants import erased_ids, holds, subjects
+from memoryconsole.tenants.models import Hold, Subject
 from memoryconsole.threads import queries as threads
 
 
 def _back(subject_id: uuid.UUID) -> str:
     return reverse("privacy_person", args=[subject_id])
+
+
+def if_erased(request: Request, subject_id: uuid.UUID | None) -> HttpResponse | None:
+    """Redirect to the erasure of a person who has gone, as on going Back after it."""
+    gone = Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id__in=[subject_id])
+    if (done := gone.first()) and not Subject.objects.filter(id=done.subject_id).exists():
+        messages.info(request, _("That person has been erased."))
+        return redirect("privacy_erasure", done.id)
+    return None
+
+
+def _say_lifted(request: Request, step: Step | None) -> None:
+    if step and notices.address(step.request):
+        messages.success(
+            request, _("Lifted. It is on their request’s timeline, and they are emailed.")
+        )
+    elif step:
+        messages.warning(
+            request, _("Lifted. It is on their request’s page, but no email can go to them.")
+        )
+    else:
+        messages.warning(request, _("Lifted. They have no request here, so tell them yourself."))
 
 
 @officer_page.form
@@ -42,9 +74,12 @@ def find(request: Request) -> HttpResponse:
 @kept.searches()
 def person(request: Request, id: uuid.UUID) -> HttpResponse:
     actor, words = request.actor, forms.SearchForm(request.asked).text()
+    if erased := if_erased(request, id):
+        return erased
     subject = people.get_person(actor, id)
+    elsewhere = queries.having_words(about.elsewhere(subject), words).order_by("-created_at")
     page = page_of_memories(request, people.memories_of(actor, subject, words), subject)
-    queries.record_read(actor, page)
+    queries.record_read(actor, [*page, *(shown_elsewhere := elsewhere[:PAGE_SIZE])])
     cases = list(requests.visible_to(actor).filter(subject_id=id))
     to_rectify = (c for c in cases if c.is_open and c.right == Case.Right.RECTIFICATION)
     conversations = threads.within_reach(actor, subject.external_id).order_by("-created_at")
@@ -52,6 +87,8 @@ def person(request: Request, id: uuid.UUID) -> HttpResponse:
         "subject": subject,
         "q": words,
         "page": page,
+        "elsewhere": shown_elsewhere,
+        "elsewhere_count": tally(elsewhere),
         "threads": conversations[:PAGE_SIZE],
         "cases": cases,
         "rectifying": next((case for case in to_rectify if case.identity), None),
@@ -119,20 +156,49 @@ def restrict(request: Request, id: uuid.UUID) -> HttpResponse:
         return redirect(_back(id))
     if subject.restricted_at:
         form = forms.ToldForm(posted(request))
-        lift = lambda told: remedies.lift_restriction(request.actor, id)  # noqa: E731
+
+        def lift(told: bool) -> None:
+            _say_lifted(request, remedies.lift_restriction(request.actor, id))
+
         return ask(request, form, lift, title=_("Lift the restriction"), back=_back(id))
     lede = _("Their data stays, but nothing is learned, recalled or deleted by retention.")
-    act = partial(restrictions.set_restricted, request.actor, id, on=True)
+    act = partial(remedies.restrict, request.actor, id)
     return confirm(request, act, title=_("Restrict their data"), lede=lede, back=_back(id))
 
 
 @officer_page.form
+def lift_objection(request: Request, id: uuid.UUID) -> HttpResponse:
+    subject = people.get_person(request.actor, id)
+
+    def act() -> None:
+        _say_lifted(request, remedies.set_objection(request.actor, subject.external_id, on=False))
+
+    lede = _("Assistants will learn about %(name)s, and use what is stored, again.")
+    title = _("Lift the objection")
+    return confirm(request, act, title=title, lede=lede % {"name": subject.label}, back=_back(id))
+
+
+@officer_page.form
 def objection(request: Request) -> HttpResponse:
+    def known(id: str) -> bool:
+        return bool(erasure.subject_id_of(request.actor, id) or erased_ids.find(id))
+
+    def act(external_id: str, on: bool) -> None:
+        # Ids are compared exactly, but a space around an unknown one came with the pasting.
+        id = external_id if known(external_id) else external_id.strip() or external_id
+        was_known, step = known(id), remedies.set_objection(request.actor, id, on=on)
+        if not on:
+            _say_lifted(request, step)
+        elif was_known:
+            messages.success(request, SAVED)
+        else:
+            unknown = _("Recorded for “%s”. Nobody here has that id, so check that it is right.")
+            messages.warning(request, unknown % id)
+
     return ask(
         request,
         forms.ObjectionForm(posted(request)),
-        lambda external_id, on: restrictions.set_objected(request.actor, external_id, on=on),
-        success=SAVED,
+        act,
         title=_("Record or lift an objection"),
         lede=_("This works for someone who has been erased, or was never stored, too."),
         button=_("Save"),

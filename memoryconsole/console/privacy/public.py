@@ -5,14 +5,17 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
+from django.conf import settings as operator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console import errors
-from memoryconsole.console.pages import View, get_or_post
+from memoryconsole.console.pages import View, get_or_post, posted, render_form, reporting
+from memoryconsole.console.privacy.forms import ComplaintForm, ReplyForm
 from memoryconsole.lib.errors import NotFound, Problem, WrongState
-from memoryconsole.privacy import addresses, clock, exports, timeline
+from memoryconsole.privacy import addresses, clock, exports, notices, requests, timeline
 from memoryconsole.privacy.models import Erasure, Export, PrivacySettings, Request
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -27,6 +30,9 @@ def by_link(model: type[addresses.Linked]) -> Callable[[View], View]:
             try:
                 with tenant_scope(ids[0]):
                     found = model.objects.filter(id=ids[1]).first()
+                    if isinstance(found, Request) and token != addresses.token(found):
+                        replaced = _("This link has been replaced. Ask for the new one.")
+                        return errors.page(410, replaced, title=_("This link no longer works"))
                     return view(request, found, **kwargs) if found else errors.page(404)
             except Problem as problem:
                 return errors.page(problem.status, problem.detail)
@@ -36,14 +42,15 @@ def by_link(model: type[addresses.Linked]) -> Callable[[View], View]:
     return decorate
 
 
-@require_safe
+@get_or_post
 @by_link(Request)
 def status(request: HttpRequest, case: Request) -> HttpResponse:
-    settings = PrivacySettings.current()
-    theirs = Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id__in=[case.subject_id])
-    # Theirs, whoever started it; but not for someone who has only claimed to be them.
-    entitled = case.right == Request.Right.ERASURE and case.identity and not case.refusal
-    erasure = theirs.first() if entitled else None
+    form = ReplyForm(posted(request))
+    if form.is_valid():
+        with reporting(request, form=form):
+            requests.reply(case.id, **form.cleaned_data)
+            return redirect(request.path)
+    settings, erasure = PrivacySettings.current(), timeline.erasure_of(case)
     case.refresh_from_db()  # in case that has only just ended
     export = case.exports.first()
     context = {
@@ -52,10 +59,23 @@ def status(request: HttpRequest, case: Request) -> HttpResponse:
         "settings": settings,
         "clock": clock.read(case, settings),
         "steps": case.steps.exclude(type__in=timeline.INTERNAL).select_related("note"),
+        "questions": requests.open_questions(case),
         "erasure": erasure,
         "export": export if export and exports.is_shared(export) else None,
     }
-    return render(request, "privacy/status.html", context)
+    return render_form(request, "privacy/status.html", form, **context)
+
+
+@get_or_post
+@by_link(Request)
+def complain(request: HttpRequest, case: Request) -> HttpResponse:
+    form = ComplaintForm(posted(request))
+    if notices.address(case) or not operator.EMAIL_HOST:
+        del form.fields["email"]
+    if form.is_valid():
+        with reporting(request, form=form):
+            return redirect(addresses.path(requests.complain(case.id, **form.cleaned_data)))
+    return render_form(request, "privacy/complain.html", form, tenant=case.tenant, case=case)
 
 
 @require_safe

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
+from django.db.models import Q
 from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -18,13 +19,26 @@ from memoryconsole.console.pages import ask, posted, render_form, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_list
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept, stamps
-from memoryconsole.lib.errors import Invalid, NotFound, one
-from memoryconsole.memories import queries, visibility
-from memoryconsole.privacy import clock, findings, people, register, remedies, requests
-from memoryconsole.privacy.models import Erasure, PrivacySettings, Regime
+from memoryconsole.lib.errors import NotFound, one
+from memoryconsole.memories import queries
+from memoryconsole.privacy import (
+    case_file,
+    clock,
+    findings,
+    notices,
+    people,
+    register,
+    remedies,
+    requests,
+    timeline,
+)
+from memoryconsole.privacy.models import Erasure, Notice, Particulars, PrivacySettings, Regime
 from memoryconsole.privacy.models import Request as Case
 from memoryconsole.tenants import holds
+from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Subject
+
+CORRECTED = _("Corrected. Close the request when nothing more is wrong.")
 
 
 class Step(NamedTuple):
@@ -66,13 +80,27 @@ def index(request: Request) -> HttpResponse:
     context = {
         "closed": closed,
         "page": page,
+        "replied": {each.id for each in page if each.is_open and _has_replied(each)},
         "rows": [(r, subjects.get(r.subject_id), clock.read(r, settings)) for r in page],
         "mentions": findings.waiting().count(),
         "untold": untold.order_by("created_at")[:PAGE_SIZE],
         "holds": holds.in_force().filter(review_on__lte=today),
+        "unsent": notices.unsent()[:PAGE_SIZE],
         "failed": Erasure.objects.filter(state=Erasure.State.FAILED),
     }
     return render(request, "privacy/requests.html", context)
+
+
+def _has_replied(case: Case) -> bool:
+    """Whether the requester has answered a question, and no officer has acted since."""
+    acted = case.steps.filter(Q(type=requests.Type.REPLIED) | Q(member__isnull=False)).last()
+    return bool(acted and acted.member_id is None)
+
+
+@officer_page.get
+def download_case(request: Request, id: uuid.UUID) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="case-{id.hex[:8].upper()}.zip"'}
+    return HttpResponse(case_file.build(request.actor, id), "application/zip", headers=headers)
 
 
 @officer_page.get
@@ -101,18 +129,20 @@ def take_in(request: Request) -> HttpResponse:
 @kept.searches()
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     # First, so that a page that says "erased" never shows what was read just before that.
-    erasure = Erasure.objects.filter(request=id).first()
+    erasure = timeline.erasure_of(one(requests.visible_to(request.actor), id=id))
     case = requests.get_request(request.actor, id)
+    time = clock.read(case, PrivacySettings.current())
     subject = Subject.objects.filter(id__in=[case.subject_id]).first()
     context: dict[str, Any] = {
         "case": case,
         "subject": subject,
-        "clock": clock.read(case, PrivacySettings.current()),
+        "clock": time,
+        "unsent": notices.unsent().filter(step__request=case),
         "steps": case.steps.select_related("member__user", "note"),
         "export": case.exports.first(),
         "erasure": erasure,
         "holds": holds.in_force().filter(subject__in=[case.subject_id]),
-        "offered": _offered(case),
+        "offered": _offered(case, time, erasure),
     }
     matching = case.is_open and (case.subject_id is None or "match" in request.GET)
     if matching and (given := getattr(case, "particulars", None)):
@@ -123,17 +153,17 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     return render(request, "privacy/request.html", context)
 
 
-def _offered(case: Case) -> list[tuple[str, Step]]:
+def _offered(case: Case, time: clock.Clock, erasure: Erasure | None) -> list[tuple[str, Step]]:
     """Return the steps on offer, besides the next one, which the page puts first."""
-    erasing = case.erasures.exists()
+    erasing = erasure and not erasure.receipt
     shown = {
         "assign": True,
         "note": True,
         "acknowledge": not case.acknowledged_on,
         "ask": not erasing,
         "clarify": case.clarification_asked_on and not case.clarification_given_on,
-        "fee": case.regime == Regime.UK and not case.fee_paid_on,
-        "extend": not case.extended_on,
+        "fee": case.regime == Regime.UK and time.extend_by and not case.fee_paid_on,
+        "extend": time.extend_by and not case.extended_on,
         **dict.fromkeys(["answer", "refuse", "withdraw"], not erasing),
     }
     return [(name, STEPS[name]) for name, offered in shown.items() if offered]
@@ -149,6 +179,8 @@ def step(request: Request, id: uuid.UUID, name: str) -> HttpResponse:
     form = make_form(posted(request), *extra)
     if case.regime != Regime.EU:
         form.fields.pop("pauses", None)  # there the law decides
+    if case.regime != Regime.UK or case.identity_asked_on:
+        form.fields.pop("asked_on", None)
     act, back = partial(verb, request.actor, id), reverse("privacy_request", args=[id])
     stamps.shows(request, case.subject_id)
     names = (each.label for each in Subject.objects.filter(id__in=[case.subject_id]))
@@ -156,11 +188,72 @@ def step(request: Request, id: uuid.UUID, name: str) -> HttpResponse:
     return ask(request, form, act, title=title, back=back, lede=lede)
 
 
+def _ask(
+    request: Request, case: Case, form: Form, verb: Callable[..., object], **page: Any
+) -> HttpResponse:
+    """Serve a form that is filled in from the case, and refuse it if that has since changed."""
+    stamps.shows(request, form, case.subject_id)
+    act, back = partial(verb, request.actor, case.id), reverse("privacy_request", args=[case.id])
+    return ask(request, form, act, back=back, **page)
+
+
+@officer_page.form
+def amend(request: Request, id: uuid.UUID) -> HttpResponse:
+    case = requests.get_request(request.actor, id)
+    given = one(Particulars.objects.all(), request=case)
+    form = forms.AmendForm(posted(request), initial=vars(given) | vars(case))
+    for name in () if case.is_open else ("right", "regime", "received_on"):
+        del form.fields[name]
+
+    def act(actor: Actor, id: uuid.UUID, **values: Any) -> None:
+        changed = requests.amend(actor, id, **values)
+        messages.success(request, _("Corrected.") if changed else _("Nothing needed changing."))
+
+    lede = _("The change goes on the timeline. They are told of a new deadline or address.")
+    return _ask(request, case, form, act, title=_("Correct the case"), lede=lede, button=_("Save"))
+
+
+@officer_page.form
+def by_names(request: Request, id: uuid.UUID) -> HttpResponse:
+    case = requests.get_request(request.actor, id)
+    given = one(Particulars.objects.all(), request=case)
+    initial = {"names": given.name, "emails": "" if given.email_on_file else given.email}
+    for known in Subject.objects.filter(external_id=case.stand_in_id):
+        initial = {
+            "names": "\n".join([known.name, *known.aliases]),
+            "emails": "\n".join(known.emails),
+        }
+    form = forms.NamesForm(posted(request), initial=initial)
+    lede = _("For someone who is not a person here, but may be named in what others said.")
+    return _ask(request, case, form, requests.match_by_names, title=_("Search by name"), lede=lede)
+
+
+@officer_page.form
+def details(request: Request, id: uuid.UUID) -> HttpResponse:
+    case = requests.get_request(request.actor, id)
+    subject = one(Subject.objects.all(), id__in=[case.subject_id])
+    form = forms.DetailsForm(posted(request), initial=vars(subject))
+    page = {"title": _("Correct their names and emails"), "button": _("Save"), "success": CORRECTED}
+    return _ask(request, case, form, remedies.rectify_details, **page)
+
+
 @officer_page.post
 def match(request: Request, id: uuid.UUID) -> HttpResponse:
+    copied = Particulars.objects.filter(request=id, email_on_file=True)
+    had = copied.exists()
     with reporting(request):
         requests.match(request.actor, id, forms.ChosenForm.read(request.POST)["id"])
+    if had and not copied.exists():
+        lost = _("The email address was the other person’s, so it was removed. Add the right one.")
+        messages.warning(request, lost)
     return redirect("privacy_request", id)
+
+
+@officer_page.post
+def send_again(request: Request, id: uuid.UUID) -> HttpResponse:
+    with reporting(request, _("It is being sent again.")):
+        notices.send_again(request.actor, id)
+    return redirect("privacy_request", one(Notice.objects.all(), id=id).step.request_id)
 
 
 @officer_page.post
@@ -172,17 +265,16 @@ def told(request: Request, id: uuid.UUID) -> HttpResponse:
 @officer_page.form
 def rectify(request: Request, id: uuid.UUID, memory_id: uuid.UUID) -> HttpResponse:
     case = requests.get_request(request.actor, id)
-    theirs = visibility.within_reach(request.actor).filter(scope__subject__in=[case.subject_id])
-    memory = one(theirs, id=memory_id)
+    subject = one(Subject.objects.all(), id__in=[case.subject_id])
+    memory = people.get_memory(request.actor, subject, memory_id)
     queries.record_read(request.actor, [memory])
-
-    def act(content: str, version: int) -> None:
-        written = remedies.rectify(request.actor, id, memory_id, content=content, version=version)
-        if written.memory_id is None:
-            raise Invalid(written.explanation)
-        messages.success(request, _("Corrected. Close the request when nothing more is wrong."))
-
     initial = {"content": memory.content, "version": memory.version}
-    form = forms.RectifyForm(posted(request), initial=initial)
-    back = reverse("privacy_request", args=[id])
-    return ask(request, form, act, title=_("Correct a memory"), back=back, button=_("Save"))
+    return ask(
+        request,
+        forms.RectifyForm(posted(request), initial=initial),
+        partial(remedies.rectify, request.actor, id, memory_id),
+        title=_("Correct a memory"),
+        success=CORRECTED,
+        back=reverse("privacy_request", args=[id]),
+        button=_("Save"),
+    )

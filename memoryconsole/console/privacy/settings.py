@@ -4,22 +4,20 @@ import uuid
 from functools import partial
 
 from django.conf import settings as operator
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
+from memoryconsole.api.base import absolute
 from memoryconsole.audit import signing
 from memoryconsole.console.access import Request, for_roles
 from memoryconsole.console.pages import SAVED, ask, done, posted, render_form, reporting
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import stamps
-from memoryconsole.memories import controls
 from memoryconsole.privacy import configure, notices, retention
 from memoryconsole.privacy.models import PrivacySettings
-from memoryconsole.tenants.models import Agent
+from memoryconsole.tenants.models import Agent, Role
 
 settings_page = for_roles(*configure.ROLES)
 
@@ -32,10 +30,17 @@ def _save(request: Request, form: forms.SettingsForm | forms.RetentionForm) -> H
 @settings_page.form
 def settings(request: Request) -> HttpResponse:
     form = forms.SettingsForm(posted(request), instance=PrivacySettings.current())
+    if not request.actor.has_role(Role.ADMIN):
+        del form.fields["public_form"]
+    elif not operator.EMAIL_HOST:
+        form.fields["public_form"].disabled = True
     stamps.shows(request, form)
     if form.is_valid():
         return _save(request, form)
+    slug = request.actor.tenant.slug
     context = {
+        "public_url": PrivacySettings.current().public_form
+        and absolute(request, reverse("public_request", args=[slug])),
         "agents": Agent.objects.order_by("name"),
         "mail_server": operator.EMAIL_HOST,
         "public_key": signing.public_key(),
@@ -74,20 +79,3 @@ def lifetimes(request: Request) -> HttpResponse:
     protected = retention.protected().count()
     context = {"lags": retention.lag(saved), "swept_at": saved.swept_at, "protected": protected}
     return render_form(request, "privacy/retention.html", form, **context)
-
-
-@settings_page.form
-def close_scope(request: Request) -> HttpResponse:
-    def act(name: str) -> None:
-        count = controls.close_scope(request.actor, name)
-        text = ngettext("%(count)d memory expired.", "%(count)d memories expired.", count)
-        messages.success(request, text % {"count": count})
-
-    return ask(
-        request,
-        forms.CloseScopeForm(posted(request)),
-        act,
-        title=_("Close a scope"),
-        lede=_("Its memories, shared and personal, expire now and go after the grace period."),
-        back=reverse("privacy_retention"),
-    )

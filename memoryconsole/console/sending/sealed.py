@@ -39,9 +39,10 @@ def fill(name: str, value: Any) -> None:
     _row(name).update(value=encryption.encrypt(name, json.dumps(value, cls=DjangoJSONEncoder)))
 
 
-def read(name: str) -> Any:
+def read(name: str, *, lock: bool = False) -> Any:
     """Return the value, or None if there is none yet or it has expired."""
-    row = _row(name).filter(expires_at__gt=timezone.now()).exclude(value="").first()
+    rows = _row(name).select_for_update() if lock else _row(name)
+    row = rows.filter(expires_at__gt=timezone.now()).exclude(value="").first()
     return row and json.loads(encryption.decrypt(name, row.value))
 
 

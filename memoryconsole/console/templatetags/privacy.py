@@ -5,10 +5,11 @@ from django import template
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.api.base import absolute
-from memoryconsole.privacy import addresses
+from memoryconsole.privacy import addresses, timeline
 
 register = template.Library()
 register.filter("link", addresses.path)
+register.filter("described", timeline.describe)
 
 # The stores that mean something to a reader. The rest are summed as other records.
 STORES = {

@@ -9,7 +9,7 @@ from memoryconsole.api.models import IdempotencyRecord
 from memoryconsole.audit.models import EarlierKey
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.health.models import Reading, WallCheck
-from memoryconsole.privacy.models import Export, Finding, Part
+from memoryconsole.privacy.models import Export, Finding, Notice, Part
 from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants.models import Invitation, Key, Link, Tenant, User
 from memoryconsole.webhooks.models import Delivery, Endpoint
@@ -34,6 +34,7 @@ COLUMNS_LEFT_OUT: dict[type[models.Model], set[str]] = {
     Export: {"code_digest"},
     # With no mark, a released mention waits for an officer again.
     Finding: {"mark"},
+    Notice: {"sealed_address"},
     SignInSettings: {"client_secret"},
 }
 

@@ -13,7 +13,16 @@ from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import DECLARABLE, Kind, Outcome, Reason, SourceType, Trust
 from memoryconsole.lib.errors import Forbidden, StaleVersion, WrongState, one
 from memoryconsole.lib.sql import insert
-from memoryconsole.memories import flags, guard, index, rulings, sayings, transitions, visibility
+from memoryconsole.memories import (
+    flags,
+    guard,
+    index,
+    queries,
+    rulings,
+    sayings,
+    transitions,
+    visibility,
+)
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.sayings import Sayings
 from memoryconsole.memories.uses import Limits
@@ -94,6 +103,7 @@ def _editable(actor: Actor, memory_id: uuid.UUID, edit: Edit, expected_version: 
     if ended and not actor.person and not completes_correction:
         raise WrongState(f"This memory is {memory.state}. Write a new one instead.")
     guard.require_editable(actor, memory)
+    queries.require_unrestricted(actor, [memory])
     return memory
 
 

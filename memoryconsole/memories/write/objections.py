@@ -6,7 +6,7 @@ from datetime import datetime
 from memoryconsole.gate.evaluate import topic_refusal
 from memoryconsole.gate.support import is_supported
 from memoryconsole.gate.vocabulary import DERIVED, Kind, Outcome, Reason, SourceType, Trust
-from memoryconsole.memories import lineage, visibility
+from memoryconsole.memories import about, lineage, visibility
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import HELD, Alert, Review, Revision, Source, Status, Tombstone
 from memoryconsole.memories.rulings import Rulings
@@ -42,6 +42,8 @@ def _refusal_by_person(draft: Draft, scope: Scope, found: Sequence[Tombstone]) -
     concerned = [scope.subject] if scope.subject else []
     if others := {each.scope.subject_id for each in draft.inputs.memories} - {scope.subject_id}:
         concerned += Subject.objects.filter(id__in=list(filter(None, others)))
+    concerned += [each for each in draft.mentions if each.external_id in draft.candidate.mentions]
+    concerned += about.listed_in(draft.inputs.memories) if draft.inputs.memories else []
     if not all(draft.lookups.may_learn(each, draft.actor.agent, locked=True) for each in concerned):
         return Reason.LEARNING_OFF
     why = scope.subject and topic_refusal(draft.topics, scope.subject.topics, draft.policy)
@@ -136,6 +138,8 @@ def _refusal_by_queue(draft: Draft, scope: Scope) -> Reason | None:
 
 def _refusal_by_scope(draft: Draft, scope: Scope) -> Reason | None:
     agent = draft.actor.agent
+    if draft.trust != Trust.OWN and scope.has_ended:
+        return Reason.SCOPE_CLOSED
     if scope.subject or agent is None:
         return None
     if visibility.is_closed(scope, draft.actor):

@@ -22,6 +22,9 @@ class Scope(TenantModel):
     # Whether an agent with no Grant may only read, or is kept out. See grants.py.
     read_only = models.BooleanField(default=False)
     restricted = models.BooleanField(default=False)
+    # It takes no more writes. A shared scope can close every person's of its name as well.
+    closed_at = models.DateTimeField(null=True)
+    closed_for_all = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [
@@ -48,6 +51,12 @@ class Scope(TenantModel):
         if self.subject_id or self.is_wildcard:
             return None
         return Scope.objects.filter(subject=None, name=self.wildcard_name).first()
+
+    @property
+    def has_ended(self) -> bool:
+        if self.closed_at or not (self.name and self.subject_id):
+            return bool(self.closed_at)
+        return Scope.objects.filter(subject=None, name=self.name, closed_for_all=True).exists()
 
     @cached_property
     def grants_by_agent(self) -> "dict[uuid.UUID, Grant]":
