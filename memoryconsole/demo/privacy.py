@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from memoryconsole.demo.writers import Writer, ago
-from memoryconsole.privacy import configure, notices, requests
+from memoryconsole.privacy import configure, reminders, requests
 from memoryconsole.privacy.models import Regime, Request
 from memoryconsole.tenants import holds, scopes, subjects
 from memoryconsole.tenants.actors import Actor
@@ -11,7 +11,7 @@ from memoryconsole.tenants.models import Hold, LegalBasis
 
 
 def fill(system: Actor, planner: Actor, support: Actor) -> None:
-    member = notices.officers(system.tenant).get()
+    member = reminders.officers(system.tenant).get()
     officer = Actor(system.tenant, member=member)
     configure.save_settings(
         officer,

@@ -19,7 +19,7 @@ TYPE = "memoryconsole.case"
 FORMAT = 1
 
 
-def build(actor: Actor, request_id: uuid.UUID) -> bytes:
+def build(actor: Actor, request_id: uuid.UUID) -> io.BytesIO:
     actor.require_role(Role.PRIVACY_OFFICER)
     request = requests.get_request(actor, request_id)
     record, erasure = _record(request), timeline.erasure_of(request)
@@ -29,7 +29,8 @@ def build(actor: Actor, request_id: uuid.UUID) -> bytes:
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in files.items():
             archive.writestr(name, text)
-    return buffer.getvalue()
+    buffer.seek(0)
+    return buffer
 
 
 def _json(value: object) -> str:

@@ -84,7 +84,8 @@ def read(request: Request, settings: PrivacySettings, today: date | None = None)
         }
         return _working_day(start + relativedelta(months=months) + len(paused) * DAY, holidays)
 
-    months, counted = 3 if extended else 1, []
+    months = 3 if extended else 1
+    counted: list[Wait] = []
     for wait in sorted(_waits(request), key=lambda each: each.began):
         # A deadline that has been missed stays missed.
         if wait.began <= after(months, counted):

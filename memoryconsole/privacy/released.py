@@ -72,7 +72,7 @@ def withdraw_stale(findings: QuerySet[Finding]) -> set[uuid.UUID]:
     released = findings.exclude(released="")
     gone = released.exclude(_has_original(released))
     changed = released.exclude(mark=None).exclude(_has_original(released, mark=OuterRef("mark")))
-    exports = set()
+    exports: set[uuid.UUID] = set()
     for stale, decision in ((gone, Decision.WITHHELD), (changed, "")):
         found = Finding.objects.filter(id__in=list(stale.values_list("id", flat=True)))
         exports.update(found.exclude(decision="").values_list("export", flat=True))

@@ -8,30 +8,14 @@ from tests.desk import SHARED
 from tests.privacy.desk import DESK, erase, export, subject_id, summary
 from tests.support import Person, as_owner, codes, run_jobs
 
-THINGS = [
-    "kayak",
-    "violin",
-    "tractor",
-    "teapot",
-    "telescope",
-    "canoe",
-    "piano",
-    "lantern",
-    "barrow",
-    "kite",
-    "drum",
-    "loom",
-    "anvil",
-    "easel",
-    "globe",
-    "hammock",
-]
+THINGS = """kayak violin tractor teapot telescope canoe piano lantern barrow kite drum loom anvil
+    easel globe hammock"""
 
 
 def grow(host, draw):
     """Write memories of Mira's, of Tom's and of the team's, each of which may rest on others."""
     memories = []
-    for thing in THINGS:
+    for thing in THINGS.split():
         owner = draw.choice(["mira", "tom", None, None, None])
         place = {"subject": owner} if owner else SHARED
         listed = [each for each in ("mira", "tom") if each != owner and draw.random() < 0.2]

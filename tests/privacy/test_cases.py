@@ -19,7 +19,7 @@ def register(officer):
 
 
 def case_file(officer, case):
-    archive = zipfile.ZipFile(io.BytesIO(officer.get(f"{case}/case.zip").content))
+    archive = zipfile.ZipFile(io.BytesIO(officer.get(f"{case}/case.zip").getvalue()))
     return {name: archive.read(name).decode() for name in archive.namelist()}
 
 

@@ -41,7 +41,7 @@ def _back(subject_id: uuid.UUID) -> str:
 def if_erased(request: Request, subject_id: uuid.UUID | None) -> HttpResponse | None:
     """Redirect to the erasure of a person who has gone, as on going Back after it."""
     gone = Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id__in=[subject_id])
-    if (done := gone.first()) and not Subject.objects.filter(id=done.subject_id).exists():
+    if (done := gone.first()) and not Subject.objects.filter(id__in=[subject_id]).exists():
         messages.info(request, _("That person has been erased."))
         return redirect("privacy_erasure", done.id)
     return None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.contrib import messages
 from django.db.models import Q
 from django.forms import Form
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -98,9 +98,9 @@ def _has_replied(case: Case) -> bool:
 
 
 @officer_page.get
-def download_case(request: Request, id: uuid.UUID) -> HttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="case-{id.hex[:8].upper()}.zip"'}
-    return HttpResponse(case_file.build(request.actor, id), "application/zip", headers=headers)
+def download_case(request: Request, id: uuid.UUID) -> FileResponse:
+    name = f"case-{Case(id=id).reference}.zip"
+    return FileResponse(case_file.build(request.actor, id), as_attachment=True, filename=name)
 
 
 @officer_page.get
