@@ -212,7 +212,8 @@ def columns_holding(text):
 def run_jobs(*may_fail_with):
     """Do what the worker would, until only failing jobs are left."""
     failures = dict(Job.objects.values_list("id", "failures"))
-    while due := [job for job in Job.objects.all() if job.failures == failures.get(job.id, 0)]:
+    jobs = Job.objects.order_by("due_at")
+    while due := [job for job in jobs.all() if job.failures == failures.get(job.id, 0)]:
         Job.objects.update(run_at=timezone.now())
         for job in due:
             queue.run(job.tenant_id, job.id)
