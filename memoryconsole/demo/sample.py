@@ -72,7 +72,11 @@ def _mira(planner: Actor, support: Actor) -> None:
 
     plan("Lives in Dublin", days=400, key="home.city")
     help(
-        "Had a ski pass for Val Thorens", "system", days=330, kind=Kind.EPISODE, expires_at=ago(240)
+        "Had a season ticket for the zoo",
+        "system",
+        days=330,
+        kind=Kind.EPISODE,
+        expires_at=ago(240),
     )
     budget = plan("Keeps hotels under £140 a night", days=120, kind=Kind.PREFERENCE)
     seat = plan("Prefers a window seat", days=90, kind=Kind.PREFERENCE, key="travel.seat")

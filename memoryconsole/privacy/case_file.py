@@ -43,6 +43,11 @@ def _record(request: Request) -> dict[str, Any]:
         Q(export__request=request) | Q(erasure__in=[erasure] if erasure else [])
     )
     sent = Notice.objects.filter(step__request=request).select_related("step__note")
+    changes = request.steps.filter(facts__changed__has_any_keys=["email", "email_on_file"])
+
+    def readdressed(notice: Notice) -> bool:
+        return bool(notice.tried_at and changes.filter(created_at__gt=notice.tried_at).exists())
+
     return {
         "type": TYPE,
         "format": FORMAT,
@@ -71,6 +76,7 @@ def _record(request: Request) -> dict[str, Any]:
         "notices": [
             {
                 "step": each.step.type,
+                "to": "an earlier address" if readdressed(each) else "the last address",
                 "state": each.state,
                 "cause": each.cause,
                 "at": each.tried_at,

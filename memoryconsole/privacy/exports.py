@@ -116,8 +116,9 @@ def run(job: Job) -> bool:
         return False  # the purge has it built again
     first = export.built_at is None
     forms = tenant_digest("searched", "\n".join(names.forms_of(export.subject)))
+    released.release_open(export)
+    mentions.record_edits(export)
     if export.searched_for != forms:
-        released.release_open(export)
         mentions.record(export.subject, Finding(export=export))
         export.searched_for = forms
     released.withdraw_stale(shown.findings)

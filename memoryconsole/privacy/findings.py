@@ -60,7 +60,10 @@ class Shown:
 
     @property
     def place(self) -> StrOrPromise:
-        return PLACES.get(self.finding.store, "")
+        if not isinstance(self.row, Revision):
+            return PLACES.get(self.finding.store, "")
+        live = self.row.memory.revision_id == self.row.id
+        return _("A memory") if live else _("An old version of a memory")
 
     @property
     def texts(self) -> dict[str, list[tuple[str, bool]]]:
@@ -229,7 +232,11 @@ def _note(actor: Actor, finding: Finding, outcome: str) -> None:
     trail.record(actor, Action.MENTION_DECIDED, [finding, finding.object_id], outcome=outcome)
     whole = finding.export or finding.erasure
     assert whole
-    counts = dict(whole.findings.values_list("decision").annotate(Count("id")))
+    if finding.export:
+        mentions.record_edits(finding.export)
+    # Not those that were released with no officer.
+    asked = whole.findings.filter(Q(decision="") | Q(decided_at__isnull=False))
+    counts = dict(asked.values_list("decision").annotate(Count("id")))
     if whole.request and "" not in counts:
         timeline.add(actor, whole.request, Step.Type.MENTIONS_DECIDED, **counts)
     if finding.export:

@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 from django.db import models
-from django.db.models import Q, TextField
+from django.db.models import F, Q, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
@@ -20,7 +20,7 @@ from memoryconsole.memories import about, queries, seals, visibility
 from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Mention, Revision, Rule, Source
 from memoryconsole.privacy import names
-from memoryconsole.privacy.models import Finding, Note, Particulars
+from memoryconsole.privacy.models import Export, Finding, Note, Particulars
 from memoryconsole.privacy.names import Names
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews.models import Comment, Evidence, Operation
@@ -88,6 +88,16 @@ def record_since(like: Finding, owner: uuid.UUID | None) -> None:
             dated = "created_at" in table.columns and model is not Thread
             rows = rows.filter(created_at__gte=like.erasure.created_at) if dated else rows
             _add(like, _matches(rows, like.erasure.names))
+
+
+def record_edits(export: Export) -> None:
+    """Add to an export's findings the current text of each memory that has been edited since."""
+    found = Revision.objects.filter(id__in=export.findings.values("object_id"))
+    edited = found.exclude(memory__revision=F("id")).values("memory__revision")
+    live = shown(tables[Revision._meta.db_table], but=export.subject).filter(id__in=edited)
+    theirs = live.filter(memory__in=about.ids([export.subject_id])).values_list("id", flat=True)
+    _add(Finding(export=export), _matches(live, names.of(export.subject)))
+    _add(Finding(export=export), ((Revision._meta.db_table, id, {}) for id in theirs))
 
 
 def _add(like: Finding, found: Iterable[tuple[str, uuid.UUID, Spans]]) -> None:

@@ -6,6 +6,7 @@ So a mention can be found again after the person, and every name of theirs, has 
 import operator
 import secrets
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, reduce
 from typing import TypedDict
@@ -20,6 +21,7 @@ from memoryconsole.tenants.tokens import tenant_digest
 SHORTEST_ID = 4
 # In a script without case a name may have no space around it, so each letter counts as a word.
 WORD = regex.compile(r"[\p{Cased}\d][\p{Cased}\d\p{M}]*|\p{L}\p{M}*")
+ACCENTS = regex.compile(r"[\u0300-\u036f]")
 # Enough for a comma, a line break and the indent after it.
 WIDEST_GAP = 24
 # Marks a word that follows the last with nothing between.
@@ -55,17 +57,38 @@ def of(subject: Subject) -> Names:
 
 
 def _digest(salt: str, word: str) -> str:
-    return tenant_digest(f"name:{salt}", unicodedata.normalize("NFC", word.casefold()))[:16]
+    return tenant_digest(f"name:{salt}", _bare(word).casefold())[:16]
+
+
+def _bare(text: str) -> str:
+    """Return it without accents, which people often leave out."""
+    return unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFD", text)))
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    """Return, for each bare letter in lower case, all the ways of writing it."""
+    found: dict[str, str] = defaultdict(str)
+    for letter in filter(str.isalpha, map(chr, [*range(0x530), *range(0x1E00, 0x2000)])):
+        found[_bare(letter).lower()] += letter
+    return dict(found)
+
+
+def _pattern(word: str) -> str:
+    """Return a PostgreSQL pattern for the word in any case, with any accents or none."""
+    parts = (
+        f"[{ways}]{ACCENTS.pattern}*"
+        if (ways := _spellings().get(each.lower()))
+        else f"(?:{each}|{unicodedata.normalize('NFD', each)})"
+        for each in _bare(word)
+    )
+    return "".join(parts)
 
 
 def may_hold(column: str, forms: list[str]) -> Q:
     """Match the rows that have the longest words of any form, for `spans` to read."""
-    found = {
-        frozenset(sorted(WORD.findall(unicodedata.normalize(normal, each)), key=len)[-3:])
-        for each in forms
-        for normal in ("NFC", "NFD")
-    }
-    every = (Q(*((f"{column}__icontains", word) for word in words)) for words in found)
+    found = {frozenset(sorted(WORD.findall(each), key=len)[-3:]) for each in forms}
+    every = (Q(*((f"{column}__regex", _pattern(word)) for word in words)) for words in found)
     return reduce(operator.or_, every, Q(pk=None))
 
 

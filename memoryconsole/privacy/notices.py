@@ -91,7 +91,7 @@ def _send(job: Job, notice: Notice) -> None:
         body = body.replace(DOWNLOAD_LINK, addresses.absolute(addresses.path(shared)))
     subject = _("Your privacy request %(reference)s at %(name)s")
     failure = mail.attempt(
-        subject % {"reference": request.reference, "name": tenant.name},
+        subject % {"reference": request.reference, "name": own.controller or tenant.name},
         body.replace(MESSAGE, notice.step.text),
         to,
         reply_to=own.contact,
@@ -104,7 +104,13 @@ def _send(job: Job, notice: Notice) -> None:
         unacknowledged.update(acknowledged_on=clock.day_of(own))
         return
     if not notice.cause:
-        timeline.add(Actor(tenant), request, Step.Type.EMAIL_FAILED, about=notice.step.type)
+        timeline.add(
+            Actor(tenant),
+            request,
+            Step.Type.EMAIL_FAILED,
+            about=notice.step.type,
+            cause=failure.cause,
+        )
     notice.cause = failure.cause
     if not mail.try_later(job, failure, tries=TRIES):
         notice.state = State.FAILED
@@ -118,6 +124,7 @@ def _text(step: Step, own: PrivacySettings) -> str:
         "sender": own.controller or step.tenant.name,
         "clock": clock.read(step.request, own),
         "erasure": timeline.erasure_of(step.request),
+        "questions": timeline.open_questions(step.request),
         "message": MESSAGE if step.text else "",
         "url": STATUS_LINK,
         "download": DOWNLOAD_LINK,

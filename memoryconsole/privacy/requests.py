@@ -21,8 +21,6 @@ from memoryconsole.tenants.models import Member, Role, Subject
 
 Type = Step.Type
 EARLIEST = date(2000, 1, 1)
-QUESTIONS = (Type.IDENTITY_ASKED, Type.CLARIFICATION_ASKED)
-ANSWERS = (Type.REPLIED, Type.CLARIFIED)
 
 
 @transaction.atomic
@@ -165,6 +163,8 @@ def amend(
     for field in facts:
         setattr(request, field, terms[field])
     _check_received(request.received_on)
+    if clock.read(request, PrivacySettings.current()).extend_by is None:
+        request.extended_on = None
     if changed := _amend_requester(actor, request, name, email):
         facts["changed"] = changed
     if facts:
@@ -305,20 +305,11 @@ def clarify(actor: Actor, request_id: uuid.UUID, *, text: str, day: date | None 
     _save(actor, request, Type.CLARIFIED, text)
 
 
-def open_questions(request: Request) -> list[Step]:
-    """Return the questions that have been put to the requester since they last answered."""
-    asked: list[Step] = []
-    for step in request.steps.filter(type__in=[*QUESTIONS, *ANSWERS]).select_related("note"):
-        asked = [*asked, step] if step.type in QUESTIONS else []
-    needed = (each for each in asked if each.type != Type.IDENTITY_ASKED or not request.identity)
-    return list(needed) if request.is_open else []
-
-
 @transaction.atomic
 def reply(request_id: uuid.UUID, *, text: str) -> None:
     """Take the requester's answer from their status page. It starts a stopped clock again."""
     request = Request.objects.select_for_update(no_key=True).get(id=request_id)
-    if not (asked := {each.type for each in open_questions(request)}):
+    if not (asked := {each.type for each in timeline.open_questions(request)}):
         raise WrongState(_("No question waits for your answer now."))
     if Type.IDENTITY_ASKED in asked:
         request.identity_given_on = request.identity_given_on or _today()

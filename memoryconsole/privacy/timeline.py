@@ -38,6 +38,8 @@ ANNOUNCED = {
     Step.Type.REFUSED: EventType.REQUEST_CLOSED,
     Step.Type.WITHDRAWN: EventType.REQUEST_CLOSED,
 }
+QUESTIONS = (Step.Type.IDENTITY_ASKED, Step.Type.CLARIFICATION_ASKED)
+ANSWERS = (Step.Type.REPLIED, Step.Type.CLARIFIED)
 CHANGES = {
     "name": _("The name was changed."),
     "email": _("The email address was changed."),
@@ -65,7 +67,19 @@ def describe(step: Step) -> list[str]:
     said += [
         f"{label}: {facts[code]}." for code, label in Finding.Decision.choices if code in facts
     ]
-    return said + ([f"“{Step.Type(facts['about']).label}”"] if "about" in facts else [])
+    said += [f"“{Step.Type(facts['about']).label}”"] if "about" in facts else []
+    return said + ([f"({facts['cause']})"] if "cause" in facts else [])
+
+
+def open_questions(request: Request) -> list[Step]:
+    """Return the questions that have been put to the requester since they last answered."""
+    asked: list[Step] = []
+    for step in request.steps.filter(type__in=[*QUESTIONS, *ANSWERS]).select_related("note"):
+        asked = [*asked, step] if step.type in QUESTIONS else []
+    needed = (
+        each for each in asked if each.type != Step.Type.IDENTITY_ASKED or not request.identity
+    )
+    return list(needed) if request.is_open else []
 
 
 def erasure_of(request: Request) -> Erasure | None:

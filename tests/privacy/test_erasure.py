@@ -76,6 +76,7 @@ def test_erasure_empties_every_store_and_leaves_the_neighbour_alone(tenant, host
         "audit_event",
         "privacy_erasure",
         "privacy_request",
+        "privacy_notice",
         "privacy_step",
     }
     assert rows_about(neighbour) == before

@@ -292,7 +292,7 @@ def test_a_mention_that_changed_while_the_officer_read_it_is_not_released(host, 
     host.say("t", ("user", "Hello"), subject="tom")
     set_state(host, "Repay Mira Okafor her zzladder", 0, "tom")
     Copy(host, officer)
-    seen = re.search(r'name="seen" value="(.+?)"', officer.page(f"{DESK}/mentions"))[1]
+    seen = re.search(r'name="seen-.+?" value="(.+?)"', officer.page(f"{DESK}/mentions"))[1]
     set_state(host, "Thank Mira Okafor", 1, "tom")
     assert "has changed" in officer.decide("released", text="zzladder", seen=seen)
     assert columns_holding("zzladder") == set()

@@ -38,7 +38,7 @@ def test_an_export_holds_every_catalogued_column_and_nobody_elses(host, planted,
         for column in ([] if rule.theirs else rule.reviewed.split())
     }
     assert exported == holding - secret - written_by_staff
-    assert not re.search("zztom|ladder|Many keep", str(files))
+    assert not re.search("zztom|ladder", str(files))
     versions = [row for row in json.loads(files["memories.json"]) if row["source_ref"] == "zzmira"]
     assert ("Keeps wasps zzmira", False, True) in [
         (row["content"], row["current"], row["provided"]) for row in versions

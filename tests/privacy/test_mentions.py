@@ -206,6 +206,22 @@ def test_withheld_mentions_rebuild_the_copy_and_are_final_once_delivered(host, o
     assert "no longer be undone" in officer.submit(undo, decision="undo")
 
 
+@pytest.mark.parametrize("names", [("Zoë Marsh", "zoe marsh"), ("Zoe Marsh", "ZOE\u0308 Marsh")])
+def test_a_name_is_found_with_and_without_its_accents(host, names):
+    host.ok("PATCH", "subjects/mira", {"name": names[0]})
+    host.remember(f"Owes {names[1]} a ladder", subject="tom")
+    assert erase(host)["receipt"]["mentions"]["found"] == 1
+
+
+def test_a_mention_that_is_edited_before_its_release_waits_in_its_new_words_too(host, officer, fay):
+    memory = host.remember("Fay Whitlock fixes the boiler", subject="tom")
+    host.ok("POST", "exports", {"subject": "mira"})
+    run_jobs()
+    host.edit(memory, "Fay Whitlock fixes the lift")
+    assert "An old version" in officer.page(f"{DESK}/mentions")
+    assert "fixes the lift" in officer.decide("released", text="Fixes the boiler")
+
+
 def test_an_export_from_before_a_merge_is_searched_for_the_other_name(host, officer, fay):
     host.ok("PATCH", "subjects/guest", {"name": "Fay Okafor"})
     host.remember("Owes Fay Okafor a ladder", subject="tom")

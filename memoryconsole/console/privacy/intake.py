@@ -40,20 +40,23 @@ def form(request: HttpRequest, slug: str) -> HttpResponse:
             throttle.count(request_from=throttle.address(request), request_for=email)
         except throttle.TooOften:
             return errors.page(429, _("Try again in an hour."))
-        if _send_link(tenant, asked.cleaned_data | {"received_on": clock.day_of(own)}):
+        if _send_link(tenant, own, asked.cleaned_data | {"received_on": clock.day_of(own)}):
             return redirect(f"{request.path}?sent")
         asked.add_error(None, _("We could not email you. Check the address, or try again later."))
     return render_form(request, "privacy/public_form.html", asked, tenant=tenant, settings=own)
 
 
-def _send_link(tenant: Tenant, asked: dict[str, object]) -> bool:
+def _send_link(tenant: Tenant, own: PrivacySettings, asked: dict[str, object]) -> bool:
     token = secrets.token_urlsafe(24)
     sealed.reserve(name := _name(tenant, token), LIFETIME)
     sealed.fill(name, asked)
     url = addresses.absolute(reverse("confirm_request", args=[tenant.slug, token]))
-    body = render_to_string("email/confirm_request.txt", {"tenant": tenant, "url": url})
-    subject = _("Confirm your privacy request to %(name)s") % {"name": tenant.name}
-    failure = mail.attempt(subject, body, str(asked["email"]), what="A request's confirmation")
+    context = {"sender": own.controller or tenant.name, "url": url}
+    body = render_to_string("email/confirm_request.txt", context)
+    subject = _("Confirm your privacy request to %(sender)s") % context
+    failure = mail.attempt(
+        subject, body, str(asked["email"]), reply_to=own.contact, what="A request's confirmation"
+    )
     if failure:
         sealed.release(name)
     return not failure

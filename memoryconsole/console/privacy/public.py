@@ -59,7 +59,7 @@ def status(request: HttpRequest, case: Request) -> HttpResponse:
         "settings": settings,
         "clock": clock.read(case, settings),
         "steps": case.steps.exclude(type__in=timeline.INTERNAL).select_related("note"),
-        "questions": requests.open_questions(case),
+        "questions": timeline.open_questions(case),
         "erasure": erasure,
         "export": export if export and exports.is_shared(export) else None,
     }

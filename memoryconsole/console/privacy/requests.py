@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.forms import Form
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
@@ -142,6 +142,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         "export": case.exports.first(),
         "erasure": erasure,
         "holds": holds.in_force().filter(subject__in=[case.subject_id]),
+        "address_of": _others_with(case),
         "offered": _offered(case, time, erasure),
     }
     matching = case.is_open and (case.subject_id is None or "match" in request.GET)
@@ -151,6 +152,13 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         candidates = [each for clue in clues for each in people.find(request.actor, clue)]
         context |= {"matching": True, "q": typed, "candidates": list(dict.fromkeys(candidates))}
     return render(request, "privacy/request.html", context)
+
+
+def _others_with(case: Case) -> QuerySet[Subject]:
+    """Return the people, other than the one that it is matched to, who have its email address."""
+    given = Particulars.objects.filter(request=case).values_list("email", flat=True).first()
+    theirs = Subject.objects.filter(names__text=(given or "").casefold())
+    return theirs.exclude(id=case.subject_id) if case.subject_id and case.is_open else theirs.none()
 
 
 def _offered(case: Case, time: clock.Clock, erasure: Erasure | None) -> list[tuple[str, Step]]:
