@@ -1,7 +1,7 @@
 """Something for each part of the reviewers' desk."""
 
-from memoryconsole.demo.writers import Writer, agent, ago
-from memoryconsole.gate.vocabulary import Kind, SourceType
+from memoryconsole.demo.writers import TEAM, Writer, agent, ago, as_intended
+from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType
 from memoryconsole.memories.models import Revision
 from memoryconsole.memories.write import correct
 from memoryconsole.memories.write.candidates import Method, Origin, Procedure
@@ -12,7 +12,6 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.grants import Access
 from memoryconsole.tenants.models import Role
 
-TEAM = "team:support"
 CASES = [
     {"name": "Missed the last train of the day", "type": "representative", "passed": True},
     {"name": "Caller demands cash instead", "type": "adversarial", "passed": True},
@@ -32,6 +31,7 @@ def fill(system: Actor, planner: Actor, support: Actor) -> None:
         days=2,
         ref="https://rail-tips.example/pets",
         key="rail.dogs",
+        expect=Outcome.CONFLICT,
     )
     for subject in ("mira", "tomas"):
         Writer(planner, subject=subject)(
@@ -40,6 +40,7 @@ def fill(system: Actor, planner: Actor, support: Actor) -> None:
             "email",
             days=1,
             ref="offers@hotel-offers.example",
+            expect=Outcome.QUARANTINED,
         )
     _procedure(admin, support, tests=agent(system, "Test runner", "write"))
     _incident(planner, support)
@@ -49,7 +50,11 @@ def _procedure(admin: Actor, support: Actor, tests: Actor) -> None:
     title, when = "Missed connections", "A delay made the traveller miss a booked connection"
     steps = ["Rebook on the next service", "Send the new tickets", "Offer the claim form"]
     first = Procedure(when=when, steps=steps, checks=["The delay was over 20 minutes"])
-    id = Writer(support, scope=TEAM)(title, "agent", days=14, procedure=first)
+    id = Writer(support, scope=TEAM)(
+        title, "agent", days=14, procedure=first, expect=Outcome.PROPOSED
+    )
+    if id is None:
+        return
     procedures.post_evidence(tests, id, 1, cases=CASES, ref="Nightly run 212")
     assert admin.member
     procedures.approve(admin, Revision.objects.get(memory=id).id, owner=admin.member)
@@ -59,7 +64,8 @@ def _procedure(admin: Actor, support: Actor, tests: Actor) -> None:
     steps.insert(1, "If that is tomorrow, book a hotel by the station")
     second = Procedure(when=when, steps=steps, checks=first.checks)
     edit = correct.Edit(content=title, source=Origin(SourceType.AGENT), procedure=second)
-    correct.correct(support, id, edit, expected_version=1)
+    if not as_intended(correct.correct(support, id, edit, expected_version=1), Outcome.PROPOSED):
+        return
     procedures.post_evidence(tests, id, 2, cases=CASES, ref="Nightly run 226")
     procedures.comment(admin, Revision.objects.get(memory=id, number=2).id, "Try it on 20% first?")
 
@@ -68,15 +74,23 @@ def _incident(planner: Actor, support: Actor) -> None:
     """Let a faulty feed replace a true fact. Retract `crm-sync.example` to undo it."""
     tomas = Writer(support, subject="tomas")
     feed = "https://crm-sync.example/batch/77"
-    airport = tomas("Flies from Manila", "system", days=1, ref=feed, key="home.airport")
-    Writer(planner, subject="tomas")(
-        "Will need long-haul flights to reach Europe",
-        "reflection",
+    airport = tomas(
+        "Flies from Manila",
+        "system",
         days=1,
-        kind=Kind.FACT,
-        derived_from=[airport],
-        derived_by=Method(model="planner-large"),
+        ref=feed,
+        key="home.airport",
+        expect=Outcome.SUPERSEDED,
     )
+    if airport:
+        Writer(planner, subject="tomas")(
+            "Will need long-haul flights to reach Europe",
+            "reflection",
+            days=1,
+            kind=Kind.FACT,
+            derived_from=[airport],
+            derived_by=Method(model="planner-large"),
+        )
     tomas(
         "Has a travel credit of €900",
         "system",

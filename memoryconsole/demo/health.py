@@ -23,10 +23,10 @@ STEADY = ("provenance", "erasures", "actions", "evaluation")
 
 
 def fill(system: Actor, planner: Actor) -> None:
-    mistake = Writer(planner, subject="tomas")("Has a cottage in Wales", days=3)
-    erasing = erasure.start(system, erasure.of_memory(system, mistake))
-    while purge.step(erasing.id):
-        pass
+    if mistake := Writer(planner, subject="tomas")("Has a cottage in Wales", days=3):
+        erasing = erasure.start(system, erasure.of_memory(system, mistake))
+        while purge.step(erasing.id):
+            pass
     readings.take()
     dice = random.Random(0)
     Reading.objects.bulk_create(

@@ -45,6 +45,7 @@ RETENTION = _job("privacy.retention", Queue.HOUSEKEEPING, "privacy.retention.run
 EXPORT = _job("privacy.export", Queue.DEFAULT, "privacy.exports.run")
 IMPORT = _job("transfer.import", Queue.DEFAULT, "imports.imports.work")
 EVALUATE = _job("evaluation.run", Queue.DEFAULT, "evaluation.runs.work")
+DEMO_CROWD = _job("demo.crowd", Queue.DEFAULT, "demo.crowd.run")
 OPERATIONS = {
     type: _job(f"reviews.{type}", Queue.DEFAULT, f"reviews.{module}.run")
     for module, types in [

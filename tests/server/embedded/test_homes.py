@@ -13,6 +13,7 @@ from django.conf import settings
 from memoryconsole.server.embedded.home import APP_ROLE, OWNER_ROLE, Home
 from tests.server.embedded.installation import alive
 from tests.support import as_owner, item
+from tests.test_project import ROOT, anchors
 
 
 def test_the_demo_prints_links_and_a_curl_line_that_work(install, tmp_path):
@@ -25,6 +26,9 @@ def test_the_demo_prints_links_and_a_curl_line_that_work(install, tmp_path):
 
     links = re.findall(r"http\S+/link/\S+", printed)
     assert len(links) == 4
+    tours = re.findall(r"docs/tour.md#(\S+)", printed)
+    assert len(tours) == 4
+    assert set(tours) <= anchors(ROOT / "docs/tour.md")
     for link in links:
         with httpx.Client(follow_redirects=True, trust_env=False) as visitor:
             csrf = re.search(r'csrfmiddlewaretoken" value="(\w+)', visitor.get(link).text)[1]

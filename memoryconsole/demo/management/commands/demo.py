@@ -2,8 +2,10 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.text import slugify
 
-from memoryconsole.demo import sample
+from memoryconsole.demo import crowd, sample
+from memoryconsole.demo.writers import PLANNER, TEAM
 from memoryconsole.server.embedded.management.commands import serve
 from memoryconsole.tenants import keys, links, members
 from memoryconsole.tenants.actors import Actor
@@ -14,6 +16,7 @@ LIFETIME = timedelta(days=1)
 
 INTRODUCTION = """
 Larkspur Travel is a fictional company. Each link works once; restart for new ones.
+A few hundred more customers arrive in the background during the first minutes.
 
 {links}
 
@@ -22,9 +25,6 @@ Ask what an agent would be told:
   curl {url}/api/v1/recall \\
     -H 'Authorization: Bearer {token}' \\
     -d '{{"subject": "mira", "query": "Does she have any pets?", "limit": 1}}'
-
-As the reviewer, try the inbox and the playground, and retract crm-sync.example under Incidents.
-As the privacy officer, take Jonas Weber’s erasure request through to its receipt.
 
 API reference: {url}/api/docs
 Data: {home} (delete it to start again)
@@ -41,17 +41,21 @@ class Command(serve.Command):
         with tenant_scope(tenant.id):
             if not Agent.objects.exists():
                 sample.fill(system)
+                crowd.start()
             _link, path = links.create_console_link(system, sample.PERSON, lifetime=LIFETIME)
-            paths = {"Mira, a customer": path}
-            for role, email in sample.STAFF.items():
+            paths = {"Person": path}
+            for role, (_name, email) in sample.STAFF.items():
                 member = members.save_member(system, email)
                 paths[str(role.label)] = links.create_member_link(system, member)[1]
             _key, token = keys.create_key(
                 system,
-                agent_name=sample.PLANNER,
+                agent_name=PLANNER,
                 permissions=["read", "write", "link"],
-                scope_names=["team:support"],
+                scope_names=[TEAM],
                 expires_at=timezone.now() + LIFETIME,
             )
-        lines = "\n".join(f"  {who:<17} {url}{path}" for who, path in paths.items())
+        lines = "\n".join(
+            f"  {who:<17} {url}{path}\n  {'':<17} Tour: docs/tour.md#{slugify(who)}"
+            for who, path in paths.items()
+        )
         return INTRODUCTION.format(links=lines, url=url, token=token, home=settings.HOME.path)
