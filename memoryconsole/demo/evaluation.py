@@ -1,9 +1,12 @@
 """A few evaluation cases, run as they were added."""
 
+from contextlib import suppress
+
 from memoryconsole.demo.writers import ago
 from memoryconsole.evaluation import runs
 from memoryconsole.evaluation.cases import NewCase, save_case
 from memoryconsole.evaluation.models import Run
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants.actors import Actor
 
 DOG = "Travels with Juno, a whippet, so hotels must take dogs"
@@ -42,7 +45,8 @@ CASES = {
 def fill(system: Actor) -> None:
     for days, cases in CASES.items():
         for case in cases:
-            save_case(system, case)
+            with suppress(Invalid):  # it names a sample that the gate refused
+                save_case(system, case)
         run = runs.begin(system, ask_model=False)
         while runs.step(run.id):
             pass

@@ -1,6 +1,7 @@
 import pytest
 
 from memoryconsole.demo import sample
+from memoryconsole.evaluation.models import Case
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.memories.write import admit
@@ -17,6 +18,7 @@ def test_every_sample_gets_its_intended_outcome(tenant, caplog):
     with tenant_scope(tenant.id):
         sample.fill(Actor(tenant))
         states = dict(Memory.objects.values_list("revision__content", "state"))
+        assert Case.objects.count() == 4
     assert surprises(caplog) == []
     assert states["Lives in Dublin"] == Status.SUPERSEDED
     assert states["Will need long-haul flights to reach Europe"] == Status.ACTIVE
