@@ -5,7 +5,7 @@ from contextlib import suppress
 from memoryconsole.demo.writers import ago
 from memoryconsole.evaluation import runs
 from memoryconsole.evaluation.cases import NewCase, save_case
-from memoryconsole.evaluation.models import Run
+from memoryconsole.evaluation.models import Case, Run
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants.actors import Actor
 
@@ -47,6 +47,8 @@ def fill(system: Actor) -> None:
         for case in cases:
             with suppress(Invalid):  # it names a sample that the gate refused
                 save_case(system, case)
+        if not Case.objects.exists():
+            continue
         run = runs.begin(system, ask_model=False)
         while runs.step(run.id):
             pass
