@@ -3,7 +3,7 @@
 import io
 import json
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -18,20 +18,24 @@ from memoryconsole.tenants.isolation import tenant_scope
 
 FORMAT = 1
 FIELDS = [*chain.EVENT_FIELDS.split(), "batch"]
+# Looked up as the file is made, and not signed.
+NAMES = ["actor_name", "object_names", "changes"]
 CHUNK = 2000
 # Excel cuts a cell off at 32,767 characters.
 IDS_IN_A_CELL = 800
 
 Chunk = list[dict[str, Any]]
+# Returns the `NAMES` of each event.
+Describe = Callable[[Chunk], Chunk]
 
 
-def _as_jsonl(chunks: Iterable[Chunk]) -> Iterator[str]:
+def _as_jsonl(chunks: Iterable[Chunk], columns: list[str]) -> Iterator[str]:
     for chunk in chunks:
         yield "".join(json.dumps({"format": FORMAT, **event}) + "\n" for event in chunk)
 
 
-def _as_csv(chunks: Iterable[Chunk]) -> Iterator[str]:
-    spreadsheets.write(file := io.StringIO(), ["format", *FIELDS], [])
+def _as_csv(chunks: Iterable[Chunk], columns: list[str]) -> Iterator[str]:
+    spreadsheets.write(file := io.StringIO(), ["format", *columns], [])
     yield file.getvalue()
     for chunk in chunks:
         spreadsheets.append(file := io.StringIO(), (row for each in chunk for row in _rows(each)))
@@ -49,26 +53,32 @@ def _rows(event: dict[str, Any]) -> Iterator[list[Any]]:
 TYPES = {"jsonl": ("application/jsonl", _as_jsonl), "csv": ("text/csv; charset=utf-8", _as_csv)}
 
 
-def download(actor: Actor, search: trail.Search, type: str) -> StreamingHttpResponse:
+def download(
+    actor: Actor, search: trail.Search, type: str, describe: Describe | None = None
+) -> StreamingHttpResponse:
     """Stream the matching events. They are read after the caller's transaction has ended."""
     events = trail.find(actor, search)
     exported = trail.event(actor, Action.AUDIT_EXPORTED, outcome=type)
     exported.save(force_insert=True)
     # Or the export of a busy trail might never end.
-    chunks = _chunks(actor.tenant.id, events.filter(created_at__lt=exported.created_at))
+    chunks = _chunks(actor.tenant.id, events.filter(created_at__lt=exported.created_at), describe)
     name = f"audit-{actor.tenant.slug}-{exported.created_at:%Y-%m-%d}.{type}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     content_type, write = TYPES[type]
-    return StreamingHttpResponse(write(chunks), content_type=content_type, headers=headers)
+    content = write(chunks, FIELDS + NAMES if describe else FIELDS)
+    return StreamingHttpResponse(content, content_type=content_type, headers=headers)
 
 
-def _chunks(tenant_id: uuid.UUID, events: QuerySet[Event]) -> Iterator[Chunk]:
+def _chunks(
+    tenant_id: uuid.UUID, events: QuerySet[Event], describe: Describe | None
+) -> Iterator[Chunk]:
     """Yield the events, with a transaction for each chunk so that no reader blocks a scrub."""
     rest = events
     while True:
         with tenant_scope(tenant_id):
             rows = list(rest.order_by("created_at", "id").values(*FIELDS)[:CHUNK])
-        yield [chain.as_json(row) for row in rows]
+            names = describe(rows) if describe else [{} for _row in rows]
+        yield [chain.as_json(row) | named for row, named in zip(rows, names, strict=True)]
         if len(rows) < CHUNK:
             return
         at: datetime = rows[-1]["created_at"]

@@ -1,5 +1,5 @@
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -58,6 +58,11 @@ def record_each(
     for subject_id, each in about:
         by_subject.setdefault(subject_id, []).append(each)
     insert(event(actor, action, objects, subject_id=id) for id, objects in by_subject.items())
+
+
+def changed(before: models.Model, values: Mapping[str, object]) -> list[str]:
+    """Return the names of the values that differ from the row's, to record as reasons."""
+    return sorted(name for name, value in values.items() if getattr(before, name) != value)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole.gate.vocabulary import DECLARABLE
 from memoryconsole.lib import limits
+from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Agent, Member
 
 FIRST_DATE, LAST_DATE = date(2000, 1, 1), date(2999, 12, 31)
@@ -96,7 +97,7 @@ class Ids(forms.Field):
 
 class AgentField(forms.ModelChoiceField[Agent]):
     def __init__(self, **options: Any) -> None:
-        super().__init__(Agent.objects.order_by("name"), required=False, **options)
+        super().__init__(keys.agents(), required=False, **options)
 
     def label_from_instance(self, obj: Agent) -> str:
         return obj.name

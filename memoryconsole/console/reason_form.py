@@ -1,6 +1,7 @@
 """The form that replaces a staff page until its visitor has stated a reason."""
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -9,6 +10,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from memoryconsole.console import fields
 from memoryconsole.console.sending import kept
+from memoryconsole.lib.errors import ReasonNeeded
+from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import StatedReason
 
 
@@ -34,7 +37,15 @@ def ask(request: HttpRequest) -> HttpResponse:
     # A file cannot be put back in a form.
     resend = request.method == "POST" and not request.FILES
     form = ReasonForm(initial={"next": request.get_full_path(), "resend": resend})
+    if request.FILES:
+        messages.warning(request, _("Your file was not kept. State a reason, and choose it again."))
     return show(request, form, 403)
+
+
+def before_upload(actor: Actor) -> None:
+    """Ask for a reason before a file is chosen, since the file could not be kept meanwhile."""
+    if actor.owes_reason:
+        raise ReasonNeeded
 
 
 def show(request: HttpRequest, form: ReasonForm, status: int) -> HttpResponse:

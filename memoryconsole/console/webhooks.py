@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -22,6 +23,13 @@ from memoryconsole.webhooks import endpoints, retention
 from memoryconsole.webhooks.models import Delivery, Endpoint, Topic
 
 State = Delivery.State
+# The log's tabs: each one's label and deliveries.
+SHOWN = {
+    "waiting": (_("Waiting"), Q(state=State.WAITING, failures=0)),
+    "failing": (_("Failing"), Q(state=State.WAITING, failures__gt=0)),
+    "delivered": (_("Delivered"), Q(state=State.DELIVERED)),
+    "failed": (_("Failed"), Q(state=State.FAILED)),
+}
 TOPICS = {
     Topic.HELD.value: _("Held writes: something waits for a decision"),
     Topic.DECISIONS.value: _("Decisions: it was released or turned down"),
@@ -51,7 +59,7 @@ class EndpointForm(forms.Form):
 
 
 class LogForm(Checked):
-    state = forms.ChoiceField(choices=Delivery.State, required=False)
+    state = forms.ChoiceField(choices=[(name, name) for name in SHOWN], required=False)
 
 
 def _endpoint(request: Request, id: uuid.UUID) -> Endpoint:
@@ -59,8 +67,8 @@ def _endpoint(request: Request, id: uuid.UUID) -> Endpoint:
 
 
 def _backlog(endpoint: Endpoint) -> dict[str, object]:
-    states = (State.WAITING, State.FAILED)
-    return {state.value: tally(endpoint.deliveries.filter(state=state)) for state in states}
+    names = ("waiting", "failing", "failed")
+    return {name: tally(endpoint.deliveries.filter(SHOWN[name][1])) for name in names}
 
 
 def _show_secret(request: Request, endpoint: Endpoint, secret: str) -> HttpResponse:
@@ -91,9 +99,9 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     context = {
         "endpoint": endpoint,
         "backlog": _backlog(endpoint),
-        "page": page_of(request, log.filter(state=state) if state else log),
+        "page": page_of(request, log.filter(SHOWN[state][1]) if state else log),
         "state": state,
-        "states": State.choices,
+        "states": [(name, label) for name, (label, _which) in SHOWN.items()],
         "days": retention.LOG_DAYS,
     }
     return render(request, "webhooks/endpoint.html", context)
@@ -187,6 +195,7 @@ def delivery(request: Request, id: uuid.UUID, delivery_id: uuid.UUID) -> HttpRes
     endpoint = _endpoint(request, id)
     found = get_object_or_404(endpoint.deliveries, id=delivery_id)
     # Its first attempt is moments away, so the page watches for it.
-    imminent = endpoint.enabled and found.state == State.WAITING and not found.failures
+    sending = endpoint.enabled and not endpoint.is_paused
+    imminent = sending and found.state == State.WAITING and not found.failures
     context = {"endpoint": endpoint, "delivery": found, "imminent": imminent}
     return render(request, "webhooks/delivery.html", context)

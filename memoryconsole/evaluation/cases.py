@@ -1,7 +1,7 @@
 """Making, reading and deleting evaluation cases."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -84,10 +84,18 @@ def address_of(actor: Actor, new: NewCase) -> scopes.Address:
 
 
 @transaction.atomic
-def save_case(actor: Actor, new: NewCase, *, replace_answer: bool = True) -> tuple[Case, bool]:
+def save_case(
+    actor: Actor,
+    new: NewCase,
+    *,
+    replace_answer: bool = True,
+    options: Mapping[str, object] | None = None,
+) -> tuple[Case, bool]:
     """Make a case, or add to the one that asks the same. Returns it, and whether it is new."""
     require_staff(actor)
     _check(actor, new)
+    if options and "search" in options and not (new.subject and new.query.strip()):
+        raise Invalid(_("Searching messages needs a subject and a query."))
     address = address_of(actor, new)
     scopes.lock_existing([address])
     subject = _subject(address.subject)
@@ -98,6 +106,7 @@ def save_case(actor: Actor, new: NewCase, *, replace_answer: bool = True) -> tup
         "purpose": new.purpose,
         "query": Minimiser().text(" ".join(new.query.split())),
         "thread": _thread(subject, new.thread),
+        "options": options or {},
     }
     case = Case.objects.filter(**question).first() or Case(**question)
     if (made := case._state.adding) and Case.objects.count() >= limits.CASES:

@@ -7,7 +7,7 @@ table(
     Case,
     subject="subject",
     content="scopes purpose query answer facts",
-    plain="subject_id agent_id wanted unwanted thread_id created_at",
+    plain="subject_id agent_id options wanted unwanted thread_id created_at",
 )
 table(
     Run, plain=f"{SCORED} embedder model cases failed skipped model_failures created_at finished_at"

@@ -4,7 +4,7 @@ import uuid
 
 from django.db import transaction
 
-from memoryconsole.evaluation.models import Case, Result
+from memoryconsole.evaluation.models import Case, Result, recall_options
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Record
 from memoryconsole.lib.errors import Forbidden
@@ -78,6 +78,7 @@ def _trial(actor: Actor, case: Case) -> Recalled | None:
                 purpose=case.purpose,
                 as_agent=case.agent,
                 trial=True,
+                **recall_options(case.options),
             )
     except Forbidden:
         return None

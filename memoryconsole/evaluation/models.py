@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
@@ -9,6 +11,22 @@ from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Subject
 from memoryconsole.threads.models import Thread
 
+OPTIONS = {
+    "search": _("Search"),
+    "kind": _("Kind"),
+    "limit": _("Limit"),
+    "token_budget": _("Token budget"),
+    "threshold": _("Threshold"),
+}
+
+
+def recall_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn a case's options into arguments for `recall`."""
+    given = dict(options)
+    given["search"] = given.pop("search", "memories").split()
+    given["kinds"] = given.pop("kind", "").split()
+    return given
+
 
 class Case(TenantModel):
     """A question to memory, and what should come of it."""
@@ -18,6 +36,8 @@ class Case(TenantModel):
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
     purpose = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     query = models.TextField(blank=True)
+    # Those of `OPTIONS` in which it differs from an ordinary recall.
+    options = models.JSONField(default=dict)
     # Memories that should come back, and that should not. Not foreign keys: a legal hold may keep
     # a memory after its subject's cases have been erased.
     wanted = ArrayField(models.UUIDField(), default=list)
@@ -30,6 +50,10 @@ class Case(TenantModel):
 
     class Meta:
         indexes = [models.Index(fields=["tenant", "created_at"], name="case_by_time")]
+
+    @property
+    def option_labels(self) -> list[tuple[str, Any]]:
+        return [(str(OPTIONS[name]), value) for name, value in self.options.items()]
 
     @property
     def needs_model(self) -> bool:

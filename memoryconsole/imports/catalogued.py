@@ -4,7 +4,7 @@ from memoryconsole.imports.models import Import, Row, Trace
 table(
     Import,
     subject="person",
-    content="notes",
+    content="name notes",
     plain="person_id member_id format state needs_review size counts created_at updated_at",
 )
 table(

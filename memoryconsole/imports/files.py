@@ -23,6 +23,7 @@ DATA = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".af"}
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # Of an archive's list of contents, which is read into memory before it can be counted.
 LISTING_BYTES = 400 * limits.IMPORT_ARCHIVE_ENTRIES
+PASTED = "pasted"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,12 @@ class File:
         except Invalid as problem:
             name = tabular.storable(self.name[-limits.NAME_CHARS :])
             raise Invalid(f"{name}: {problem.detail}", field=problem.field) from None
+
+
+def name_of(files: Sequence[File]) -> str:
+    """Return what to call an upload: its files' names, or their folder's."""
+    names = (each.path.parts[0] for each in files if each.path.parts and each.name != PASTED)
+    return ", ".join(dict.fromkeys(names))
 
 
 def on_disk(path: Path) -> list[File]:

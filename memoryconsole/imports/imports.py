@@ -15,7 +15,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.imports import checks, clearing, staging, undoing, writing
 from memoryconsole.imports.entries import Options, check_size
-from memoryconsole.imports.files import File
+from memoryconsole.imports.files import File, name_of
 from memoryconsole.imports.models import BUSY, CLEARED, PREVIEW, Import, Result, Row
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
@@ -89,7 +89,7 @@ def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Impor
         check_size(rows=len(reading.entries), most_rows=limits.PERSON_IMPORT_ROWS)
         for unused in earlier.filter(state__in=PREVIEW).select_for_update(of=["self"]):
             clearing.discard(actor, unused)
-    upload, rows = staging.stage(actor, reading)
+    upload, rows = staging.stage(actor, reading, name_of(files))
     _audit(actor, Action.IMPORT_UPLOADED, upload, (row.subject_id for row in rows))
     return upload
 

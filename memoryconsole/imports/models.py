@@ -38,6 +38,8 @@ class Import(TenantModel):
     # Who brought it. Neither is set for a command.
     person = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="+")
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    # Of its file or folder. Empty for pasted text.
+    name = models.TextField(blank=True)
     format = models.CharField(max_length=16, choices=Format)
     state = models.CharField(max_length=16, choices=State)
     notes = ArrayField(models.TextField(), default=list)

@@ -24,10 +24,11 @@ from memoryconsole.tenants.models import Fence, Subject
 EXCERPT = 500
 
 
-def stage(actor: Actor, reading: Reading) -> tuple[Import, list[Row]]:
+def stage(actor: Actor, reading: Reading, name: str) -> tuple[Import, list[Row]]:
     upload = Import(
         person=actor.person,
         member=actor.member,
+        name=_excerpt(name)[: limits.NAME_CHARS],
         format=reading.format,
         state=Import.State.CHECKING,
         notes=[_excerpt(note) for note in reading.notes],

@@ -13,8 +13,9 @@ from memoryconsole.tenants.models import Agent, Learning, Role
 @transaction.atomic
 def save_learning(actor: Actor, **changes: Any) -> None:
     actor.require_role(Role.ADMIN)
+    changed = trail.changed(Learning.current(), changes)
     saved = Learning.objects.update_or_create(changes)[0]
-    trail.record(actor, Action.LEARNING_CHANGED, [saved], reasons=sorted(changes))
+    trail.record(actor, Action.LEARNING_CHANGED, [saved], reasons=changed)
 
 
 @transaction.atomic

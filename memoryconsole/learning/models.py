@@ -1,3 +1,5 @@
+from collections import Counter
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
@@ -36,6 +38,11 @@ class Pass(TenantModel):
 
     class Meta:
         indexes = [models.Index(fields=["tenant", "created_at"], name="pass_by_time")]
+
+    @property
+    def outcomes(self) -> list[tuple[str, int]]:
+        """What it decided, each with how often, the commonest first."""
+        return Counter(each.get_action_display() for each in self.decisions.all()).most_common()
 
 
 class Decision(TenantModel):

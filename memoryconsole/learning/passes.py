@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -13,7 +13,6 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action as Audited
 from memoryconsole.gate.vocabulary import Outcome, Reason
 from memoryconsole.learning.models import Decision, Pass
-from memoryconsole.lib.counting import CountOf
 from memoryconsole.lib.errors import WrongState, one
 from memoryconsole.llm import client
 from memoryconsole.memories import controls, visibility
@@ -99,8 +98,11 @@ class Record:
 
 def visible_to(actor: Actor) -> QuerySet[Pass]:
     actor.require_role(*REVIEWERS)
-    decided = CountOf(Decision.objects.filter(run=OuterRef("pk")).order_by().values("id"))
-    runs = Pass.objects.filter(subject__fenced_at=None).annotate(decided=decided)
+    runs = (
+        Pass.objects.filter(subject__fenced_at=None)
+        .select_related("subject")
+        .prefetch_related("decisions")
+    )
     # Those have pages of their own, and there is one for each case.
     return runs.exclude(type=Pass.Type.EVALUATION).order_by("-created_at")
 

@@ -19,7 +19,7 @@ from memoryconsole.tenants.models import REVIEWERS, Permission
 from memoryconsole.threads import append, change, forget, queries
 from memoryconsole.threads.models import Message, Role, Thread
 
-AGENT = "Playground"
+AGENT = keys.PLAYGROUND
 OPTIONS = build.Options(token_budget=3000)
 
 
@@ -34,7 +34,7 @@ class Side:
 
 def tester(actor: Actor) -> Actor:
     """Return an actor with a real key for the member's test subject. Its token is never shown."""
-    subject = f"playground:{actor.require_role(*REVIEWERS).id}"
+    subject = f"{keys.TESTER}{actor.require_role(*REVIEWERS).id}"
     key = keys.live_keys().filter(agent__name=AGENT, subject__external_id=subject).first()
     if key is None:
         can = [Permission.READ, Permission.WRITE]

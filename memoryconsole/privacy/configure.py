@@ -19,13 +19,15 @@ def save_settings(actor: Actor, **changes: Any) -> None:
     actor.require_role(*ROLES)
     if "public_form" in changes:
         actor.require_role(Role.ADMIN)
+    changed = trail.changed(PrivacySettings.current(), changes)
     saved = PrivacySettings.objects.update_or_create(changes)[0]
-    trail.record(actor, Action.PRIVACY_SETTINGS_CHANGED, [saved], reasons=sorted(changes))
+    trail.record(actor, Action.PRIVACY_SETTINGS_CHANGED, [saved], reasons=changed)
     retention.schedule()
 
 
 @transaction.atomic
 def describe_agent(actor: Actor, agent: Agent, **changes: str) -> None:
     actor.require_role(*ROLES)
+    changed = trail.changed(Agent.objects.get(id=agent.id), changes)
     Agent.objects.filter(id=agent.id).update(**changes)
-    trail.record(actor, Action.PRIVACY_SETTINGS_CHANGED, [agent], reasons=sorted(changes))
+    trail.record(actor, Action.PRIVACY_SETTINGS_CHANGED, [agent], reasons=changed)

@@ -62,7 +62,7 @@ RULES = {
     "audit_event": Rule(own="action outcome reasons actor_type"),
     "consolidation_decision": Rule(own="reasons"),
     "consolidation_pass": Rule(own="model provider"),
-    "evaluation_case": Rule(reviewed="scopes purpose query answer facts"),
+    "evaluation_case": Rule(own="options", reviewed="scopes purpose query answer facts"),
     "evaluation_result": Rule(),
     "memories_conflict": Rule(),
     "memories_embedding": Rule(own="vector code signs model", marked=False),
@@ -122,7 +122,7 @@ RULES = {
     "threads_messageterm": Rule(own="term", marked=False),
     "threads_summaryline": Rule(own="text section model"),
     "threads_thread": Rule(own="external_id state"),
-    "transfer_import": Rule(own="notes counts"),
+    "transfer_import": Rule(own="name notes counts"),
     # A file that staff bring holds many people, and a row can run on into the next.
     "transfer_row": Rule(
         own="removed reasons",

@@ -44,6 +44,7 @@ PLACES = {
     "reviews_comment": gettext_lazy("A reviewer’s comment"),
     "reviews_operation": gettext_lazy("An incident"),
     "evaluation_case": gettext_lazy("An evaluation case"),
+    "transfer_import": gettext_lazy("The name of an imported file"),
     "transfer_row": gettext_lazy("A row of an upload"),
     "recall_agentaction": gettext_lazy("A reported action"),
 }

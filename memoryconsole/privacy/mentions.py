@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.evaluation.models import Case
+from memoryconsole.imports.models import Import
 from memoryconsole.lib.errors import WrongState
 from memoryconsole.memories import about, queries, seals, visibility
 from memoryconsole.memories.delete import forget
@@ -49,6 +50,7 @@ SEARCHED: dict[type[models.Model], tuple[str, ...]] = {
     Hold: ("note",),
     StatedReason: ("note",),
     Case: ("query", "answer", "facts", "purpose"),
+    Import: ("name",),
 }
 STRING = regex.compile(r'"((?:[^"\\]|\\.)*+)"')
 ESCAPE = regex.compile(r"\\[^u]")

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import models, transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.memories import queries, visibility
@@ -62,7 +62,9 @@ class Report:
     recalled: recall.Recalled
     given: list[Given]
     left_out: list[LeftOut]
-    # A memory was looked for, and there is none like it.
+    # The memories that were looked for, or else those that come closest.
+    sought: list[uuid.UUID]
+    # A memory was looked for, and none has that id or all of those words.
     unmatched: bool
 
 
@@ -74,10 +76,11 @@ def debug(
     actor.require_role(*REVIEWERS)
     recalled = recall.recall(actor, trial=True, **asked)
     near = Scope.objects.filter(subject=None, name__in=asked.get("scope_names", ()))
-    near |= Scope.objects.filter(subject=recalled.reach.subject_id, subject__isnull=False)
+    theirs = Scope.objects.filter(subject=recalled.reach.subject_id, subject__isnull=False)
+    near, anywhere = near | theirs, Scope.objects.filter(subject=None) | theirs
     visible = visibility.visible_to(actor)
-    sought = _looked_for(visible, near, look_for) if look_for else []
-    ids = [*sought, *also] if look_for or also else _near_misses(recalled, near, asked["query"])
+    sought, unmatched = _looked_for(visible, near, anywhere, look_for) if look_for else ([], False)
+    ids = [*sought, *also] or _near_misses(recalled, near, asked["query"])
     came = {found.id for found in recalled.found}
     memories = visible.in_bulk([id for id in ids if id not in came])
     queries.record_read(actor, memories.values())
@@ -86,16 +89,27 @@ def debug(
         recalled,
         [_given(recalled, found, score) for found, score in recalled.results],
         [LeftOut(m, _cause(recalled, m), _standing(recalled, m.id)) for m in left_out],
-        unmatched=bool(look_for) and not sought,
+        sought,
+        unmatched,
     )
 
 
-def _looked_for(visible: QuerySet[Memory], near: QuerySet[Scope], text: str) -> list[uuid.UUID]:
+def _looked_for(
+    visible: QuerySet[Memory], near: QuerySet[Scope], anywhere: QuerySet[Scope], text: str
+) -> tuple[list[uuid.UUID], bool]:
+    """Return the memories with this id or these words, or else the closest; and whether so."""
     try:
-        found = visible.filter(id=uuid.UUID(text))
+        matches = [visible.filter(id=uuid.UUID(text))]
     except ValueError:
-        found = queries.having_words(visible.filter(scope__in=near), text)
-    return list(found.order_by("-created_at").values_list("id", flat=True)[:SHOWN])
+        matches = [
+            queries.having_words(visible.filter(scope__in=s), text) for s in (near, anywhere)
+        ]
+    for found in matches:
+        if ids := list(found.order_by("-created_at").values_list("id", flat=True)[:SHOWN]):
+            return ids, False
+    shared = Term.objects.filter(scope__in=anywhere, term__in=list(terms(text)), memory__in=visible)
+    closest = shared.values("memory").annotate(count=Count("term")).order_by("-count", "memory")
+    return [each["memory"] for each in closest[:SHOWN]], True
 
 
 def _near_misses(recalled: recall.Recalled, near: QuerySet[Scope], query: str) -> list[uuid.UUID]:

@@ -81,7 +81,12 @@ def _issue(
     }
     invitation = Invitation.objects.update_or_create(terms, email=email)[0]
     trail.record(
-        actor, Action.MEMBER_INVITED, [invitation], subject_id=invitation.subject_id, reasons=roles
+        actor,
+        Action.MEMBER_INVITED,
+        [invitation],
+        subject_id=invitation.subject_id,
+        outcome="reset" if invitation.is_reset else "",
+        reasons=roles,
     )
     return invitation, reverse("invitation", args=[token])
 
@@ -90,7 +95,8 @@ def send(invitation: Invitation, url: str) -> bool:
     """Email the link, and return whether it went. Not by a job, which would have to store it."""
     if not settings.EMAIL_HOST:
         return False
-    subject = _("Your invitation to %(name)s") % {"name": invitation.tenant.name}
+    title = _("Your sign-in to %s was reset") if invitation.is_reset else _("Your invitation to %s")
+    subject = title % invitation.tenant.name
     body = render_to_string("email/invitation.txt", {"invitation": invitation, "url": url})
     return not mail.attempt(subject, body, invitation.email, what=f"Invitation {invitation.id}")
 

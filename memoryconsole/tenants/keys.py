@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memoryconsole.audit import trail
@@ -21,6 +21,9 @@ AGENT_NAME = re.compile(r"\w(?:[\w .-]{0,98}\w)?")
 LIVE = Condition(
     "{revoked_at} IS NULL", "{expires_at} IS NULL OR {expires_at} > statement_timestamp()"
 )
+# The console's own agent, and how the ids of its test subjects begin.
+PLAYGROUND, TESTER = "Playground", "playground:"
+FOR_PLAYGROUND = Q(agent__name=PLAYGROUND, subject__external_id__startswith=TESTER)
 LAST_USED_PRECISION = timedelta(minutes=1)
 
 
@@ -129,8 +132,14 @@ def all_keys() -> QuerySet[Key]:
 
 
 def agents_keys() -> QuerySet[Key]:
-    """Return all keys except people's own, which can be as many as the people."""
-    return all_keys().filter(personal=False)
+    """Return all keys except the playground's and people's own."""
+    return all_keys().filter(personal=False).exclude(FOR_PLAYGROUND)
+
+
+def agents() -> QuerySet[Agent]:
+    """Return the agents by name, without the playground's unless real keys share it."""
+    namesake = agents_keys().filter(agent__name=PLAYGROUND).values("agent")
+    return Agent.objects.filter(~Q(name=PLAYGROUND) | Q(id__in=namesake)).order_by("name")
 
 
 def get_key(key_id: uuid.UUID) -> Key:

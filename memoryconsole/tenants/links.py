@@ -14,6 +14,8 @@ from memoryconsole.tenants.models import Invitation, Link, Member, Permission
 
 CONSOLE_LINK_LIFETIME = timedelta(minutes=15)
 MEMBER_LINK_LIFETIME = timedelta(days=1)
+# The query of a member's link that goes on to choosing a password.
+FIRST = "first"
 
 
 @transaction.atomic

@@ -64,4 +64,5 @@ def allow(actor: Actor, *, on: bool) -> None:
     if not on:
         for key_id in live().values_list("id", flat=True):
             keys.revoke_key(actor, key_id)
-    trail.record(actor, Action.TENANT_CHANGED, [tenant])
+    change = "personal_keys_on" if on else "personal_keys_off"
+    trail.record(actor, Action.TENANT_CHANGED, [tenant], reasons=[change])

@@ -1,7 +1,9 @@
 """Making and changing tenants."""
 
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
+from xml.etree import ElementTree
 
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -61,18 +63,20 @@ def update_tenant(
     if logo is not None and remove_logo:
         raise Invalid("Give a new logo or remove the old one, not both.", field="logo")
     tenant = actor.tenant.locked()
-    changes = []
+    given = {"name": name, "return_url": return_url}
+    changes = trail.changed(tenant, {key: each for key, each in given.items() if each is not None})
+    changes += ["logo"] if logo is not None or remove_logo else []
     if name is not None:
         tenant.name = name
     if return_url is not None:
         tenant.return_url = return_url and check_return_url(return_url)
     if logo is not None:
-        if (suffix := PurePath(logo.name or "").suffix.lower()) not in LOGO_TYPES:
+        if PurePath(logo.name or "").suffix.lower() not in LOGO_TYPES:
             raise Invalid(f"Name a file that ends in {', '.join(LOGO_TYPES)}.", field="logo")
         if logo.size > limits.LOGO_BYTES:
             raise Invalid(f"The limit is {limits.LOGO_BYTES} bytes.", field="logo")
-        tenant.logo_type = LOGO_TYPES[suffix]
-        Logo.objects.update_or_create({"image": logo.read()})
+        tenant.logo_type = _image_type(image := logo.read())
+        Logo.objects.update_or_create({"image": image})
     elif remove_logo:
         tenant.logo_type = ""
         Logo.objects.all().delete()
@@ -83,6 +87,21 @@ def update_tenant(
     tenant.save()
     actor.tenant.refresh_from_db()
     trail.record(actor, Action.TENANT_CHANGED, [tenant], reasons=changes)
+
+
+def _image_type(image: bytes) -> str:
+    """Return the media type that the file's contents show it to be."""
+    if image.startswith(b"\x89PNG\r\n\x1a\n"):
+        return "image/png"
+    if image.startswith(b"\xff\xd8\xff"):
+        return "image/jpeg"
+    if (image[:4], image[8:12]) == (b"RIFF", b"WEBP"):
+        return "image/webp"
+    with suppress(ElementTree.ParseError, ValueError, LookupError):
+        # Expat fetches no external entity, and limits how far the others expand.
+        if ElementTree.fromstring(image).tag == "{http://www.w3.org/2000/svg}svg":
+            return "image/svg+xml"
+    raise Invalid("This is not a PNG, JPEG, WebP or SVG image.", field="logo")
 
 
 def check_return_url(url: str) -> str:

@@ -134,3 +134,10 @@ def matching(text: str) -> QuerySet[Subject]:
 
 def record_read(actor: Actor, shown: Iterable[Subject]) -> None:
     insert(trail.event(actor, Action.SUBJECT_READ, subject_id=each.id) for each in shown)
+
+
+def may_name(actor: Actor, listed: Iterable[Subject | None]) -> bool:
+    """Return whether a list may name these people, and if so record that they were read."""
+    if not actor.owes_reason:
+        record_read(actor, set(filter(None, listed)))
+    return not actor.owes_reason

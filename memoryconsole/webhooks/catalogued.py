@@ -5,7 +5,7 @@ from memoryconsole.webhooks import models
 table(
     models.Endpoint,
     secret="url secret old_secret",  # a URL can hold a token
-    plain="name topics enabled old_secret_until busy_until created_at",
+    plain="name topics enabled old_secret_until busy_until paused_until created_at",
     kept="webhooks",
 )
 table(

@@ -55,6 +55,7 @@ def change(actor: Actor, id: uuid.UUID, *, name: str, url: str, topics: Sequence
     endpoint = _lock(actor, id)
     if url != endpoint.url:
         _check(url)
+        _lift_pause(endpoint)  # it was the old address that asked
     endpoint.name, endpoint.url, endpoint.topics = name, url, list(topics)
     endpoint.save()
     _audit(actor, endpoint, "changed")
@@ -110,7 +111,10 @@ def send_test(actor: Actor, id: uuid.UUID) -> Delivery:
 
 @transaction.atomic
 def resend(actor: Actor, id: uuid.UUID, delivery_id: uuid.UUID | None = None) -> int:
-    """Send one delivery again, or else all that have not arrived. Returns how many."""
+    """Send one delivery again, or else all that have not arrived, and return how many.
+
+    It lifts a pause that the endpoint asked for.
+    """
     endpoint = _lock_enabled(actor, id)
     chosen = endpoint.deliveries.all()
     if delivery_id:
@@ -121,8 +125,14 @@ def resend(actor: Actor, id: uuid.UUID, delivery_id: uuid.UUID | None = None) ->
     if delivery_id and not count:
         raise NotFound
     _audit(actor, endpoint, "resent")
-    outbox.wake(endpoint)
+    _lift_pause(endpoint)
     return count
+
+
+def _lift_pause(endpoint: Endpoint) -> None:
+    endpoint.paused_until = None
+    endpoint.save(update_fields=["paused_until"])
+    outbox.wake(endpoint)
 
 
 def _lock(actor: Actor, id: uuid.UUID) -> Endpoint:

@@ -35,13 +35,22 @@ class Endpoint(TenantModel):
     secret = models.TextField()
     old_secret = models.TextField(blank=True)
     old_secret_until = models.DateTimeField(null=True)
-    # Nothing is sent before this: a worker is sending to it, or it asked for a pause.
+    # Nothing is sent before either: a worker is sending to it, or it asked for a pause.
     busy_until = models.DateTimeField(default=timezone.now)
+    paused_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     @property
     def topic_labels(self) -> list[str]:
         return [str(topic.label) for topic in Topic if topic in self.topics]
+
+    @property
+    def free_at(self) -> datetime:
+        return max(self.busy_until, self.paused_until or self.busy_until)
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.enabled and self.paused_until and self.paused_until > timezone.now())
 
     @property
     def is_rotating(self) -> bool:
@@ -84,6 +93,11 @@ class Delivery(TenantModel):
         ]
 
     @property
+    def is_failing(self) -> bool:
+        """Whether it has failed, and will be tried again."""
+        return self.state == self.State.WAITING and self.failures > 0
+
+    @property
     def payload(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
@@ -108,7 +122,7 @@ class Confirmation(TenantModel):
 
     class State(models.TextChoices):
         CONFIRMED = "confirmed", _("Confirmed")
-        WAITING = "waiting", _("It is being told.")
+        WAITING = "waiting", _("It has not accepted this yet, and is still being tried.")
         FAILED = "failed", _("Every attempt failed. An admin can send it again.")
         DISABLED = "disabled", _("The endpoint is disabled. It is told once an admin enables it.")
         REMOVED = "removed", _("The endpoint was removed first. Tell whoever keeps that copy.")

@@ -73,13 +73,13 @@ def run(job: Job) -> bool:
     if (first := waiting.aggregate(at=Min("due_at"))["at"]) is None:
         return False
     now = timezone.now()
-    if max(first, endpoint.busy_until) <= now:
+    if max(first, endpoint.free_at) <= now:
         turn = list(waiting.filter(due_at__lte=now).order_by("due_at")[:TURN_DELIVERIES])
         endpoint.busy_until = now + CLAIM
         endpoint.save(update_fields=["busy_until"])
         thread = threading.Thread(target=_take_turn, args=[endpoint, turn], name=kinds.SEND_WEBHOOK)
         transaction.on_commit(thread.start)
-    job.run_at = job.retry_at = max(first, endpoint.busy_until)
+    job.run_at = job.retry_at = max(first, endpoint.free_at)
     # While calls are under way, the work is due and unfinished.
     job.due_at = job.run_at if job.run_at > now + CLAIM else max(first, now)
     job.save(update_fields=["due_at", "run_at", "retry_at"])
@@ -140,8 +140,10 @@ def _record(claimed: Endpoint, attempts: dict[Delivery, Attempt]) -> None:
 
     *_, last = attempts.values()
     if endpoint.busy_until == claimed.busy_until:  # or the claim ran out, and is another's now
-        endpoint.busy_until = timezone.now() + timedelta(seconds=last.retry_after)
-        endpoint.save(update_fields=["busy_until"])
+        endpoint.busy_until = timezone.now()
+    if last.retry_after and endpoint.url == claimed.url:
+        endpoint.paused_until = timezone.now() + timedelta(seconds=last.retry_after)
+    endpoint.save(update_fields=["busy_until", "paused_until"])
     if last.status == HTTPStatus.GONE and endpoint.url == claimed.url:
         endpoints.switch(Actor(endpoint.tenant), endpoint, on=False)
     queue.hurry(kinds.SEND_WEBHOOK, endpoint.id)

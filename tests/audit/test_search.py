@@ -7,10 +7,12 @@ import pytest
 
 from memoryconsole.audit import export, trail
 from memoryconsole.audit.models import Action
+from memoryconsole.learning.configure import save_learning
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
+from tests.console.administration.steps import join, member_page
 from tests.privacy.desk import erase, subject_id
-from tests.support import as_owner
+from tests.support import as_owner, columns_holding
 
 WEB = {"type": "web", "ref": "x"}
 
@@ -110,9 +112,15 @@ def test_an_export_holds_what_the_search_finds_and_is_recorded(written, host, ad
     search = {"action": "memory.written"}
     events = lines(host.send("GET", "audit/export", **search))
     assert [event["object_ids"] for event in events] == [[id] for id in written]
-    assert events == lines(admin.get("/staff/audit/export.jsonl", search))
-    rows = table(admin.get("/staff/audit/export.csv", search))
-    assert rows == table(host.send("GET", "audit/export", format="csv", **search))
+    names = {
+        "actor_name": f"{host.key.agent.name} …{host.key.hint}",
+        "object_names": "",
+        "changes": "",
+    }
+    assert lines(admin.get("/staff/audit/export.jsonl", search))[1] == events[1] | names
+    named = table(admin.get("/staff/audit/export.csv", search))
+    rows = table(host.send("GET", "audit/export", format="csv", **search))
+    assert (len(named), named[1]) == (3, rows[1] | names)
     assert events[1] == {
         "format": 1,
         "id": rows[1]["id"],
@@ -160,3 +168,29 @@ def test_a_spreadsheet_runs_nothing_and_cuts_nothing_off(tenant, admin):
     assert {row["outcome"] for row in rows} == {"'=1+1"}
     assert max(len(row["object_ids"]) for row in rows) < 32_767
     assert " ".join(row["object_ids"] for row in rows).split() == list(map(str, ids))
+
+
+def test_members_roles_and_settings_are_named_when_read_and_not_stored(admin):
+    join(admin, noor := "zznoor@acme.example", "reviewer")
+    admin.submit(member_page(noor), roles=["privacy_officer"])
+    admin.submit("/staff/organisation", name="Acme Ltd", return_url=admin.member.tenant.return_url)
+    said = {
+        (row["action"], row["object_names"], row["changes"])
+        for row in table(admin.get("/staff/audit/export.csv"))
+        if row["actor_name"] == admin.member.user.email
+    }
+    roles = "Role given: Privacy officer; Role taken away: Reviewer"
+    assert said >= {
+        ("member.invited", noor, "Reviewer"),
+        ("member.saved", noor, roles),
+        ("tenant.changed", "Acme Ltd", "Name"),
+    }
+    assert roles in admin.page("/staff/audit")
+    assert columns_holding(noor) == {"tenants_user.email"}
+
+
+def test_only_the_settings_that_changed_are_recorded(tenant, admin):
+    with tenant_scope(tenant.id):
+        save_learning(Actor(tenant, member=admin.member), extracts=True, consolidates=False)
+    found = as_owner("SELECT reasons FROM audit_event WHERE action = 'learning.changed'")
+    assert found == [(["consolidates"],)]

@@ -132,3 +132,24 @@ def test_a_file_that_cannot_be_read_says_why():
     ]:
         with pytest.raises(Invalid, match=cause):
             files.read(data)
+
+
+def test_a_case_keeps_the_limits_that_it_was_asked_with(agent, reviewer, bees):
+    agent.remember("Has built three hives for her bees behind the shed in the orchard")
+    second = agent.ask("Any bees?")["results"][1]
+    case = mark(reviewer, second, "out", limit=1, search="memories")
+    assert reviewer.get("/staff/recall", {"case": case}).context["form"].options() == {"limit": 1}
+    assert "Limit: 1" in reviewer.page(f"{PAGES}/cases/{case}")
+    assert mark(reviewer, second, "out") == mark(reviewer, second, "out", limit=10) != case
+    run(reviewer)
+    states = as_owner("SELECT case_id = %s, state FROM evaluation_result", case)
+    assert dict(states) == {True: "passed", False: "failed"}
+
+
+def test_the_chart_places_each_run_by_its_time(reviewer, bees):
+    mark(reviewer, bees)
+    for day in (1, 2, 11):
+        id = run(reviewer)[0][-36:]
+        as_owner("UPDATE evaluation_run SET created_at = %s WHERE id = %s", f"2020-01-{day}", id)
+    [line] = reviewer.get(PAGES).context["chart"]["lines"]
+    assert [point.x for point in line.points] == ["0.0%", "10.0%", "100.0%"]

@@ -305,3 +305,12 @@ def test_each_step_and_each_look_by_staff_is_audited_for_the_person(admin):
     assert "import.read" not in actions
     admin.page(preview(admin, "Sings", subject="mira"))
     assert ("import.read",) in as_owner(sql, subject_id("mira"), admin.member.id)
+
+
+def test_an_import_goes_by_its_files_name_which_an_erasure_finds(admin, officer, host):
+    host.remember("Keeps bees", subject="zzgone")
+    path = bring(admin, "subject,content\ntom,Keeps goats", name="from zzgone.csv")
+    assert all("from zzgone.csv" in admin.page(each) for each in (path, "/staff/imports"))
+    erase(host, subject="zzgone")
+    officer.decide("removed")
+    assert columns_holding("zzgone") == set()

@@ -1,7 +1,18 @@
+import re
+
 import pytest
 
 from tests.privacy.desk import latest
-from tests.support import Person, as_owner, columns_holding, in_days, pass_days, run_jobs, sweep
+from tests.support import (
+    Agent,
+    Person,
+    as_owner,
+    columns_holding,
+    in_days,
+    pass_days,
+    run_jobs,
+    sweep,
+)
 
 TWINS = ["The user loves zzjazz", "Loves zzjazz"]
 
@@ -210,3 +221,20 @@ def test_a_note_never_takes_the_place_of_words_that_say_more_or_other(agent, sai
     agent.remember(note, "agent")
     sweep()
     assert (said in agent.recall(), len(agent.recall())) == (True, left)
+
+
+def test_a_pass_is_listed_by_its_person_and_what_it_decided(agent, reviewer):
+    agent.say("t", ("user", "I live in Dublin."))
+    run_jobs()
+    page = reviewer.page("/staff/learning")
+    assert ("Extraction for <bdi>mira</bdi>" in page, "Added: 1" in page) == (True, True)
+
+
+def test_the_playground_is_not_offered_as_an_agent(tenant, agent, admin):
+    admin.post("/staff/learning/playground", {"text": "I live in Dublin"})
+    assert ("Playground",) in as_owner("SELECT name FROM tenants_agent")
+    for path in ("recall", "agents", "learning/settings", "privacy/settings"):
+        page = re.sub(r"<nav.*?</nav>", "", admin.page(f"/staff/{path}"), flags=re.DOTALL)
+        assert ("Coach" in page, "Playground" in page) == (True, False), path
+    Agent(tenant, "Playground")
+    assert "Playground</option>" in admin.page("/staff/recall")

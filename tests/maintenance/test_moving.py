@@ -93,7 +93,7 @@ def full(tenant, host, admin, officer, victim, tmp_path):  # noqa: F811
         endpoints.add(Actor(tenant), **crm, enabled=False)
     erase(host, subject="zzgone")
     configure(tenant, backup_days=30, holidays=["2030-01-01"])
-    (logo := tmp_path / "logo.png").write_bytes(bytes(range(256)))
+    (logo := tmp_path / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     run("update_tenant", "acme", "--logo", logo)
     with tenant_scope(tenant.id):
         Learning.objects.create(consolidates=False)

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from memoryconsole.recall.debugger import Cause
-from tests.support import as_owner, columns_holding, in_days
+from tests.support import Agent, as_owner, columns_holding, in_days
 
 PAGE = "/staff/recall"
 
@@ -72,3 +72,16 @@ def test_a_scope_that_the_agent_lacks_is_said_on_the_form(agent, reviewer):
     asked = {"query": "x", "scopes": "team:sales", "agent": agent.key.agent_id}
     response = reviewer.post(PAGE, asked)
     assert (response.status_code, "not granted that scope" in response.text) == (400, True)
+
+
+def test_a_memory_that_is_there_is_never_called_missing(tenant, agent, reviewer):
+    agent.remember("Keeps bees")
+    came, _left = debug(reviewer, look_for="Mira keeps bees.")
+    assert "Close to what you expected" in came
+    assert "What you expected" in debug(reviewer, look_for="keeps bees")[0]
+    desk = Agent(tenant, "Desk", scopes=["team:support"])
+    desk.remember("Refunds take five days", "system", subject=None, scope="team:support")
+    _came, left = debug(reviewer, look_for="refunds")
+    assert ("What you expected" in left, str(Cause.SCOPE.label) in left) == (True, True)
+    asked = {"subject": "mira", "query": "bees", "look_for": "zzwasps"}
+    assert "worded differently" in reviewer.post(PAGE, asked).text

@@ -65,6 +65,7 @@ def wait(**time):
         ("jobs_job", "run_at"),
         ("webhooks_delivery", "due_at"),
         ("webhooks_endpoint", "busy_until"),
+        ("webhooks_endpoint", "paused_until"),
         ("webhooks_endpoint", "old_secret_until"),
     ]:
         as_owner(f"UPDATE {table} SET {column} = {column} - %s", timedelta(**time))

@@ -211,3 +211,26 @@ def test_a_bad_endpoint_is_refused_with_its_cause(hook, monkeypatch, change, sai
     given = {"name": "Another", "url": hook.server.url, "topics": "held"} | change
     refused = hook.admin.post("/staff/webhooks/new", given)
     assert (refused.status_code, said in refused.text) == (400, True)
+
+
+def test_a_pause_is_shown_and_can_be_lifted(hook, admin):
+    hook.server.answers(429, b"", {"Retry-After": "600"})
+    assert "Sending…" in hook.do("test")
+    work()
+    page = hook.do("test")
+    assert ("asked for a pause" in page, "Sending…" in page) == (True, False)
+    assert "Paused" in admin.page("/staff/webhooks")
+    hook.server.answers(204)
+    assert "asked for a pause" not in hook.do("resend")
+    work()
+    assert log() == [(TEST, "delivered")] * 2
+
+
+def test_a_delivery_that_has_failed_is_listed_as_failing(hook, admin):
+    hook.server.answers(500)
+    hook.do("test")
+    assert "1 waiting" in admin.page("/staff/webhooks")
+    work()
+    page = admin.page("/staff/webhooks")
+    assert ("1 failing" in page, "1 waiting" in page) == (True, False)
+    assert [TEST in admin.page(hook.path, state=s) for s in ("failing", "waiting")] == [True, False]

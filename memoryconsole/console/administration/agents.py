@@ -12,7 +12,7 @@ from memoryconsole.console.administration import forms
 from memoryconsole.console.pages import ask, confirm, posted
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept
-from memoryconsole.tenants import keys
+from memoryconsole.tenants import keys, subjects
 from memoryconsole.tenants.models import Key
 
 
@@ -22,10 +22,11 @@ def index(request: Request) -> HttpResponse:
     if made and (key := keys.live_keys().filter(id=made["key"]).first()):
         old = made["old"] and keys.get_key(made["old"])
         return render(request, "administration/key.html", {**made, "key": key, "old": old})
-    ended, live = "ended" in request.GET, keys.live_keys().filter(personal=False)
+    ended, live = "ended" in request.GET, keys.agents_keys().filter(keys.LIVE.q())
     past = keys.agents_keys().exclude(id__in=live)
     page = page_of(request, past if ended else live, 50)
     context = {"page": page, "ended": ended, "any_ended": past.exists()}
+    context["named"] = subjects.may_name(request.actor, (key.subject for key in page))
     return render(request, "administration/agents.html", context)
 
 

@@ -1,5 +1,4 @@
 import uuid
-from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -8,9 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.audit import trail
 from memoryconsole.console import fields
+from memoryconsole.console.audit.names import actor_names
 from memoryconsole.tenants import keys, scopes
 from memoryconsole.tenants.actors import Actor, ActorType
-from memoryconsole.tenants.models import Key, Member, Subject
+from memoryconsole.tenants.models import Member, Subject
 
 EVERY = {
     ActorType.MEMBER: _("Any member of staff"),
@@ -18,11 +18,6 @@ EVERY = {
     ActorType.PERSON: _("The person themselves"),
     ActorType.SYSTEM: _("The system"),
 }
-
-
-def actor_names(keys: Iterable[Key], members: Iterable[Member]) -> dict[uuid.UUID | None, str]:
-    names: dict[uuid.UUID | None, str] = {member.id: member.user.email for member in members}
-    return names | {key.id: f"{key.agent.name} …{key.hint}" for key in keys}
 
 
 def _actions() -> list[Any]:

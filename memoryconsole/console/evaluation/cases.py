@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from memoryconsole.console import reason_form
 from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.evaluation import forms
 from memoryconsole.console.pages import done, field_errors, posted, render_form, reporting
@@ -32,7 +33,8 @@ def add(request: Request) -> HttpResponse:
         values = forms.AddForm.read(request.POST)
         side = "should_return" if values.pop("expect") == "in" else "should_not_return"
         values[side] = [str(values.pop("memory"))]
-        case, made = cases.save_case(request.actor, cases.NewCase(**values))
+        options = forms.take_options(values)
+        case, made = cases.save_case(request.actor, cases.NewCase(**values), options=options)
         text = _("Saved as a new case.") if made else _("Added to its case.")
         return done(request, text, reverse("evaluation:debugger", query={"case": case.id}))
     return redirect("evaluation:cases")
@@ -51,6 +53,7 @@ def new(request: Request) -> HttpResponse:
 
 @reviewer_page.form
 def upload_file(request: Request) -> HttpResponse:
+    reason_form.before_upload(request.actor)
     form = forms.UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with field_errors(form, Invalid, WrongState):

@@ -11,15 +11,14 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console import fields
 from memoryconsole.console.access import Request, reviewer_page
+from memoryconsole.console.evaluation.forms import OptionsForm
 from memoryconsole.console.pages import field_errors
 from memoryconsole.console.sending import kept
 from memoryconsole.evaluation import cases
-from memoryconsole.evaluation.models import Case
-from memoryconsole.gate.vocabulary import Kind
+from memoryconsole.evaluation.models import Case, recall_options
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Forbidden, Invalid, NotFound
-from memoryconsole.recall import debugger, recall
-from memoryconsole.search import ranker
+from memoryconsole.recall import debugger
 
 # Each part's label, and the colour of its group in a bar.
 PARTS: dict[str, tuple[StrOrPromise, int]] = {
@@ -41,10 +40,11 @@ PARTS: dict[str, tuple[StrOrPromise, int]] = {
     "adjustment": (_("Adjusted"), 3),
 }
 VISIBLE = 0.005
-SEARCHES = {"memories": _("Memories"), "messages": _("Messages"), "memories messages": _("Both")}
 
 
-class AskForm(forms.Form):
+class AskForm(OptionsForm):
+    field_order = ["query", "subject", "agent", "scopes", "look_for", "purpose"]
+
     query = fields.text(
         _("Query"),
         max_length=limits.QUERY_CHARS,
@@ -61,29 +61,6 @@ class AskForm(forms.Form):
         _("Expected memory"), widget=forms.TextInput({"placeholder": _("Its id or words")})
     )
     purpose = fields.optional(_("Purpose"))
-    search = forms.ChoiceField(label=_("Search"), choices=SEARCHES, required=False)
-    kind = fields.select(_("Kind"), Kind.choices, blank=_("Any"))
-    limit = forms.IntegerField(
-        label=_("Limit"),
-        min_value=1,
-        max_value=limits.RECALL_RESULTS,
-        required=False,
-        widget=forms.NumberInput({"placeholder": recall.DEFAULT_LIMIT}),
-    )
-    token_budget = forms.IntegerField(
-        label=_("Token budget"),
-        min_value=1,
-        max_value=limits.TOKEN_BUDGET,
-        required=False,
-        widget=forms.NumberInput({"placeholder": recall.DEFAULT_TOKEN_BUDGET}),
-    )
-    threshold = forms.FloatField(
-        label=_("Threshold"),
-        min_value=0,
-        max_value=1,
-        required=False,
-        widget=forms.NumberInput({"placeholder": ranker.THRESHOLD, "step": "any"}),
-    )
 
     def further(self) -> list[forms.BoundField]:
         return list(self)[5:]
@@ -92,14 +69,10 @@ class AskForm(forms.Form):
         return any(field.value() not in (None, "", "memories") for field in self.further())
 
     def asked(self) -> dict[str, Any]:
-        given = {
-            name: value for name, value in self.cleaned_data.items() if value not in ("", None)
-        }
-        given["as_agent"] = given.pop("agent", None)
-        given["scope_names"] = given.pop("scopes", "").split()
-        given["search"] = given.pop("search", "memories").split()
-        given["kinds"] = given.pop("kind", "").split()
-        return given
+        data = self.cleaned_data
+        given = {name: data[name] for name in ("query", "subject", "look_for", "purpose")}
+        given |= {"as_agent": data["agent"], "scope_names": data["scopes"].split()}
+        return given | recall_options(self.options())
 
 
 class Piece(NamedTuple):
@@ -139,6 +112,7 @@ def _asked_in(case: Case) -> dict[str, Any]:
         "agent": case.agent_id,
         "scopes": " ".join(case.scopes),
         "purpose": case.purpose,
+        **case.options,
     }
 
 

@@ -6,9 +6,20 @@ from django.utils.translation import gettext_lazy as _
 from memoryconsole.console import fields
 from memoryconsole.console.encodings import encoding_field
 from memoryconsole.console.forms import Checked
+from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib import limits
+from memoryconsole.recall import recall
+from memoryconsole.search import ranker
 
 MEMORIES = _("One on each line: its id, its key or its whole text. Only the id is kept.")
+SEARCHES = {"memories": _("Memories"), "messages": _("Messages"), "memories messages": _("Both")}
+DEFAULTS = {
+    "search": "memories",
+    "kind": "",
+    "limit": recall.DEFAULT_LIMIT,
+    "token_budget": recall.DEFAULT_TOKEN_BUDGET,
+    "threshold": ranker.THRESHOLD,
+}
 
 
 class Words(forms.CharField):
@@ -48,7 +59,42 @@ class QuestionForm(forms.Form):
     )
 
 
-class AddForm(QuestionForm, Checked):
+class OptionsForm(forms.Form):
+    search = forms.ChoiceField(label=_("Search"), choices=SEARCHES, required=False)
+    kind = fields.select(_("Kind"), Kind.choices, blank=_("Any"))
+    limit = forms.IntegerField(
+        label=_("Limit"),
+        min_value=1,
+        max_value=limits.RECALL_RESULTS,
+        required=False,
+        widget=forms.NumberInput({"placeholder": recall.DEFAULT_LIMIT}),
+    )
+    token_budget = forms.IntegerField(
+        label=_("Token budget"),
+        min_value=1,
+        max_value=limits.TOKEN_BUDGET,
+        required=False,
+        widget=forms.NumberInput({"placeholder": recall.DEFAULT_TOKEN_BUDGET}),
+    )
+    threshold = forms.FloatField(
+        label=_("Threshold"),
+        min_value=0,
+        max_value=1,
+        required=False,
+        widget=forms.NumberInput({"placeholder": ranker.THRESHOLD, "step": "any"}),
+    )
+
+    def options(self) -> dict[str, Any]:
+        return take_options(dict(self.cleaned_data))
+
+
+def take_options(values: dict[str, Any]) -> dict[str, Any]:
+    """Remove the limits and filters from `values`, and return those that are not the default."""
+    given = {name: values.pop(name) for name in DEFAULTS}
+    return {name: each for name, each in given.items() if each not in ("", None, DEFAULTS[name])}
+
+
+class AddForm(QuestionForm, OptionsForm, Checked):
     """What the recall debugger sends."""
 
     memory = forms.UUIDField()

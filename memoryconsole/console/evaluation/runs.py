@@ -75,7 +75,7 @@ def _chart(runs: list[Run]) -> dict[str, Any]:
     def line(name: str, colour: int) -> Line:
         rates = (getattr(run, name) for run in runs)
         values = [None if each is None else (height(each), f"{each:.0%}", False) for each in rates]
-        return Line(values, colour)
+        return Line(values, colour, [run.created_at.timestamp() for run in runs])
 
     lines = {_("Hit rate"): line("hit_rate", 0), _("Wrong-memory rate"): line("wrong_rate", 2)}
     legend = {label: each for label, each in lines.items() if each.points}

@@ -9,7 +9,7 @@ from memoryconsole.console import fields
 from memoryconsole.console.encodings import encoding_field
 from memoryconsole.console.forms import Checked
 from memoryconsole.imports.entries import DateOrder, Format, Options
-from memoryconsole.imports.files import File
+from memoryconsole.imports.files import PASTED, File
 from memoryconsole.imports.models import Result
 from memoryconsole.lib import limits
 
@@ -57,7 +57,7 @@ class PersonForm(forms.Form):
     def sent_files(self) -> list[File]:
         files: list[File] = self.cleaned_data["file"]
         # With a byte-order mark, so that an encoding chosen for a file does not apply to it.
-        return files or [File.of("pasted", self.cleaned_data["text"].encode("utf-8-sig"))]
+        return files or [File.of(PASTED, self.cleaned_data["text"].encode("utf-8-sig"))]
 
     @property
     def options(self) -> Options:

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from memoryconsole.console import reason_form
 from memoryconsole.console.access import Request
 from memoryconsole.console.imports.forms import ActionForm, AdminForm, PersonForm, ShowForm
 from memoryconsole.console.pages import done, field_errors, posted, render_form, reporting
@@ -39,6 +40,7 @@ def _routes(request: Request) -> dict[str, str]:
 
 def index(request: Request) -> HttpResponse:
     actor, routes = request.actor, _routes(request)
+    reason_form.before_upload(actor)
     form = (PersonForm if actor.person else AdminForm)(posted(request), request.FILES or None)
     if form.is_valid():
         with field_errors(form, Problem):

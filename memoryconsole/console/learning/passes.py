@@ -11,6 +11,7 @@ from memoryconsole.console.pages import done, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.learning import consolidate, extraction, passes
 from memoryconsole.learning.models import Decision
+from memoryconsole.tenants import subjects
 
 
 @reviewer_page.form
@@ -20,8 +21,10 @@ def index(request: Request) -> HttpResponse:
         start(request.actor)
         return done(request, _("Started. A pass that decides something appears here."), "learning")
     runs, failed = passes.visible_to(request.actor), "failed" in request.GET
+    page = page_of(request, runs.exclude(failure="") if failed else runs)
     context = {
-        "page": page_of(request, runs.exclude(failure="") if failed else runs),
+        "page": page,
+        "named": subjects.may_name(request.actor, (run.subject for run in page)),
         "failed": failed,
         "owed": extraction.owed_to_model().count(),
     }

@@ -19,6 +19,7 @@ from memoryconsole.learning import configure
 from memoryconsole.llm import client
 from memoryconsole.reembedding.models import Progress
 from memoryconsole.search import embedder
+from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Agent, Learning
 from memoryconsole.threads import summaries
 
@@ -104,7 +105,7 @@ def settings(request: Request) -> HttpResponse:
         template = _template([each.cleaned_data for each in sections])
         configure.save_learning(request.actor, summary_template=template, **form.cleaned_data)
         return done(request, SAVED, "learning_settings")
-    agents = Agent.objects.order_by("name")
+    agents = keys.agents()
     context = {"form": form, "sections": sections, "model": client.configured(), "agents": agents}
     return render(request, "learning/settings.html", context, status=400 if form.is_bound else 200)
 

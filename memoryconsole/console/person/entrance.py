@@ -1,5 +1,6 @@
 """Ways in and out: the home page, one-time links, signing out, and the tenant's logo."""
 
+import hashlib
 import uuid
 
 from django.contrib import auth
@@ -7,6 +8,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.cache import get_conditional_response
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.console import access
@@ -49,7 +51,10 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
     if found.member is None:
         access.start_link_session(request, found)
         return redirect("memories")
-    return session.start_for_member(request, found.member)
+    onward = "/"
+    if links.FIRST in request.GET and not found.member.user.has_usable_password():
+        onward = reverse("account_set_password", query={"next": "/"})
+    return session.start_for_member(request, found.member, onward)
 
 
 @require_POST
@@ -88,8 +93,11 @@ def logo(request: HttpRequest, tenant_id: uuid.UUID) -> HttpResponse:
     with tenant_scope(tenant.id):
         stored = get_object_or_404(Logo.objects.all())
     headers = {
-        "Cache-Control": "max-age=300",
+        # The browser asks each time, so that a new logo shows at once.
+        "Cache-Control": "no-cache",
+        "ETag": f'"{hashlib.sha256(stored.image).hexdigest()}"',
         # An SVG opened by itself could otherwise run a script on this origin.
         "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
     }
-    return HttpResponse(bytes(stored.image), content_type=tenant.logo_type, headers=headers)
+    response = HttpResponse(bytes(stored.image), content_type=tenant.logo_type, headers=headers)
+    return get_conditional_response(request, headers["ETag"], response=response) or response

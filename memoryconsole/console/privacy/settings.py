@@ -17,6 +17,7 @@ from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import stamps
 from memoryconsole.privacy import configure, notices, retention
 from memoryconsole.privacy.models import PrivacySettings
+from memoryconsole.tenants import keys
 from memoryconsole.tenants.models import Agent, Role
 
 settings_page = for_roles(*configure.ROLES)
@@ -41,7 +42,7 @@ def settings(request: Request) -> HttpResponse:
     context = {
         "public_url": PrivacySettings.current().public_form
         and absolute(request, reverse("public_request", args=[slug])),
-        "agents": Agent.objects.order_by("name"),
+        "agents": keys.agents(),
         "mail_server": operator.EMAIL_HOST,
         "public_key": signing.public_key(),
     }

@@ -26,10 +26,10 @@ def is_fresh(request: HttpRequest) -> bool:
     return bool(time.time() - request.session.get("signed_in_at", 0) < FRESH_SECONDS)
 
 
-def start_for_member(request: HttpRequest, member: Member) -> HttpResponse:
+def start_for_member(request: HttpRequest, member: Member, onward: str = "/") -> HttpResponse:
     auth.logout(request)
     request.session["tenant"] = str(member.tenant_id)
-    response: HttpResponse = perform_login(request, member.user, redirect_url="/")
+    response: HttpResponse = perform_login(request, member.user, redirect_url=onward)
     return response
 
 

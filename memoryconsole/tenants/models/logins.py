@@ -78,6 +78,11 @@ class Invitation(TenantModel):
         constraints = [models.UniqueConstraint(fields=["tenant", "email"], name="one_invitation")]
 
     @property
+    def is_reset(self) -> bool:
+        """Whether it only lets a member whose sign-in was reset back in."""
+        return not self.roles and not self.subject_id
+
+    @property
     def role_labels(self) -> list[str]:
         return [str(Role(role).label) for role in self.roles]
 

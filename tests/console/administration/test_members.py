@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from django.core.management import call_command
 
 from memoryconsole.tenants.setup import create_tenant
 from tests.console.administration.steps import (
@@ -145,3 +148,26 @@ def test_an_admin_resets_a_sign_in_without_a_mail_server(admin):
     assert not signs_in(NOOR)
     noor.submit(path, **CLAIM | {"password": PASSWORD[::-1]})
     assert signs_in(NOOR, PASSWORD[::-1]).get("/staff/inbox").status_code == 200
+
+
+def test_a_reset_is_not_called_an_invitation(admin, settings, mailoutbox):
+    join(admin, NOOR, "reviewer")
+    settings.EMAIL_HOST = "127.0.0.1"
+    path = shown_once(admin.post(f"{member_page(NOOR)}/reset"), "/invitations/")
+    [mail] = mailoutbox
+    assert mail.subject.endswith("Your sign-in to Acme was reset")
+    assert ("reset your sign-in" in mail.body, "invited" in mail.body) == (True, False)
+    page = Visitor().page(path)
+    assert ("Set up your sign-in again" in page, "Join" in page) == (True, False)
+
+
+def test_a_first_sign_in_by_link_asks_for_a_password(tenant):
+    def open_link(visitor):
+        link = call_command("create_member", "acme", NOOR, "--role=reviewer", stdout=io.StringIO())
+        return visitor.post(link[link.index("/link/") :].strip())["Location"]
+
+    onward = open_link(noor := Visitor())
+    assert "Choose a password" in noor.page(onward.partition("?")[0])
+    assert noor.post(onward, {"password1": PASSWORD, "password2": PASSWORD})["Location"] == "/"
+    assert signs_in(NOOR)
+    assert open_link(Visitor()) == "/"

@@ -6,18 +6,19 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from memoryconsole.lib import limits
 from tests.privacy.desk import erase
-from tests.support import as_owner, columns_holding, pass_days
+from tests.support import Agent, as_owner, columns_holding, pass_days
 
 PAGE = "/staff/organisation"
 REASON = {"stated-purpose": "support", "stated-note": "Ticket 4711"}
+SVG = b"<svg xmlns='http://www.w3.org/2000/svg'/>"
 
 
 def test_the_name_the_way_back_and_the_logo_reach_a_persons_page(tenant, admin, mira):
-    logo = SimpleUploadedFile("Logo.SVG", b"<svg/>")
+    logo = SimpleUploadedFile("Logo.SVG", SVG)
     admin.submit(PAGE, name="Acme & Sons", return_url="https://sons.example/", logo=logo)
     page = mira.page("/me")
     assert [each in page for each in ("Acme &amp; Sons", f"/logo/{tenant.id}")] == [True, True]
-    assert mira.get(f"/logo/{tenant.id}").content == b"<svg/>"
+    assert mira.get(f"/logo/{tenant.id}").content == SVG
     admin.submit(PAGE, name="Acme", remove_logo="on")
     assert mira.get(f"/logo/{tenant.id}").status_code == 404
 
@@ -26,6 +27,8 @@ def test_the_name_the_way_back_and_the_logo_reach_a_persons_page(tenant, admin, 
     ("fields", "error"),
     [
         ({"return_url": "javascript:alert(1)"}, "http or https"),
+        ({"logo": SimpleUploadedFile("logo.png", b"Some text")}, "not a PNG"),
+        ({"logo": SimpleUploadedFile("logo.svg", b"<html><svg/></html>")}, "not a PNG"),
         ({"logo": SimpleUploadedFile("logo.html", b"<p>")}, "ends in"),
         ({"logo": SimpleUploadedFile("logo.png", bytes(limits.LOGO_BYTES + 1))}, "The limit is"),
     ],
@@ -85,3 +88,35 @@ def test_a_reason_is_not_asked_of_the_person_nor_for_settings(admin, mira, requi
 @pytest.mark.parametrize("target", ["https://elsewhere.example/", "//elsewhere.example", "x"])
 def test_the_form_leads_nowhere_else(admin, target):
     assert admin.post("/staff/reason", REASON | {"stated-next": target})["Location"] == "/"
+
+
+def test_a_replaced_logo_is_fetched_anew_and_typed_by_its_contents(tenant, admin):
+    admin.submit(PAGE, name="Acme", logo=SimpleUploadedFile("a.svg", SVG))
+    first = admin.get(path := f"/logo/{tenant.id}")
+    cached = {"If-None-Match": first["ETag"]}
+    assert (first["Cache-Control"], admin.get(path, headers=cached).status_code) == (
+        "no-cache",
+        304,
+    )
+    admin.submit(PAGE, name="Acme", logo=SimpleUploadedFile("b.png", b"\xff\xd8\xff\xe0"))
+    second = admin.get(path, headers=cached)
+    assert (second.status_code, second["Content-Type"]) == (200, "image/jpeg")
+
+
+@pytest.mark.parametrize("path", ["/staff/imports", "/staff/evaluation/cases/upload"])
+def test_a_reason_is_asked_before_a_file_is_chosen(admin, required, path):
+    assert 'type="file"' in answer(admin, admin.get(path))
+    admin.submit("/staff/reason/end")
+    late = admin.post(path, {"file": SimpleUploadedFile("a.csv", b"subject,content\nmira,Tea")})
+    assert "Your file was not kept" in late.text
+
+
+def test_a_key_for_one_person_names_them_unless_a_reason_is_owed(tenant, admin):
+    Agent(tenant, "Diary", subject="zzmira")
+    assert "Only <bdi>zzmira</bdi>" in admin.page("/staff/agents")
+    assert as_owner("SELECT actor_type FROM audit_event WHERE action = 'subject.read'") == [
+        ("member",)
+    ]
+    admin.submit(PAGE, name="Acme", requires_reason="on")
+    page = admin.page("/staff/agents")
+    assert ("state a reason to see who" in page, "zzmira" in page) == (True, False)

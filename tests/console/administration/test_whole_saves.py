@@ -24,7 +24,11 @@ def sections(*rows):
 
 
 def test_a_logo_is_not_both_uploaded_and_removed(admin):
-    admin.submit("/staff/organisation", name="Acme", logo=SimpleUploadedFile("a.svg", b"<svg/>"))
+    admin.submit(
+        "/staff/organisation",
+        name="Acme",
+        logo=SimpleUploadedFile("a.svg", b"<svg xmlns='http://www.w3.org/2000/svg'/>"),
+    )
     both = {"name": "Acme", "logo": SimpleUploadedFile("b.png", b"new"), "remove_logo": "on"}
     assert "not both" in refusal(admin.post("/staff/organisation", both))
     assert as_owner("SELECT logo_type FROM tenants_tenant") == [("image/svg+xml",)]

@@ -33,4 +33,5 @@ class Command(TenantCommand):
                 "Whoever holds it can now open this one too."
             )
         base: str = settings.PUBLIC_URL or settings.HOME.url
-        return base + links.create_member_link(actor, member)[1]
+        query = "" if member.user.has_usable_password() else f"?{links.FIRST}"
+        return base + links.create_member_link(actor, member)[1] + query
