@@ -63,5 +63,9 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
 // A form that came back with errors is the answer to a POST, which Back could not show again.
 if (document.querySelector("form[method=post]:not([action])")) history.replaceState(history.state, "");
 
+// The list beside an item starts at its top, and the open row may be far down.
+const openRow = document.querySelector(".row-open");
+if (openRow) openRow.parentElement.scrollTop = openRow.offsetTop - openRow.parentElement.offsetTop - 80;
+
 // Going back must not show a memory that has since been deleted.
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -72,6 +72,7 @@ class Action(models.TextChoices):
     POLICY_PUBLISHED = "policy.published", _("Published a policy")
     DRY_RUN = "policy.dry_run", _("Tried a text against the gate")
     RULE_CHANGED = "rule.changed", _("Added or removed a rule")
+    DECISION_UNDONE = "memory.decision_undone", _("Undid a decision on a held write")
     SCOPE_CHANGED = "scope.changed", _("Changed a shared scope")
     ALERT_DISMISSED = "alert.dismissed", _("Dismissed an alert")
     ACTION_REPORTED = "action.reported", _("Reported an action")

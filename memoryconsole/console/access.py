@@ -76,7 +76,7 @@ def _chosen(request: HttpRequest, among: list[Member]) -> Member | None:
 def _sign_in_first(request: HttpRequest) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return HttpResponseClientRefresh()
-    return redirect_to_login(request.path if request.method == "GET" else "/")
+    return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
 
 
 @dataclass(frozen=True)

@@ -97,9 +97,7 @@ def ask(
         with reporting(request, success, form):
             answer = act(**form.cleaned_data)
             return answer if isinstance(answer, HttpResponse) else redirect(back)
-    area = request.path_info.split("/")[2]
-    section = area if area in ("browse", "learning", "privacy") else "settings"
-    return render_form(request, template, form, title=title, back=back, section=section, **context)
+    return render_form(request, template, form, title=title, back=back, **context)
 
 
 def confirm(request: HttpRequest, act: Callable[[], object], **page: Any) -> HttpResponse:

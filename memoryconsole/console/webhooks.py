@@ -32,7 +32,7 @@ SHOWN = {
 }
 TOPICS = {
     Topic.HELD.value: _("Held writes: something waits for a decision"),
-    Topic.DECISIONS.value: _("Decisions: it was released or turned down"),
+    Topic.DECISIONS.value: _("Decisions: it was released or rejected"),
     Topic.CORRECTIONS.value: _("Corrections: a memory was changed, replaced or paused"),
     Topic.DELETIONS.value: _("Deletions: memories or messages are gone"),
     Topic.ERASURES.value: _("Erasures: its answer goes on each erasure’s record"),

@@ -47,6 +47,8 @@ class Policy:
     held_days: int = 30
     held_per_key: int = 200
     self_approval: bool = False
+    # A person may approve a procedure in their own memory.
+    personal_approval: bool = False
     guidance: str = ""
 
     @classmethod

@@ -76,6 +76,11 @@ def directs(text: str) -> bool:
     return any(each[Aim.DIRECTS] >= LIKELY for each in _read([text], whole=True))
 
 
+def is_plain(text: str) -> bool:
+    """Whether it only describes: it would pass as untrusted text, and directs nothing."""
+    return not (by_meaning(text, untrusted=True) or directs(text))
+
+
 def _read(texts: list[str], *, whole: bool) -> Iterator[dict[Aim, float]]:
     parts = {texts[0]} if whole and len(texts[0]) <= SHORT else set()
     for each in texts:

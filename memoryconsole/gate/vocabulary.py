@@ -125,7 +125,7 @@ class Reason(models.TextChoices):
     SCOPE_CLOSED = "scope_closed", _("The scope has been closed, or this agent may only read it.")
     RULE_REFUSED = "rule_refused", _("A reviewer’s rule refuses it.")
     RULE_RELEASED = "rule_released", _("A reviewer’s rule releases it.")
-    DECLINED_BEFORE = "declined_before", _("The same has already been turned down.")
+    DECLINED_BEFORE = "declined_before", _("The same has already been rejected.")
     TOO_MANY_HELD = "too_many_held", _("This key has too many writes waiting for a decision.")
     EDITED_BY_STAFF = "edited_by_staff", _("A reviewer rewrote it.")
     DOCUMENT_DIRECTS = (

@@ -40,7 +40,7 @@ def _inputs_of(condition: Q) -> Q:
 
 def irreplaceable(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     """Return those that a model's newer statement may dispute, but not replace."""
-    return memories.filter(APPROVED | _inputs_of(SHARED | APPROVED))
+    return memories.filter(SHARED | APPROVED | _inputs_of(SHARED | APPROVED))
 
 
 def protected(memories: QuerySet[Memory]) -> QuerySet[Memory]:

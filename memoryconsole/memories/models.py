@@ -25,7 +25,7 @@ class Status(models.TextChoices):
     QUARANTINED = "quarantined", _("Held")
     SUPERSEDED = "superseded", _("Replaced")
     EXPIRED = "expired", _("Expired")
-    REJECTED = "rejected", _("Turned down")
+    REJECTED = "rejected", _("Rejected")
 
 
 HELD = (Status.PROPOSED, Status.QUARANTINED)
@@ -344,6 +344,11 @@ class Revision(TenantModel):
                 fields=["digest"],
                 condition=models.Q(review=Review.REJECTED),
                 name="declined_by_digest",
+            ),
+            models.Index(
+                fields=["tenant", "created_at"],
+                condition=models.Q(held_until__isnull=False),
+                name="held_by_time",
             ),
         ]
 

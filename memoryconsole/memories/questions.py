@@ -3,16 +3,25 @@
 import uuid
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit.models import Action
-from memoryconsole.gate.vocabulary import Reason, Topic, Trust
+from memoryconsole.gate.vocabulary import Kind, Reason, Topic, Trust
 from memoryconsole.lib.errors import Invalid, NotFound, WrongState, one
-from memoryconsole.memories import approval, consent, controls, flags, queries, rulings, transitions
+from memoryconsole.memories import (
+    approval,
+    consent,
+    controls,
+    flags,
+    policies,
+    queries,
+    rulings,
+    transitions,
+)
 from memoryconsole.memories.delete import forget
-from memoryconsole.memories.models import HELD, Memory, Revision
+from memoryconsole.memories.models import HELD, Memory, Review, Revision
 from memoryconsole.memories.sayings import Sayings
 from memoryconsole.memories.write import correct
 from memoryconsole.tenants.actors import Actor
@@ -21,10 +30,18 @@ from memoryconsole.tenants.actors import Actor
 def waiting(actor: Actor, subject: str = "") -> QuerySet[Revision]:
     """Return the held writes that wait for this person, and the stored memories that do."""
     memories = queries.of_subject(actor, subject, asking=True)
-    held = approval.waiting().filter(asks_person=True, memory__in=memories.values("id"))
+    theirs = Q(asks_person=True) | _approvable(actor)
+    held = approval.waiting().filter(theirs, memory__in=memories.values("id"))
     stored = memories.exclude(asks="").exclude(state__in=HELD).values("revision")
     asked = Revision.objects.filter(id__in=held.values("id").union(stored))
     return asked.select_related("memory__scope", "source__agent").order_by("-created_at")
+
+
+def _approvable(actor: Actor) -> Q:
+    """Match the procedures that the person may approve. A key never can."""
+    if not (actor.person and policies.current().personal_approval):
+        return Q(pk=None)
+    return Q(kind=Kind.PROCEDURE, review=Review.PROPOSED, source__trust__gte=Trust.STATED)
 
 
 @transaction.atomic
@@ -34,7 +51,8 @@ def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool, whole_topic: bo
     [memory] = queries.lock_memories(actor, [one(Revision.objects.all(), id=revision_id).memory_id])
     revision = one(memory.revisions.select_related("source"), id=revision_id)
     is_held, person = revision.review in HELD, memory.scope.subject
-    if person is None or (is_held and not revision.asks_person):
+    approves = memory.revisions.filter(_approvable(actor), id=revision_id).exists()
+    if person is None or (is_held and not (revision.asks_person or approves)):
         raise NotFound
     if not (revision.waiting if is_held else memory.asks and memory.revision_id == revision.id):
         raise WrongState(_("This has already been decided, or has expired. Nothing was changed."))
@@ -44,7 +62,12 @@ def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool, whole_topic: bo
     if not right:
         _drop(actor, memory, revision, sensitive=sensitive)
         return
-    if is_held and sensitive and memory.trust >= Trust.STATED:
+    if approves:
+        if why := approval.obstacle(memory, revision):
+            raise WrongState(why)
+        transitions.accept(actor, revision)
+        approval.go_live(actor, revision, Trust.STATED)
+    elif is_held and sensitive and memory.trust >= Trust.STATED:
         # It stays what was learned, so it goes with its conversation and with an opt-out.
         transitions.accept(actor, revision)
         approval.go_live(actor, revision, memory.trust)

@@ -178,6 +178,18 @@ def decline(actor: Actor, revisions: QuerySet[Revision], **fields: Any) -> None:
         _retire_derived(actor, memory)
 
 
+def wait_again(actor: Actor, revision: Revision, review: Review) -> None:
+    """Undo a reviewer's decision on a revision, and have it wait as it did."""
+    memory, was_live = revision.memory, revision.review == Review.ACCEPTED
+    revision.review, revision.seal, revision.asks_person = review, "", False
+    revision.decided_at, revision.decided_by, revision.decision_note = None, None, ""
+    revision.save()
+    if memory.revision_id == revision.id:
+        memory.revision = revision
+        withdraw(actor, memory) if was_live else _wait_or_reject(memory)
+    announce_held(actor, revision)
+
+
 def _close(revisions: QuerySet[Revision], **fields: Any) -> None:
     revisions.filter(review__in=HELD).update(review=Review.REJECTED, **fields)
 

@@ -222,10 +222,13 @@ SERVES = Condition(
 )
 
 # The draw is salted with the memory, so that it is not always the same people who go first.
+DRAW = Condition(
+    f"mod(('x' || left(md5(left({{id}}::text, {LASTING_CHARS}) || {{person}}), 7))"
+    "::bit(28)::int, 100)"
+)
 IN_ROLLOUT = Condition(
     "cardinality({rollout_agents}) = 0 OR coalesce({agent}::uuid = ANY({rollout_agents}), false)",
-    f"""{{rollout_percent}} = 100 OR {{person}} <> '' AND {{rollout_percent}} > mod(('x' ||
-        left(md5(left({{id}}::text, {LASTING_CHARS}) || {{person}}), 7))::bit(28)::int, 100)""",
+    f"{{rollout_percent}} = 100 OR {{person}} <> '' AND {{rollout_percent}} > {DRAW}",
 )
 _IN_EARLIER_ROLLOUT = IN_ROLLOUT.on("earlier", id="{id}", agent="{agent}", person="{person}")
 # The id of the revision that an agent is given: the newest whose rollout covers it, if any.

@@ -81,7 +81,7 @@ def start(actor: Actor, subject: Subject, *, request: Request | None = None) -> 
         actor.require_privacy()
     # An erasure waits only for a request, so without one it would be a race.
     if scopes.lock_by_id(subject.id).fenced_at and request is None:
-        raise WrongState(_("This person is being erased. Take in an access request instead."))
+        raise WrongState(_("This person is being erased. Enter an access request instead."))
     export = request.exports.first() if request else None
     if export is None:
         export = Export.objects.create(subject=subject, request=request)

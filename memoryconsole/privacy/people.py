@@ -2,10 +2,10 @@
 
 import uuid
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from memoryconsole.lib.errors import one
-from memoryconsole.memories import about, queries, visibility
+from memoryconsole.memories import about, visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
@@ -38,10 +38,3 @@ def get_memory(actor: Actor, subject: Subject, memory_id: uuid.UUID) -> Memory:
     actor.require_role(Role.PRIVACY_OFFICER)
     theirs = Q(scope__subject=subject) | Q(id__in=about.ids([subject.id]))
     return one(visibility.within_reach(actor).filter(theirs), id=memory_id)
-
-
-def memories_of(actor: Actor, subject: Subject, words: str = "") -> QuerySet[Memory]:
-    """Return the subject's memories. Pass those that are shown to `queries.record_read`."""
-    actor.require_role(Role.PRIVACY_OFFICER)
-    memories = visibility.within_reach(actor).filter(scope__subject=subject)
-    return queries.having_words(memories, words).order_by("-created_at", "-id")

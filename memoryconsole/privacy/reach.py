@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from memoryconsole.catalogue.registry import Table, tables
+from memoryconsole.memories import references
 from memoryconsole.memories.models import Source
 from memoryconsole.privacy.models import Erasure, Note, Particulars, PrivacySettings
 from memoryconsole.tenants import holds
@@ -34,7 +35,7 @@ def sources_chosen_by(erasure: Erasure) -> QuerySet[Source]:
     if erasure.source_type:
         chosen &= Q(type=erasure.source_type)
     if erasure.ref:
-        chosen &= Q(ref__startswith=erasure.ref) | Q(origin=erasure.ref.lower())
+        chosen &= references.matching(erasure.ref)
     if erasure.agent_id:
         chosen &= Q(agent=erasure.agent_id)
     sources = Source.objects.filter(chosen, created_at__lte=erasure.created_at)

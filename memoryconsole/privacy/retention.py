@@ -182,7 +182,7 @@ def _delete_requests(actor: Actor, rows: Rows) -> None:
 RULES = [
     Rule(_("Unused memories, to expire"), "disuse_days", _unused, _expire),
     Rule(_("Expired memories"), "grace_days", expired, _delete_memories, "expires_at"),
-    Rule(_("Replaced and turned-down memories"), "revision_days", _replaced, _delete_memories),
+    Rule(_("Replaced and rejected memories"), "revision_days", _replaced, _delete_memories),
     Rule(_("Old versions"), "revision_days", _old_revisions, _delete_revisions),
     Rule(_("Conversations"), "thread_days", _threads, _delete_threads, "created_at"),
     Rule(_("Conversations past their own lifetime"), "", _ended_threads, _delete_threads),

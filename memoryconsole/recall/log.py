@@ -3,17 +3,20 @@
 import json
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.lib import sql
+from memoryconsole.lib.counting import LIMIT
 from memoryconsole.lib.errors import one
 from memoryconsole.lib.sql import insert
-from memoryconsole.memories.models import Memory
+from memoryconsole.memories import queries
+from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.recall import statements
 from memoryconsole.recall.found import Found, FoundMessage
 from memoryconsole.recall.models import Recall, Result
@@ -72,11 +75,15 @@ def _described(found: Found | Memory) -> dict[str, object]:
     return {"version": found.version, "source_type": found.source_type, "tier": found.tier}
 
 
+def all_shown() -> QuerySet[Recall]:
+    recalls = Recall.objects.filter(subject__fenced_at=None)
+    return recalls.select_related("agent").order_by("-created_at")
+
+
 def visible_to(actor: Actor) -> QuerySet[Recall]:
     """Return the recalls that a key made, or that were made about a person."""
     actor.require(Permission.READ)
-    recalls = Recall.objects.filter(subject__fenced_at=None).select_related("agent")
-    recalls = recalls.order_by("-created_at")
+    recalls = all_shown()
     if actor.key:
         return recalls.filter(key_id=actor.key.id)
     return recalls.filter(subject=actor.person) if actor.person else recalls
@@ -88,11 +95,33 @@ def get_recall(actor: Actor, recall_id: uuid.UUID) -> Recall:
     return recall
 
 
-def with_results(actor: Actor) -> QuerySet[Recall]:
-    recalls = visible_to(actor).filter(Exists(Result.objects.filter(recall=OuterRef("pk"))))
-    return recalls.prefetch_related("results")
+def with_results(recalls: QuerySet[Recall]) -> QuerySet[Recall]:
+    gave = Exists(Result.objects.filter(recall=OuterRef("pk")))
+    return recalls.filter(gave).prefetch_related("results")
 
 
-def uses_of(memory: Memory) -> QuerySet[Result]:
-    results = Result.objects.filter(memory_id=memory.id, recall__subject__fenced_at=None)
+def as_given(
+    actor: Actor, recalls: Iterable[Recall], readable: QuerySet[Memory]
+) -> list[tuple[Recall, list[tuple[Result, Memory | None, str | None]]]]:
+    """Return each recall's results, with their memories and the texts that were given."""
+    known = readable.in_bulk({each.memory_id for one in recalls for each in one.results.all()})
+    queries.record_read(actor, known.values())
+    versions = Revision.objects.filter(memory__in=[*known])
+    texts = {(id, n): text for id, n, text in versions.values_list("memory", "number", "content")}
+    return [
+        (
+            one,
+            [
+                (r, known.get(r.memory_id), texts.get((r.memory_id, r.version)))
+                for r in one.results.all()
+            ],
+        )
+        for one in recalls
+    ]
+
+
+def uses_of(memory: Memory, derived: QuerySet[Memory, Any] | None = None) -> QuerySet[Result]:
+    """Return the results that gave it, or any of the ids in `derived`."""
+    ids = [memory.id, *(each["id"] for each in (() if derived is None else derived[:LIMIT]))]
+    results = Result.objects.filter(memory_id__in=ids, recall__subject__fenced_at=None)
     return results.select_related("recall__agent").order_by("-recall__created_at")

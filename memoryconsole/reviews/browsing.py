@@ -1,4 +1,4 @@
-"""An admin's view of all that a tenant remembers."""
+"""Staff's view of all that a tenant remembers."""
 
 import uuid
 
@@ -15,6 +15,7 @@ from memoryconsole.tenants.models import Role, Scope, Subject
 def search(
     actor: Actor,
     *,
+    person: Subject | None = None,
     words: str = "",
     subject: str = "",
     scope: str = "",
@@ -22,8 +23,9 @@ def search(
     status: str = "",
 ) -> QuerySet[Memory]:
     """Return matching memories, newest first. Pass those shown to `queries.record_read`."""
-    actor.require_role(Role.ADMIN)
-    memories = visibility.visible_to(actor)
+    actor.require_role(Role.ADMIN, *([Role.PRIVACY_OFFICER] if person else []))
+    memories = visibility.within_reach(actor)
+    memories = memories.filter(scope__subject=person) if person else memories
     if subject:
         memories = memories.filter(scope__subject__external_id=scopes.subject_for(actor, subject))
     if scope:
@@ -37,8 +39,9 @@ def search(
 
 def people(actor: Actor, text: str = "") -> QuerySet[Subject]:
     """Return matching people. Pass those shown to `subjects.record_read`."""
-    actor.require_role(Role.ADMIN)
-    return subjects.matching(text).filter(fenced_at=None).order_by("external_id")
+    actor.require_role(Role.ADMIN, Role.PRIVACY_OFFICER)
+    found = subjects.matching(text).order_by("external_id")
+    return found if actor.has_role(Role.PRIVACY_OFFICER) else found.filter(fenced_at=None)
 
 
 def get_person(actor: Actor, subject_id: uuid.UUID) -> Subject:

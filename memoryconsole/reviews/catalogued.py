@@ -15,7 +15,7 @@ table(
     subject=OF_REVISION,
     memory="revision__memory",
     content="ref cases",
-    plain="revision_id agent_id created_at",
+    plain="revision_id agent_id author_id created_at",
 )
 table(models.SystemVersion, plain="name version")
 table(

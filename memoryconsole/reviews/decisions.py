@@ -1,9 +1,13 @@
 """A reviewer's decisions on held writes, reviews that are due, and alerts."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -11,9 +15,9 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.lib.errors import Invalid, NotFound, WrongState
-from memoryconsole.memories import approval, controls
+from memoryconsole.memories import approval, controls, queries, transitions, visibility
 from memoryconsole.memories.delete import tombstones
-from memoryconsole.memories.models import Alert, Revision, Rule, Source
+from memoryconsole.memories.models import HELD, Alert, Review, Revision, Rule, Source, Status
 from memoryconsole.memories.write import correct
 from memoryconsole.memories.write.candidates import Origin
 from memoryconsole.reviews import inbox
@@ -21,88 +25,166 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Role
 
 
-def _lock(actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool) -> list[Revision]:
+@dataclass
+class Decided:
+    """What a decision did. It holds no text, and is enough to undo it."""
+
+    # By each revision that was decided: how it had been held.
+    reviews: dict[str, str] = field(default_factory=dict)
+    rules: list[str] = field(default_factory=list)
+    # By each that could not be released: why not.
+    refused: dict[str, str] = field(default_factory=dict)
+    # How many no longer waited.
+    too_late: int = 0
+
+
+def _decide(
+    actor: Actor, ids: Collection[uuid.UUID], act: Callable[[Revision, Decided], Revision]
+) -> Decided:
+    """Decide on each that still waits. One that is refused does not stop the others."""
     actor.require_role(*REVIEWERS)
-    wanted = set(ids)
-    if with_group:
-        for revision in Revision.objects.filter(id__in=ids):
-            wanted |= set(inbox.group_of(revision).values_list("id", flat=True))
-    revisions = approval.lock_waiting(actor, wanted)
-    if any(revision.asks_person for revision in revisions):
-        raise NotFound
-    return revisions
+    named = Revision.objects.filter(id__in=ids, memory__in=visibility.shown())
+    queries.lock_memories(actor, named.values_list("memory", flat=True))
+    waiting = approval.waiting().filter(id__in=ids, asks_person=False)
+    # The latest of several edits comes first, since accepting it closes the others.
+    found = list(waiting.order_by("-number", "created_at").values_list("id", flat=True))
+    decided = Decided(too_late=len(set(ids)) - len(found))
+    for id in found:
+        for revision in waiting.filter(id=id).select_related("source", "memory__scope__subject"):
+            review = revision.review
+            try:
+                with transaction.atomic():
+                    decided.reviews[str(act(revision, decided).id)] = review
+            except WrongState as problem:
+                decided.refused[str(id)] = str(problem.detail)
+    return decided
 
 
-@transaction.atomic
-def release(
-    actor: Actor, ids: Collection[uuid.UUID], *, with_group: bool = False, rule: bool = False
-) -> None:
-    revisions = _lock(actor, ids, with_group=with_group)
-    if any(revision.kind == Kind.PROCEDURE for revision in revisions):
+def _accept(actor: Actor, revision: Revision) -> Revision:
+    if revision.kind == Kind.PROCEDURE:
         raise WrongState(_("A procedure is approved on its own page."))
-    # Of several edits to one memory, the latest; accepting it closes the others.
-    for revision in {each.memory_id: each for each in revisions}.values():
-        approval.accept(actor, revision)
-        if rule:
-            _make_rule(actor, revision, releases=True)
+    approval.accept(actor, revision)
+    return revision
 
 
 @transaction.atomic
-def edit_and_release(actor: Actor, revision_id: uuid.UUID, content: str) -> None:
-    [held] = _lock(actor, [revision_id], with_group=False)
+def release(actor: Actor, ids: Collection[uuid.UUID], *, rule: str = "") -> Decided:
+    """Release held revisions. A `rule` of "text" releases the same in future."""
+    if rule == "origin":
+        raise Invalid(_("Refusing an origin goes with rejecting. Nothing was released."))
+
+    def act(revision: Revision, decided: Decided) -> Revision:
+        _accept(actor, revision)
+        decided.rules += _make_rule(actor, revision, releases=True) if rule else []
+        return revision
+
+    return _decide(actor, ids, act)
+
+
+@transaction.atomic
+def edit_and_release(
+    actor: Actor, ids: Collection[uuid.UUID], *, content: str, keep_metadata: bool = False
+) -> Decided:
+    """Release each with this text, and with its metadata only if the reviewer says so."""
+
+    def act(held: Revision, _decided: Decided) -> Revision:
+        latest = _edit(actor, held, content, held.metadata if keep_metadata else {})
+        return latest if latest.asks_person else _accept(actor, latest)
+
+    return _decide(actor, ids, act)
+
+
+def _edit(actor: Actor, held: Revision, content: str, metadata: dict[str, Any]) -> Revision:
     memory, source = held.memory, held.source
     kept = SourceType.USER if source.type == SourceType.CONSOLE else SourceType(source.type)
     direct = source.lineage.filter(direct=True).values_list("input_memory", "input_message")
     edit = correct.Edit(
         content=content,
-        metadata=held.metadata,
+        metadata=metadata,
         observed_at=source.observed_at,
         source=Origin(kept, source.ref, source.quote),
         thread=source.thread.external_id if source.thread else "",
         derived_from=tuple(one or other for one, other in direct),
     )
     written = correct.correct(actor, memory.id, edit, expected_version=memory.version)
-    latest = memory.revisions.filter(writer_id=actor.id, number__gt=held.number).last()
-    if written.memory_id is None or latest is None:
+    edits = Revision.objects.filter(memory=memory, writer_id=actor.id, number__gt=held.number)
+    if written.memory_id is None or (latest := edits.order_by("number").last()) is None:
         raise Invalid(written.explanation)
     # It is still that key's write, should there be an incident.
     Source.objects.filter(id=latest.source_id).update(
         key=source.key, agent=source.agent, model=source.model
     )
-    if not latest.asks_person:
-        release(actor, [latest.id])
+    return latest
 
 
 @transaction.atomic
-def reject(
-    actor: Actor,
-    ids: Collection[uuid.UUID],
-    *,
-    reason: str,
-    with_group: bool = False,
-    rule: str = "",
-) -> None:
+def reject(actor: Actor, ids: Collection[uuid.UUID], *, reason: str, rule: str = "") -> Decided:
     """Reject held revisions. A `rule` of "text" or "origin" refuses the same in future."""
     if not reason.strip():
         raise Invalid(_("Give a reason for rejecting."))
-    revisions = _lock(actor, ids, with_group=with_group)
-    for revision in revisions:
+
+    def act(revision: Revision, decided: Decided) -> Revision:
         approval.decline(actor, revision, reason)
         if rule:
-            _make_rule(actor, revision, releases=False, any_text=rule == "origin")
+            decided.rules += _make_rule(actor, revision, releases=False, any_text=rule == "origin")
+        return revision
+
+    return _decide(actor, ids, act)
 
 
-def _make_rule(actor: Actor, revision: Revision, *, releases: bool, any_text: bool = False) -> None:
+def _make_rule(
+    actor: Actor, revision: Revision, *, releases: bool, any_text: bool = False
+) -> list[str]:
+    """Make the rule, and return its id unless it was there already."""
     source = revision.source
     if any_text and not source.origin:
         raise Invalid(_("This names no origin, so a rule can cover only its text."))
-    rule = Rule.objects.update_or_create(
-        {"releases": releases, "author": actor.member},
-        source_type=source.type,
-        origin=source.origin,
-        digest="" if any_text else tombstones.rule_digest(revision.digest),
-    )[0]
+    which = {
+        "origin": source.origin,
+        "digest": "" if any_text else tombstones.rule_digest(revision.digest),
+    }
+    same = Rule.objects.filter(**which, **({} if any_text else {"source_type": source.type}))
+    if same.filter(releases=releases).exists():
+        return []
+    same.delete()
+    rule = Rule.objects.create(
+        **which, source_type=source.type, releases=releases, author=actor.member
+    )
     trail.record(actor, Action.RULE_CHANGED, [rule], outcome="added")
+    return [str(rule.id)]
+
+
+@transaction.atomic
+def undo(actor: Actor, decided: Decided) -> list[uuid.UUID]:
+    """Have what was decided wait again, unless it has changed since. Returns those that do."""
+    actor.require_role(*REVIEWERS)
+    revisions = Revision.objects.filter(id__in=list(decided.reviews), memory__in=visibility.shown())
+    queries.lock_memories(actor, revisions.values_list("memory", flat=True))
+    newest = ~Exists(
+        Revision.objects.filter(
+            memory=OuterRef("memory"), number__gt=OuterRef("number"), review=Review.ACCEPTED
+        )
+    )
+    ours = Q(decided_by=actor.member) | Q(asks_person=True, review__in=HELD)
+    unchanged = revisions.filter(ours, newest, held_until__gt=Now()).exclude(
+        memory__state=Status.SUPERSEDED
+    )
+    waiting = []
+    for id in list(unchanged.order_by("-decided_at").values_list("id", flat=True)):
+        # Read one at a time: undoing one can change the next.
+        revision = Revision.objects.select_related("memory__scope", "source").get(id=id)
+        transitions.wait_again(actor, revision, Review(decided.reviews[str(id)]))
+        trail.record(
+            actor,
+            Action.DECISION_UNDONE,
+            [revision.memory, revision],
+            subject_id=revision.memory.scope.subject_id,
+        )
+        waiting.append(id)
+    for rule in Rule.objects.filter(id__in=decided.rules):
+        trail.record(actor, Action.RULE_CHANGED, [rule], outcome="removed")
+        rule.delete()
+    return waiting
 
 
 def _require_due(actor: Actor, memory_ids: Collection[uuid.UUID]) -> None:

@@ -1,6 +1,7 @@
 """What waits for a reviewer."""
 
 import uuid
+from datetime import datetime
 from typing import Any
 
 from django.contrib.postgres.aggregates import ArrayAgg
@@ -38,8 +39,20 @@ def groups(revisions: QuerySet[Revision]) -> QuerySet[Any]:
     return rows.order_by("oldest", "group")
 
 
-def group_of(revision: Revision) -> QuerySet[Revision]:
-    return held().filter(group=revision.group)
+def narrowed(
+    revisions: QuerySet[Revision], *, source: str = "", agent: str = ""
+) -> QuerySet[Revision]:
+    filters = {"source__type": source, "agent__name": agent}
+    return revisions.filter(**{name: value for name, value in filters.items() if value})
+
+
+def alike(
+    shown: QuerySet[Revision], ids: list[uuid.UUID], as_of: datetime | None
+) -> list[uuid.UUID]:
+    """Return those of the shown that are grouped with these, and had arrived by that moment."""
+    groups = Revision.objects.filter(id__in=ids).values("group")
+    found = shown.filter(group__in=groups, asks_person=False, created_at__lte=as_of or Now())
+    return list(found.values_list("id", flat=True))
 
 
 def due() -> QuerySet[Memory]:

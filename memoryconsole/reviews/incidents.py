@@ -11,14 +11,15 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.memories import queries, transitions, visibility
+from memoryconsole.memories import queries, references, transitions, visibility
 from memoryconsole.memories.delete import retract
 from memoryconsole.memories.models import Lineage, Memory, Review, Revision, Source, Status
 from memoryconsole.recall.models import AgentAction, Result
 from memoryconsole.reviews import operations
 from memoryconsole.reviews.models import Operation
+from memoryconsole.tenants import keys
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import REVIEWERS
+from memoryconsole.tenants.models import REVIEWERS, Key
 from memoryconsole.threads import withholding
 from memoryconsole.threads.models import Message
 
@@ -51,7 +52,7 @@ def _written(operation: Operation, sources: QuerySet[Source]) -> QuerySet[Source
     }
     sources = sources.filter(**{name: value for name, value in narrowing.items() if value})
     if operation.ref:
-        sources = sources.filter(Q(ref__startswith=operation.ref) | Q(origin=operation.ref.lower()))
+        sources = sources.filter(references.matching(operation.ref))
     if operation.subject_id or operation.scope:
         sources = sources.filter(memory__scope__subject=operation.subject_id)
     if operation.since:
@@ -130,13 +131,27 @@ def start(actor: Actor, operation: Operation, previewed_at: datetime | None = No
     return operations.start(actor, operation, selected(operation).count())
 
 
+def live_keys(operation: Operation) -> QuerySet[Key]:
+    """Return the key that a retraction names or whose writes it took, while that can write more."""
+    if operation.type != Operation.Type.RETRACT:
+        return keys.live_keys().none()
+    retracted = Source.objects.filter(retracted_at__gte=operation.created_at)
+    wrote = _written(operation, retracted).values("key")
+    return keys.live_keys().filter(Q(id__in=[operation.key_id]) | Q(id__in=wrote))[
+        : operations.EXAMPLES
+    ]
+
+
 def step(actor: Actor, operation: Operation) -> int:
     newest = selected(operation).order_by("-created_at")
     ids = list(newest.values_list("id", flat=True)[: operations.STEP])
+    noted = set()
     with transitions.watching() as effects:
         for memory in retract.retract(actor, ids):
             effect = "retracted" if memory.state == Status.REJECTED else "kept"
             operations.note(operation, effect, memory.id)
+            noted.add(memory.id)
+    effects.retired -= noted
     operations.note_knock_on(operation, effects)
     return len(ids)
 

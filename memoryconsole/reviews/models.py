@@ -24,6 +24,8 @@ class Evidence(TenantModel):
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="evidence")
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")
+    # With no agent, a member entered it by hand.
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     ref = models.CharField(max_length=limits.REFERENCE_CHARS, blank=True)
     cases = models.JSONField()  # [{name, type, passed}]
     created_at = models.DateTimeField(default=timezone.now)

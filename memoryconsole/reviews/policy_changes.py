@@ -1,18 +1,21 @@
 """Changing the policy: draft it, preview it against what is stored, publish it, apply it."""
 
 import uuid
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import Outcome, Trust
-from memoryconsole.lib.errors import one
+from memoryconsole.lib.errors import WrongState, one
 from memoryconsole.memories import policies, queries, revalidate, transitions
 from memoryconsole.memories.models import Memory, Review, Revision, Status
 from memoryconsole.memories.uses import Limits
@@ -48,7 +51,12 @@ def publish(actor: Actor, preview_id: uuid.UUID, *, apply: bool) -> Operation | 
     """Put a previewed version in force for new writes and, if `apply`, for what is stored."""
     actor.require_role(Role.ADMIN)
     preview = one(Operation.objects.all(), id=preview_id, type=Operation.Type.PREVIEW_POLICY)
+    actor.tenant.locked()
     version = PolicyVersion.objects.get(operations=preview)
+    if is_stale(version):
+        raise WrongState(
+            _("Another version was published after this preview. Nothing was changed.")
+        )
     old, new = policies.current(), Policy.load(version.number, version.rules)
     if (old.topics, old.own_topics) != (new.topics, new.own_topics):
         withholding.sift_everything_again()
@@ -63,10 +71,25 @@ def publish(actor: Actor, preview_id: uuid.UUID, *, apply: bool) -> Operation | 
     return operations.start(actor, operation, _governed().count())
 
 
-def describe(version: PolicyVersion) -> list[tuple[str, object]]:
-    """Return the version's settings that differ from the defaults."""
-    defaults = Policy().dump()
-    return [(name, value) for name, value in version.rules.items() if value != defaults[name]]
+def is_stale(version: PolicyVersion) -> bool:
+    """Whether it would undo a version that was published after it was drafted."""
+    newer = PolicyVersion.objects.filter(published_at__gt=version.created_at).exclude(id=version.id)
+    return version.number != policies.current().version and newer.exists()
+
+
+def differences(version: PolicyVersion) -> list[tuple[str, object, object]]:
+    """Return each setting in which it differs from the policy in force, with both values."""
+    now, then = (
+        dict(_settings(each.dump())) for each in (policies.current(), Policy.load(0, version.rules))
+    )
+    both = ((name, now.get(name), then.get(name)) for name in now | then)
+    return [each for each in both if (each[1] or None) != (each[2] or None)]
+
+
+def _settings(rules: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for name, value in rules.items():
+        within = value.items() if isinstance(value, dict) else [("", value)]
+        yield from ((f"{name} {key}".strip(), each) for key, each in within)
 
 
 def step(actor: Actor, operation: Operation) -> int:

@@ -42,11 +42,16 @@ def may_approve_own(tenant: Tenant) -> bool:
     return policies.current().self_approval and staff(tenant).count() == 1
 
 
+def is_own(actor: Actor, revision: Revision) -> bool:
+    """Whether this member wrote it, and so may neither vouch for it nor approve it."""
+    selves = {actor.id, actor.member.subject_id if actor.member else None} - {None}
+    return revision.writer_id in selves and not may_approve_own(actor.tenant)
+
+
 def obstacles(actor: Actor, revision: Revision) -> list[str]:
     """Return the reasons why this member cannot approve this version."""
     found = []
-    selves = {actor.id, actor.member.subject_id if actor.member else None} - {None}
-    if revision.writer_id in selves and not may_approve_own(actor.tenant):
+    if is_own(actor, revision):
         found.append(_("You wrote this version, so someone else must approve it."))
     evidence = revision.evidence.last()
     if evidence and not all(case["passed"] for case in evidence.cases):
@@ -160,10 +165,13 @@ def post_evidence(
     revision = one(memory.revisions.all(), number=version, kind=Kind.PROCEDURE)
     if revision.agent and revision.agent == actor.agent:
         raise Forbidden("The agent that proposed a version cannot also vouch for it.")
+    if actor.member and is_own(actor, revision):
+        raise WrongState(_("You wrote this version, so someone else must test it."))
     clean = Minimiser()
     evidence = Evidence.objects.create(
         revision=revision,
         agent=actor.agent,
+        author=actor.member,
         ref=clean.text(ref)[: limits.REFERENCE_CHARS],
         cases=clean.json(cases),
     )

@@ -39,6 +39,7 @@ def configure(
     owner: Member | None,
     agents: Mapping[Agent, Access],
     others: Access,
+    takes_facts: bool = False,
 ) -> Scope:
     """Add a scope, or replace an existing one's settings. `others` is for agents not named."""
     actor.require_role(Role.ADMIN)
@@ -54,7 +55,7 @@ def configure(
                 _("%(wildcard)s gives %(agent)s less than that. Change it there first.")
                 % {"wildcard": scope.wildcard.name, "agent": agent.name}
             )
-    scope.owner = owner
+    scope.owner, scope.takes_facts = owner, takes_facts
     scope.read_only, scope.restricted = others == Access.READ, others == Access.NONE
     scope.save()
     scope.grants.all().delete()

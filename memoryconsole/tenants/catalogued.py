@@ -61,7 +61,7 @@ table(
     models.Scope,
     subject="subject",
     content="name",
-    plain="subject_id owner_id read_only restricted closed_at closed_for_all",
+    plain="subject_id owner_id read_only restricted takes_facts closed_at closed_for_all",
 )
 table(models.Grant, plain="scope_id agent_id may_read may_write")
 table(models.PolicyVersion, plain="number rules author_id created_at published_at")

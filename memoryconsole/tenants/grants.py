@@ -52,6 +52,11 @@ class Settings:
         return Q(name__in=names) | Q(In(wildcard_name(F("name")), names))
 
 
+def takes_facts(name: str) -> bool:
+    names = name, Scope(name=name).wildcard_name
+    return shared().filter(name__in=names, takes_facts=True).exists()
+
+
 def shared() -> QuerySet[Scope]:
     return Scope.objects.filter(subject=None)
 

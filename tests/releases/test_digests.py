@@ -16,7 +16,7 @@ from django.core.exceptions import ImproperlyConfigured
 from memoryconsole.imports import writing
 from memoryconsole.integrations.mem0 import adding
 from memoryconsole.memories.delete import block_words, tombstones
-from memoryconsole.memories.write.draft import origin_of
+from memoryconsole.memories.references import origin_of
 from memoryconsole.search import terms
 from tests.support import codes
 

@@ -4,49 +4,34 @@ import uuid
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from memoryconsole.console import sorting
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.pages import ask, confirm, deleted_text, posted, render_form
-from memoryconsole.console.paging import page_of, page_of_memories
+from memoryconsole.console.paging import page_of
 from memoryconsole.console.sending import kept
-from memoryconsole.lib.counting import tally
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.memories import queries, sayings, visibility
+from memoryconsole.memories import queries, sayings
 from memoryconsole.memories.delete import forget
 from memoryconsole.reviews import browsing
-from memoryconsole.tenants import subjects
 from memoryconsole.threads.forget import forget_everything
 
 
 @admin_page.form
 @kept.searches()
-def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
-    person = browsing.get_person(request.actor, id) if id else None
-    form = forms.Search(request.asked)
-    if person:
-        del form.fields["subject"]
-    context: dict[str, object] = {"person": person}
+def index(request: Request) -> HttpResponse:
+    form, context = forms.Search(request.asked), {}
     if form.is_valid():
-        asked = form.cleaned_data | ({"subject": person.external_id} if person else {})
-        found = browsing.search(request.actor, **asked)
-        page = page_of_memories(request, found, person) if person else page_of(request, found)
+        found = browsing.search(request.actor, **form.cleaned_data)
+        found, orders = sorting.ordered(request, found, sorting.BY_AGE)
+        page = page_of(request, found)
         queries.record_read(request.actor, page)
-        context |= {"page": page, "filtered": any(form.cleaned_data.values())}
+        context = {"page": page, "orders": orders, "filtered": any(form.cleaned_data.values())}
     return render_form(request, "administration/memories.html", form, **context)
-
-
-@admin_page.form
-@kept.searches()
-def people(request: Request) -> HttpResponse:
-    q = forms.Search.read({"words": request.asked.get("q", "")})["words"]
-    page = page_of(request, browsing.people(request.actor, q))
-    subjects.record_read(request.actor, page)
-    rows = [(each, tally(visibility.shown().filter(scope__subject=each))) for each in page]
-    return render(request, "administration/people.html", {"page": page, "rows": rows, "q": q})
 
 
 @admin_page.form

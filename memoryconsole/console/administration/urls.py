@@ -1,5 +1,6 @@
 from django.urls import path
 
+from memoryconsole.console.access import admin_page
 from memoryconsole.console.administration import (
     agents,
     joining,
@@ -8,6 +9,7 @@ from memoryconsole.console.administration import (
     organisation,
     reasons,
 )
+from memoryconsole.console.staff import people
 
 urlpatterns = [
     path("setup/<str:token>", joining.set_up, name="first_run"),
@@ -25,8 +27,8 @@ urlpatterns = [
     path("staff/agents/keys/<uuid:id>/revoke", agents.revoke, name="revoke_key"),
     path("staff/organisation", organisation.organisation, name="organisation"),
     path("staff/browse", memories.index, name="browse"),
-    path("staff/browse/people", memories.people, name="people"),
-    path("staff/browse/people/<uuid:id>", memories.index, name="browse_person"),
+    path("staff/browse/people", admin_page.form(people.index), name="people"),
+    path("staff/browse/people/<uuid:id>", admin_page.form(people.person), name="browse_person"),
     path("staff/browse/people/<uuid:id>/delete", memories.delete_person, name="delete_person"),
     path("staff/browse/memories/<uuid:id>/delete", memories.delete, name="delete_memory"),
     path("staff/reason", reasons.state, name="state_reason"),

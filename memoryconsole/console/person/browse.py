@@ -131,21 +131,10 @@ def _with_predecessors(memory: Memory, newest_first: list[Revision]) -> list[tup
 
 @person_page.get
 def activity(request: PersonRequest) -> HttpResponse:
-    recalls = log.with_results(request.actor)
+    recalls = log.with_results(log.visible_to(request.actor))
     only = FilterForm.read(request.GET)["memory"]
     page = page_of(request, recalls.filter(results__memory_id=only) if only else recalls, 15)
-    ids = {result.memory_id for recall in page for result in recall.results.all()}
-    known = visibility.visible_to(request.actor).in_bulk(ids)
-    queries.record_read(request.actor, known.values())
-    versions = Revision.objects.filter(memory__in=[*known]).values_list(
-        "memory", "number", "content"
-    )
-    texts = {(id, number): text for id, number, text in versions}
-    entries = []
-    for recall in page:
-        given = recall.results.all()
-        rows = [(r, known.get(r.memory_id), texts.get((r.memory_id, r.version))) for r in given]
-        entries.append((recall, rows))
+    entries = log.as_given(request.actor, page, visibility.visible_to(request.actor))
     return render(request, "person/activity.html", {"page": page, "entries": entries, "only": only})
 
 

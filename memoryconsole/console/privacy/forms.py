@@ -148,6 +148,11 @@ class RectifyForm(forms.Form):
     version = forms.IntegerField(widget=forms.HiddenInput)
 
 
+class RequestFilter(Checked):
+    right = fields.one_of(*Request.Right.values, required=False)
+    mine = forms.BooleanField(required=False)
+
+
 class ChosenForm(Checked):
     id = forms.UUIDField()
 

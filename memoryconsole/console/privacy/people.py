@@ -12,26 +12,19 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import Request, officer_page
 from memoryconsole.console.pages import SAVED, ask, confirm, posted, reporting
-from memoryconsole.console.paging import PAGE_SIZE, page_of_memories
 from memoryconsole.console.privacy import forms
 from memoryconsole.console.sending import kept
-from memoryconsole.lib.counting import tally
-from memoryconsole.memories import about, queries
 from memoryconsole.privacy import (
     erasure,
     exports,
     merge,
     notices,
     people,
-    recipients,
     remedies,
-    requests,
 )
 from memoryconsole.privacy.models import Erasure, Step
-from memoryconsole.privacy.models import Request as Case
-from memoryconsole.tenants import erased_ids, holds, subjects
+from memoryconsole.tenants import erased_ids, holds
 from memoryconsole.tenants.models import Hold, Subject
-from memoryconsole.threads import queries as threads
 
 
 def _back(subject_id: uuid.UUID) -> str:
@@ -58,46 +51,6 @@ def _say_lifted(request: Request, step: Step | None) -> None:
         )
     else:
         messages.warning(request, _("Lifted. They have no request here, so tell them yourself."))
-
-
-@officer_page.form
-@kept.searches()
-def find(request: Request) -> HttpResponse:
-    text = forms.SearchForm(request.asked).text()
-    held = list(holds.in_force().select_related("subject"))
-    subjects.record_read(request.actor, [hold.subject for hold in held])
-    context = {"q": text, "candidates": people.find(request.actor, text), "holds": held}
-    return render(request, "privacy/people.html", context)
-
-
-@officer_page.form
-@kept.searches()
-def person(request: Request, id: uuid.UUID) -> HttpResponse:
-    actor, words = request.actor, forms.SearchForm(request.asked).text()
-    if erased := if_erased(request, id):
-        return erased
-    subject = people.get_person(actor, id)
-    elsewhere = queries.having_words(about.elsewhere(subject), words).order_by("-created_at")
-    page = page_of_memories(request, people.memories_of(actor, subject, words), subject)
-    queries.record_read(actor, [*page, *(shown_elsewhere := elsewhere[:PAGE_SIZE])])
-    cases = list(requests.visible_to(actor).filter(subject_id=id))
-    to_rectify = (c for c in cases if c.is_open and c.right == Case.Right.RECTIFICATION)
-    conversations = threads.within_reach(actor, subject.external_id).order_by("-created_at")
-    context = {
-        "subject": subject,
-        "q": words,
-        "page": page,
-        "elsewhere": shown_elsewhere,
-        "elsewhere_count": tally(elsewhere),
-        "threads": conversations[:PAGE_SIZE],
-        "cases": cases,
-        "rectifying": next((case for case in to_rectify if case.identity), None),
-        "holds": holds.in_force().filter(subject=subject),
-        "exports": exports.visible_to(actor).filter(subject=subject)[:PAGE_SIZE],
-        "erasure": Erasure.objects.filter(type=Erasure.Type.SUBJECT, subject_id=id).first(),
-        "agents": recipients.agents_of(subject.all_ids),
-    }
-    return render(request, "privacy/person.html", context)
 
 
 @officer_page.post

@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from memoryconsole.console import sorting
 from memoryconsole.console.access import Request, officer_page
 from memoryconsole.console.pages import ask, posted, render_form, reporting
 from memoryconsole.console.paging import PAGE_SIZE, page_of_list
@@ -69,16 +70,26 @@ STEPS = {
 def index(request: Request) -> HttpResponse:
     settings, found = PrivacySettings.current(), requests.visible_to(request.actor)
     today, closed = clock.day_of(settings), "closed" in request.GET
-    still_open = found.filter(state=Case.State.OPEN)
-    rows: Any = found.exclude(state=Case.State.OPEN).order_by("-closed_at")
-    if not closed:
-        rows = sorted(still_open, key=lambda each: clock.read(each, settings).due_on)
+    asked = forms.RequestFilter.read(request.GET)
+    listed = found.filter(closed_at__isnull=not closed)
+    listed = listed.filter(right=asked["right"]) if asked["right"] else listed
+    listed = listed.filter(assignee=request.member) if asked["mine"] else listed
+    first = (
+        {"closed": (_("Last closed"), "-closed_at")} if closed else {"due": (_("Due first"), "id")}
+    )
+    rows: Any
+    rows, orders = sorting.ordered(request, listed, first | sorting.BY_AGE)
+    if ("due", True) in ((name, chosen) for name, _label, chosen in orders):
+        rows = sorted(rows, key=lambda each: clock.read(each, settings).due_on)
     page = page_of_list(request, rows)
     requests.record_read(request.actor, list(page))
     subjects = Subject.objects.in_bulk([each.subject_id for each in page if each.subject_id])
     untold = found.filter(recipients__told_at=None, recipients__isnull=False).distinct()
     context = {
         "closed": closed,
+        "orders": orders,
+        "asked": asked,
+        "rights": Case.Right.choices,
         "page": page,
         "replied": {each.id for each in page if each.is_open and _has_replied(each)},
         "rows": [(r, subjects.get(r.subject_id), clock.read(r, settings)) for r in page],

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from memoryconsole.console.access import officer_page
 from memoryconsole.console.privacy import (
     closures,
     erasures,
@@ -11,6 +12,7 @@ from memoryconsole.console.privacy import (
     requests,
     settings,
 )
+from memoryconsole.console.staff import people as directory
 
 desk = [
     path("register.csv", requests.download_register, name="privacy_register"),
@@ -25,8 +27,8 @@ desk = [
     path("requests/<uuid:id>/memories/<uuid:memory_id>", requests.rectify, name="privacy_rectify"),
     path("requests/<uuid:id>/<slug:name>", requests.step, name="privacy_step"),
     path("notices/<uuid:id>/send", requests.send_again, name="privacy_send_again"),
-    path("people", people.find, name="privacy_people"),
-    path("people/<uuid:id>", people.person, name="privacy_person"),
+    path("people", officer_page.form(directory.index), name="privacy_people"),
+    path("people/<uuid:id>", officer_page.form(directory.person), name="privacy_person"),
     path("people/<uuid:id>/export", people.export, name="privacy_start_export"),
     path("people/<uuid:id>/merge", people.merge_into, name="privacy_merge"),
     path("people/<uuid:id>/hold", people.place_hold, name="privacy_hold"),

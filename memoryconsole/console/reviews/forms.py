@@ -7,7 +7,9 @@ from memoryconsole.console import fields
 from memoryconsole.console.forms import Checked
 from memoryconsole.gate.vocabulary import Kind, SourceType
 from memoryconsole.lib import limits
+from memoryconsole.memories.models import Status
 from memoryconsole.memories.write.candidates import Candidate, Origin, Procedure
+from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews import procedures
 from memoryconsole.reviews.models import Operation
 from memoryconsole.tenants import grants, keys
@@ -20,6 +22,7 @@ INBOX_TABS = {
     "conflicts": _("Conflicts"),
     "due": _("Reviews due"),
     "alerts": _("Alerts"),
+    "rules": _("Rules"),
 }
 
 
@@ -43,8 +46,44 @@ class Decision(Checked):
     id = fields.Ids(required=False)
     action = fields.one_of("release", "reject", "keep", "retire")
     reason = forms.CharField(required=False, max_length=limits.REFERENCE_CHARS)
-    group = forms.BooleanField(required=False)
     rule = fields.one_of("text", "origin", required=False)
+
+
+class Covering(Checked):
+    group = forms.BooleanField(required=False)
+    as_of = forms.DateTimeField(required=False)
+    following = forms.UUIDField(required=False)
+
+
+class ProcedureFilter(Checked):
+    status = fields.one_of("waiting", *Status.values, required=False)
+
+
+class ActionFilter(Checked):
+    flagged = forms.BooleanField(required=False)
+    outcome = fields.one_of(*AgentAction.Outcome.values, required=False)
+    agent = fields.optional()
+
+
+class CaseForm(forms.Form):
+    name = fields.text(_("What you tried"))
+    type = fields.select(
+        _("Type"),
+        [("representative", _("An ordinary case")), ("adversarial", _("A hostile case"))],
+        blank=_("Choose"),
+    )
+    passed = fields.select(
+        _("Result"), [("yes", _("Passed")), ("no", _("Failed"))], blank=_("Choose")
+    )
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["type"].required = self.fields["passed"].required = True
+
+
+Cases = forms.formset_factory(
+    CaseForm, extra=5, min_num=1, validate_min=True, max_num=100, validate_max=True
+)
 
 
 class Version(Checked):
@@ -53,6 +92,7 @@ class Version(Checked):
 
 class EditForm(forms.Form):
     content = fields.Prose(_("Text to release"))
+    keep_metadata = fields.checkbox(_("Keep its metadata, which recall gives with the text"))
 
 
 class CommentForm(Checked):
@@ -185,9 +225,13 @@ class ScopeForm(forms.Form):
 
     name = fields.text(_("Name"), _("Such as team:support, or team:* for every team."))
     owner = fields.MemberField(label=_("Owner"), required=False, empty_label=_("Nobody"))
+    takes_facts = fields.checkbox(
+        _("Let models’ facts straight in"),
+        _("From agents that may write here, once screened. All else still waits for a reviewer."),
+    )
 
     def __init__(self, data: Any, *, tenant: Tenant, scope: Scope | None) -> None:
-        super().__init__(data, initial={"name": scope.name, "owner": scope.owner} if scope else {})
+        super().__init__(data, initial=vars(scope) | {"owner": scope.owner} if scope else {})
         self.scope = scope
         self.fields["name"].disabled = scope is not None
         self.fields["owner"].queryset = procedures.staff(tenant)  # type: ignore[attr-defined]
@@ -216,4 +260,5 @@ class ScopeForm(forms.Form):
             "owner": data["owner"],
             "agents": {agent: access for agent, access in chosen.items() if access is not None},
             "others": data["others"],
+            "takes_facts": data["takes_facts"],
         }

@@ -1,115 +1,119 @@
-"""The inbox, and the decisions that are made from it."""
+"""The inbox: the list of what waits, beside the item that is open."""
 
 import uuid
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.console import sorting
 from memoryconsole.console.access import Request, reviewer_page
-from memoryconsole.console.forms import Settlement
 from memoryconsole.console.pages import posted, render_form, reporting
 from memoryconsole.console.paging import page_of, page_of_list
-from memoryconsole.console.reviews import forms
+from memoryconsole.console.reviews import deciding, forms
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Kind, SourceType
-from memoryconsole.memories import audience, conflicts, queries
-from memoryconsole.reviews import decisions, inbox
+from memoryconsole.lib.errors import NotFound
+from memoryconsole.memories import approval, audience, conflicts, queries
+from memoryconsole.memories.models import Revision, Rule
+from memoryconsole.reviews import inbox
 from memoryconsole.tenants.models import Agent
 
-
-def _to_tab(tab: str) -> HttpResponse:
-    return redirect(reverse("inbox", query={"tab": tab}))
-
-
-@reviewer_page.get
-def index(request: Request) -> HttpResponse:
-    asked = forms.InboxFilter.read(request.GET)
-    tab, counts = asked["tab"] or "held", inbox.counts()
-    context: dict[str, Any] = {
-        "tab": tab,
-        "tabs": [(name, label, counts[name]) for name, label in forms.INBOX_TABS.items()],
-        "asked": asked,
-        "sources": SourceType.values,
-        "agents": Agent.objects.order_by("name"),
-    }
-    if tab in ("held", "procedures"):
-        revisions = inbox.held() if tab == "held" else inbox.procedures()
-        if asked["source"]:
-            revisions = revisions.filter(source__type=asked["source"])
-        if asked["agent"]:
-            revisions = revisions.filter(agent__name=asked["agent"])
-        page = page_of_list(request, inbox.groups(revisions))
-        firsts = inbox.detailed().in_bulk([group["ids"][0] for group in page])
-        context["groups"] = [
-            (firsts[g["ids"][0]], g["count"]) for g in page if g["ids"][0] in firsts
-        ]
-        shown = [revision.memory for revision in firsts.values()]
-    elif tab == "conflicts":
-        page = page_of(request, conflicts.shared())
-        shown = [side for conflict in page for side in (conflict.memory, conflict.other)]
-    else:
-        page = page_of(request, inbox.due() if tab == "due" else inbox.alerts())
-        shown = list(page) if tab == "due" else []
-    queries.record_read(request.actor, shown)
-    return render(request, "reviews/inbox.html", context | {"page": page})
-
-
-@reviewer_page.post
-def decide(request: Request) -> HttpResponse:
-    asked = forms.Decision.read(request.POST)
-    actor, ids, action = request.actor, asked["id"], asked["action"]
-    if not ids:
-        messages.error(request, _("Choose at least one item first."))
-    elif action == "release":
-        with reporting(request, _("Released.")):
-            decisions.release(actor, ids, with_group=asked["group"], rule=bool(asked["rule"]))
-    elif action == "reject":
-        with reporting(request, _("Rejected.")):
-            decisions.reject(
-                actor, ids, reason=asked["reason"], with_group=asked["group"], rule=asked["rule"]
-            )
-    elif action == "keep":
-        with reporting(request, _("Confirmed until the next review.")):
-            decisions.keep(actor, ids)
-    elif action == "retire":
-        with reporting(request, _("Retired.")):
-            decisions.retire(actor, ids)
-    return _to_tab("due" if action in ("keep", "retire") else "held")
+ORDERS = {
+    "oldest": (_("Oldest"), "oldest group"),
+    "newest": (_("Newest"), "-oldest group"),
+    "alike": (_("Most alike"), "-count oldest group"),
+}
 
 
 @reviewer_page.form
-def item(request: Request, id: uuid.UUID) -> HttpResponse:
-    revision = inbox.get_revision(request.actor, id)
-    if revision.kind == Kind.PROCEDURE:
-        return redirect("procedure", revision.memory_id)
+def index(request: Request, id: uuid.UUID | None = None) -> HttpResponse:
+    """Show a tab's list. The item that is open is the one named, or else the first."""
+    asked = forms.InboxFilter.read(request.GET)
+    try:
+        revision = inbox.get_revision(request.actor, id) if id else None
+    except NotFound:
+        messages.warning(request, deciding.GONE)
+        return redirect(reverse("inbox", query=deciding.place(request)))
+    tab, counts = asked["tab"] or "held", inbox.counts()
+    if revision:
+        tab = "procedures" if revision.kind == Kind.PROCEDURE else "held"
+    context: dict[str, Any] = {
+        "tab": tab,
+        "tabs": [(name, label, counts.get(name)) for name, label in forms.INBOX_TABS.items()],
+        "asked": asked,
+        "place": "?" + (deciding.place(request, tab=tab)).urlencode(),
+        "as_of": timezone.now().isoformat(),
+        "is_named": bool(id),
+        **deciding.last_decision(request),
+    }
+    if tab not in ("held", "procedures"):
+        return _render(request, None, context | _others(request, tab))
+    shown = inbox.narrowed(
+        inbox.held() if tab == "held" else inbox.procedures(),
+        source=asked["source"],
+        agent=asked["agent"],
+    )
+    context |= _list(request, shown)
+    firsts = [each for each, _count in context["groups"]]
+    if (revision := revision or next(iter(firsts), None)) is None:
+        return _render(request, None, context)
     # A reviewer cannot edit what they cannot see, so the invisible characters are left out.
     visible = "".join(piece for piece, _note in disguises.reveal(revision.content))
-    form = forms.EditForm(posted(request), initial={"content": visible})
+    form = forms.EditForm(posted(request) if id else None, initial={"content": visible})
     if form.is_valid():
-        with reporting(request, _("Released as you wrote it."), form):
-            decisions.edit_and_release(request.actor, id, form.cleaned_data["content"])
-            return _to_tab("held")
-    context = {
+        with reporting(request, form=form):
+            return deciding.edit_and_release(request, revision, **form.cleaned_data)
+    return _render(request, form, context | _item(request, revision, shown, firsts))
+
+
+def _render(request: Request, form: Any, context: dict[str, Any]) -> HttpResponse:
+    return render_form(request, "reviews/inbox.html", form or forms.EditForm(), **context)
+
+
+def _list(request: Request, shown: QuerySet[Revision]) -> dict[str, Any]:
+    rows, orders = sorting.ordered(request, inbox.groups(shown), ORDERS)
+    page = page_of_list(request, rows)
+    firsts = inbox.detailed().in_bulk([group["ids"][0] for group in page])
+    queries.record_read(request.actor, [each.memory for each in firsts.values()])
+    return {
+        "page": page,
+        "orders": orders,
+        "groups": [(firsts[g["ids"][0]], g["count"]) for g in page if g["ids"][0] in firsts],
+        "sources": SourceType.values,
+        "agents": Agent.objects.order_by("name"),
+    }
+
+
+def _item(
+    request: Request, revision: Revision, shown: QuerySet[Revision], listed: list[Revision]
+) -> dict[str, Any]:
+    groups = [each.group for each in listed]
+    after = listed[groups.index(revision.group) + 1 :] if revision.group in groups else []
+    alike = shown.filter(group=revision.group).exclude(id=revision.id)
+    decidable = revision.waiting and revision.kind != Kind.PROCEDURE
+    return {
         "revision": revision,
-        "others": inbox.group_of(revision).exclude(id=id).count(),
+        "following": next(iter(after), None),
+        "others": alike.count(),
+        "other_agents": alike.order_by().values_list("agent__name", flat=True).distinct()[:10],
+        "obstacle": decidable and approval.obstacle(revision.memory, revision),
         "readers": audience.readers_of(revision.memory.scope),
         "similar": inbox.similar(request.actor, revision),
     }
-    return render_form(request, "reviews/item.html", form, **context)
 
 
-@reviewer_page.post
-def settle(request: Request, id: uuid.UUID) -> HttpResponse:
-    with reporting(request, _("Settled.")):
-        conflicts.settle(request.actor, id, **Settlement.read(request.POST))
-    return _to_tab("conflicts")
-
-
-@reviewer_page.post
-def dismiss(request: Request, id: uuid.UUID) -> HttpResponse:
-    decisions.dismiss_alert(request.actor, id)
-    return _to_tab("alerts")
+def _others(request: Request, tab: str) -> dict[str, Any]:
+    rules = Rule.objects.select_related("author__user").order_by("-created_at")
+    rows: Any = {"conflicts": conflicts.shared(), "due": inbox.due(), "alerts": inbox.alerts()}
+    page = page_of(request, rows.get(tab, rules))
+    if tab == "conflicts":
+        queries.record_read(request.actor, [s for each in page for s in (each.memory, each.other)])
+    elif tab == "due":
+        queries.record_read(request.actor, page)
+    return {"page": page}

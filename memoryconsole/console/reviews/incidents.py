@@ -70,5 +70,8 @@ def operation(request: Request, id: uuid.UUID) -> HttpResponse:
         queries.record_read(request.actor, examples)
         effects.append((EFFECTS[name], seen["count"], examples))
     context = {"operation": found, "effects": effects, "in_force": policies.current().version}
-    context["settings"] = policy_changes.describe(found.policy) if found.policy else []
+    if found.policy:
+        context["differences"] = policy_changes.differences(found.policy)
+        context["is_stale"] = policy_changes.is_stale(found.policy)
+    context["live_keys"] = incidents.live_keys(found)
     return render(request, "reviews/operation.html", context)

@@ -1,13 +1,12 @@
-"""What an admin sets: the policy, its rules and the shared scopes; and each agent's log."""
+"""What an admin sets: the policy, its rules and the shared scopes."""
 
 import uuid
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from memoryconsole.audit import trail
-from memoryconsole.audit.models import Action
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.pages import SAVED, done, posted, render_form, reporting
 from memoryconsole.console.paging import page_of
@@ -17,11 +16,10 @@ from memoryconsole.console.sending import kept, stamps
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib.counting import Tally
 from memoryconsole.memories import policies
-from memoryconsole.memories.models import Rule
 from memoryconsole.memories.write import dry_run
 from memoryconsole.reviews import decisions, policy_changes, shared_scopes
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Agent, PolicyVersion
+from memoryconsole.tenants.models import PolicyVersion
 
 VERSIONS_SHOWN = 20
 
@@ -38,22 +36,22 @@ def policy(request: Request) -> HttpResponse:
         "current": current,
         "kinds": Kind.values,
         "versions": versions.order_by("-number")[:VERSIONS_SHOWN],
-        "rules": Rule.objects.select_related("author__user").order_by("-created_at"),
     }
     return render_form(request, "reviews/policy.html", form, **context)
 
 
 @admin_page.post
 def publish(request: Request, id: uuid.UUID) -> HttpResponse:
-    operation = policy_changes.publish(request.actor, id, apply="apply" in request.POST)
-    where = ("operation", operation.id) if operation else ("policy",)
-    return done(request, _("Published. It applies to every write from now on."), *where)
+    with reporting(request, _("Published. It applies to every write from now on.")):
+        operation = policy_changes.publish(request.actor, id, apply="apply" in request.POST)
+        return redirect("operation", operation.id) if operation else redirect("policy")
+    return redirect("operation", id)
 
 
 @admin_page.post
 def delete_rule(request: Request, id: uuid.UUID) -> HttpResponse:
     decisions.delete_rule(request.actor, id)
-    return done(request, _("Rule removed."), "policy")
+    return done(request, _("Rule removed."), reverse("inbox", query={"tab": "rules"}))
 
 
 @admin_page.form
@@ -66,17 +64,6 @@ def try_text(request: Request) -> HttpResponse:
             writer = Actor(request.actor.tenant, key=form.cleaned_data["key"])
             result = dry_run.dry_run(request.actor, form.candidate(), writer=writer)
     return render_form(request, "reviews/dry_run.html", form, result=result)
-
-
-@admin_page.get
-def agent_log(request: Request, id: uuid.UUID) -> HttpResponse:
-    agent = get_object_or_404(Agent.objects.all(), id=id)
-    writes = trail.read(request.actor).filter(
-        actor_id__in=agent.keys.values("id"),
-        action__in=[Action.MEMORY_WRITTEN, Action.MEMORY_CORRECTED],
-    )
-    page = page_of(request, writes, 50)
-    return render(request, "reviews/agent.html", {"agent": agent, "page": page})
 
 
 @admin_page.get

@@ -53,6 +53,10 @@ class PolicyForm(forms.Form):
     self_approval = fields.checkbox(
         _("Let me approve my own procedures while I am the only reviewer")
     )
+    personal_approval = fields.checkbox(
+        _("Let people approve procedures in their own memory"),
+        _("For people who direct their own agents. A customer could approve skipping a check."),
+    )
 
     def __init__(self, data: Any, *, policy: Policy) -> None:
         initial = policy.dump()

@@ -14,7 +14,9 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Reason, SourceType
-from memoryconsole.memories.models import Source, Status
+from memoryconsole.memories.models import Revision, Source, Status
+from memoryconsole.tenants.actors import ActorType
+from memoryconsole.tenants.models import Member
 
 register = template.Library()
 
@@ -106,6 +108,18 @@ def diff(old: str, new: str) -> SafeString:
                 marked = '<{0}><span class="sr-only">{1} </span>{2}</{0}>'
                 parts.append(format_html(marked, tag, label, inert("".join(words))))
     return format_html_join("", "{}", ((part,) for part in parts))
+
+
+@register.filter
+def writer(revision: Revision) -> str:
+    if revision.agent:
+        return revision.agent.name
+    if revision.writer_type == ActorType.MEMBER:
+        member = Member.objects.filter(id__in=[revision.writer_id]).first()
+        return member.label if member else gettext("A former member")
+    return (
+        gettext("The person") if revision.writer_type == ActorType.PERSON else gettext("The system")
+    )
 
 
 @register.filter

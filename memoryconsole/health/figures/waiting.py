@@ -68,7 +68,7 @@ FIGURES = [
         name="inbox",
         title=_("Review inbox"),
         caption=_("is the longest that a held write has waited"),
-        remedy=_("Decide the oldest in the inbox. What nobody decides is turned down in the end."),
+        remedy=_("Decide the oldest in the inbox. What nobody decides is rejected in the end."),
         metric="review_wait_seconds",
         rows=lambda: approval.waiting().filter(asks_person=False),
         time=("created_at", _("Waiting since")),

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from datetime import datetime
 
+from django.db.models import Q
 from django.utils import timezone
 
-from memoryconsole.gate import sources, topics
+from memoryconsole.gate import screening, sources, topics
 from memoryconsole.gate.evaluate import Claim, evaluate, screen_attached
 from memoryconsole.gate.minimise import Minimiser, check_name, says_something
 from memoryconsole.gate.policy import Policy
@@ -17,11 +18,12 @@ from memoryconsole.lib.errors import Forbidden, Invalid
 from memoryconsole.memories import lineage, visibility
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Memory, Rule
+from memoryconsole.memories.references import origin_of
 from memoryconsole.memories.uses import Limits
 from memoryconsole.memories.write.candidates import Candidate, Origin
-from memoryconsole.memories.write.draft import Draft, origin_of
+from memoryconsole.memories.write.draft import Draft
 from memoryconsole.memories.write.lookups import Lookups
-from memoryconsole.tenants import erased_ids, scopes
+from memoryconsole.tenants import erased_ids, grants, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Fence, Permission, Subject
 from memoryconsole.text import encoder
@@ -97,9 +99,24 @@ def admit(actor: Actor, candidate: Candidate, lookups: Lookups) -> Draft:
         _limit_uses(draft, claim)
         if lookups.any_rules:
             _apply_rules(draft, claim)
-    if actor.by_model and not address.subject and draft.outcome == Outcome.STORED:
+    shares = actor.by_model and not address.subject
+    if shares and draft.outcome == Outcome.STORED and not _goes_straight_in(draft):
         draft.outcome, draft.grounds = Outcome.PROPOSED, [Reason.MODEL_PROPOSES]
     return draft
+
+
+def _goes_straight_in(draft: Draft) -> bool:
+    """Whether a model's write is a plain fact, for a shared scope that takes those unreviewed."""
+    candidate = draft.candidate
+    plain = candidate.kind in (Kind.FACT, Kind.EPISODE) and not (
+        candidate.path or candidate.consequential
+    )
+    return (
+        plain
+        and draft.trust >= Trust.STATED
+        and grants.takes_facts(draft.address.name)
+        and screening.is_plain(candidate.content)
+    )
 
 
 def _is_confirmable(candidate: Candidate, inputs: lineage.Inputs) -> bool:
@@ -285,12 +302,10 @@ def _limit_uses(draft: Draft, claim: Claim) -> None:
 def _apply_rules(draft: Draft, claim: Claim) -> None:
     origin = draft.candidate.source
     host = origin_of(origin.ref)
-    matching = Rule.objects.filter(
-        source_type=origin.type,
-        # A stored rule may name its host with the final dot.
-        origin__in=[host, f"{host}."],
-        digest__in=["", tombstones.rule_digest(draft.digest)],
-    )
+    this_text = Q(source_type=origin.type, digest=tombstones.rule_digest(draft.digest))
+    # A stored rule may name its host with the final dot, or with a path and no scheme.
+    origins = [host, f"{host}.", origin.ref[: limits.NAME_CHARS]]
+    matching = Rule.objects.filter(this_text | Q(digest=""), origin__in=origins)
     releases = set(matching.values_list("releases", flat=True))
     # A rule vouches for a text alone: not for what is attached to it, nor for where it may go.
     plain = (

@@ -1,5 +1,6 @@
 """A write as it is asked for, and its outcome."""
 
+import re
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,9 @@ from typing import Any
 
 from memoryconsole.gate.vocabulary import Kind, Outcome, Reason, SourceType, Topic
 from memoryconsole.lib.errors import Problem
+
+# A number or a bullet that a step came with.
+NUMBERED = re.compile(r"^\s*(?:\d{1,3}[.)]|[-*•])\s+")
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Procedure:
     def as_text(self, title: str) -> str:
         """Return it as one text, so that the gate, the diff and the approval cover every part."""
         lines = [title, f"When: {self.when}" if self.when else ""]
-        lines += [f"{number}. {step}" for number, step in enumerate(self.steps, 1)]
+        lines += [f"{n}. {NUMBERED.sub('', step)}" for n, step in enumerate(self.steps, 1)]
         lines += [f"Check: {check}" for check in self.checks]
         return "\n".join(filter(None, lines))
 

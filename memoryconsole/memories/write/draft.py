@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,12 +13,12 @@ from django.utils import timezone
 from memoryconsole.gate.policy import Policy
 from memoryconsole.gate.vocabulary import FOR_THE_PERSON, Outcome, Reason, Trust
 from memoryconsole.jobs import kinds, queue
-from memoryconsole.lib import limits
 from memoryconsole.lib.sql import insert
 from memoryconsole.memories import lineage, policies, seals
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.lineage import Inputs
 from memoryconsole.memories.models import Memory, Mention, Review, Revision, Source
+from memoryconsole.memories.references import origin_of
 from memoryconsole.memories.uses import Limits
 from memoryconsole.memories.write.candidates import Candidate, Procedure
 from memoryconsole.memories.write.lookups import Lookups
@@ -29,14 +28,6 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.scopes import Address
-
-HOST = re.compile(r"(?:\w+://(?:[^/?#@]*@)?|[^\s@]+@)(?:www\.)?([\w.-]+)")
-
-
-def origin_of(ref: str) -> str:
-    """Return the host of a URL or an email address, or else the reference itself."""
-    host = HOST.match(ref)
-    return (host[1].lower().rstrip(".") if host else ref)[: limits.NAME_CHARS]
 
 
 def group_digest(revision: Revision, memory: Memory) -> str:

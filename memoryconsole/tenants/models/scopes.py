@@ -22,6 +22,8 @@ class Scope(TenantModel):
     # Whether an agent with no Grant may only read, or is kept out. See grants.py.
     read_only = models.BooleanField(default=False)
     restricted = models.BooleanField(default=False)
+    # A model's screened facts go straight in, and not to a reviewer.
+    takes_facts = models.BooleanField(default=False, db_default=False)
     # It takes no more writes. A shared scope can close every person's of its name as well.
     closed_at = models.DateTimeField(null=True)
     closed_for_all = models.BooleanField(default=False, db_default=False)

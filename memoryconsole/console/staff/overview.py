@@ -9,15 +9,17 @@ from django_stubs_ext import StrOrPromise
 
 from memoryconsole.console.access import Request, staff_page
 from memoryconsole.console.reviews.forms import INBOX_TABS
+from memoryconsole.console.staff import navigation, trends
 from memoryconsole.health import readings
 from memoryconsole.jobs import queue
 from memoryconsole.lib.counting import Tally, tally
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import HELD
-from memoryconsole.privacy import findings, requests
-from memoryconsole.privacy.models import Request as Case
+from memoryconsole.privacy import findings, notices
+from memoryconsole.privacy.models import PrivacySettings
+from memoryconsole.recall.models import Recall
 from memoryconsole.reviews import inbox
-from memoryconsole.tenants import keys
+from memoryconsole.tenants import keys, members
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Role, Subject
 
@@ -30,9 +32,30 @@ def _waiting(actor: Actor) -> Iterator[tuple[StrOrPromise, Tally, str]]:
         for tab, count in inbox.counts().items():
             yield INBOX_TABS[tab], count, reverse("inbox", query={"tab": tab})
     if actor.has_role(Role.PRIVACY_OFFICER):
-        still_open = requests.visible_to(actor).filter(state=Case.State.OPEN)
-        yield _("Privacy requests"), tally(still_open), reverse("privacy")
+        yield _("Privacy requests"), navigation.open_requests(), reverse("privacy")
+        yield _("Emails that failed"), tally(notices.unsent()), reverse("privacy")
         yield _("Mentions to check"), tally(findings.waiting()), reverse("privacy_mentions")
+
+
+def _first_steps(actor: Actor) -> list[tuple[str, bool, str]]:
+    """Return each with whether it is done and where to do it, until an agent has recalled."""
+    if not actor.has_role(Role.ADMIN) or Recall.objects.exists():
+        return []
+    return [
+        (_("Connect an agent"), keys.agents_keys().exists(), "connect"),
+        (_("Store a first memory"), visibility.shown().exists(), "connect"),
+        (
+            _("Invite a colleague to review with you"),
+            members.with_role(actor.tenant, *Role).count() > 1,
+            "members",
+        ),
+        (
+            _("Say who answers for people’s data"),
+            bool(PrivacySettings.current().contact),
+            "privacy_settings",
+        ),
+        (_("Have your agent recall it"), False, "connect"),
+    ]
 
 
 @staff_page.get
@@ -48,6 +71,7 @@ def overview(request: Request) -> HttpResponse:
         "pending_jobs": queue.pending(),
         "report": readings.latest(request.actor.tenant),
         "waiting": [each for each in _waiting(request.actor) if each[1]],
-        "unconnected": request.actor.has_role(Role.ADMIN) and not keys.agents_keys().exists(),
+        "trends": trends.read(),
+        "steps": _first_steps(request.actor),
     }
-    return render(request, "reviews/overview.html", context)
+    return render(request, "staff/overview.html", context)
