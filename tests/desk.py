@@ -29,7 +29,11 @@ class Desk(Staff):
 
     def approve(self, memory, number=None, **rollout):
         path = f"/staff/versions/{revision_id(memory, number)}/approve"
-        return self.submit(path, **{"owner": self.member.id, "percent": 100, **rollout})
+        return self.confirm(path, **{"owner": self.member.id, "percent": 100, **rollout})
+
+    def confirm(self, path, **data):
+        """Change who has which version, and agree if that leaves an agent with none."""
+        return self.post(path, {"confirmed": "", **data}, follow=True).text
 
     def finish(self, path, data):
         """Start an operation, let the worker finish it, and return its page."""

@@ -101,7 +101,8 @@ class Pages:
             try:
                 return self._serve(request, partial(view, request, **kwargs))
             except ReasonNeeded:
-                return reason_form.ask(request)
+                with tenant_scope(request.actor.tenant.id):
+                    return reason_form.ask(request)
             except stamps.Outdated:
                 messages.warning(request, OUTDATED)
                 return HttpResponseRedirect(request.get_full_path())

@@ -9,10 +9,9 @@ def section(page):
     return re.search(r'aria-current="page">(\w+)', page)[1]
 
 
-def test_a_memory_stays_in_the_section_that_lists_it(tenant, agent, reviewer):
+def test_a_memory_stays_in_the_section_that_lists_it(tenant, agent):
     address = f"/staff/memories/{agent.remember('Keeps bees')['id']}"
-    assert section(Staff(tenant, "admin").page(address)) == "Memory"
-    assert section(reviewer.page(address)) == "Actions"
+    assert section(Staff(tenant, "admin").page(address)) == "Memories"
 
 
 def test_only_the_switches_that_delete_nothing_say_so(mira):

@@ -280,7 +280,7 @@ class Memories(RuleBasedStateMachine):
     @notes(lambda note: (note.kind, note.state) == ("procedure", "active"))()
     def roll_back(self, note):
         reviewer = self.at(note.place, "roll back").reviewer
-        reviewer.submit(f"/staff/procedures/{note.id}/roll-back", version=note.live.number)
+        reviewer.confirm(f"/staff/procedures/{note.id}/roll-back", version=note.live.number)
         note.live.review = "rejected"
         self.model.step_back(note)
 

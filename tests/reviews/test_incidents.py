@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from memoryconsole.reviews import operations
 from tests.desk import SHARED
+from tests.privacy.desk import latest
 from tests.support import Agent, codes, in_days
 
 FEED = {"type": "system", "ref": "https://feed.example/7"}
@@ -99,3 +100,24 @@ def test_a_rollback_revives_nothing_that_was_deleted_retracted_or_rejected(agent
     assert len(agent.recall()) == 2
     reviewer.roll_back(good, subject="mira")
     assert agent.recall() == ["Keeps bees"]
+
+
+@pytest.mark.parametrize("typed", ["www.crm.example", "CRM.example", "https://www.crm.example/"])
+def test_a_host_matches_as_people_type_it(agent, reviewer, typed):
+    agent.remember("Has credit", {"type": "system", "ref": "https://www.crm.example/7"})
+    agent.remember("Keeps bees", {"type": "system", "ref": "https://crm.example.org/7"})
+    reviewer.retract(ref=typed)
+    assert agent.recall() == ["Keeps bees"]
+
+
+def test_the_result_says_that_the_key_is_live_and_offers_an_admin_to_revoke_it(
+    tenant, admin, reviewer
+):
+    bad = Agent(tenant, "Feed")
+    bad.remember("Lives in Manila", FEED)
+    assert "/revoke" not in (page := reviewer.retract(ref="feed.example"))
+    assert "still live" in page
+    result = f"/staff/operations/{latest('reviews_operation')}"
+    admin.submit(re.search(r'"(/staff/agents/keys/[^"]+/revoke)"', admin.page(result))[1])
+    assert bad.write("Lives in Oslo", FEED).status_code == 401
+    assert "still live" not in admin.page(result)

@@ -149,3 +149,13 @@ def test_a_new_writer_and_a_row_changed_from_outside_raise_alerts(agent, host, r
     as_owner("UPDATE memories_revision SET content = 'Never closes' WHERE number = 2")
     as_owner("UPDATE memories_memory SET state = 'active' WHERE id = %s", held["id"])
     assert alerts() == ["new_writer", "tampered", "tampered"]
+
+
+def test_a_preview_is_compared_with_the_policy_in_force_and_refused_once_stale(agent, admin):
+    admin.publish_policy({"held_days": 10})
+    old = admin.draft_policy({"held_days": 20})
+    assert re.search(r"held_days.*?10.*?20", old, re.DOTALL)
+    admin.publish_policy({"sources.web.fact": "refuse"})
+    page = admin.submit(re.search(r'action="([^"]*/publish)"', old)[1])
+    assert ("published after this preview" in page, "/publish" in page) == (True, False)
+    assert codes(agent.write("Opens at nine", WEB).json()) == ["source_refused"]

@@ -81,10 +81,10 @@ def test_the_live_version_stays_while_its_successor_waits_and_rollback_restores_
     assert "0 succeeded, 1 failed" in reviewer.page(f"/staff/procedures/{live['id']}")
 
     path = f"/staff/procedures/{live['id']}/roll-back"
-    reviewer.submit(path, version=2)
-    assert "no longer the live version" in reviewer.submit(path, version=2)
+    reviewer.confirm(path, version=2)
+    assert "no longer the live version" in reviewer.confirm(path, version=2)
     assert told(agent) == ["Rebook first"]
-    reviewer.submit(path, version=1)
+    reviewer.confirm(path, version=1)
     assert told(agent) == []
 
 
@@ -99,7 +99,7 @@ def test_a_rollout_reaches_chosen_agents_and_a_steady_share_of_people(
 
     def reached(percent):
         data = {"version": 2, "owner": reviewer.member.id, "percent": percent}
-        reviewer.submit(f"/staff/procedures/{live['id']}/rollout", **data)
+        reviewer.confirm(f"/staff/procedures/{live['id']}/rollout", **data)
         return {n for n in range(16) if told(agent, f"person {n}") != ["Rebook first"]}
 
     assert reached(0) == set()
@@ -169,7 +169,7 @@ def test_undoing_a_pilot_returns_to_the_pilot_before(agent, host, reviewer, prop
         reviewer.approve(memory, number, agents=[host.key.agent_id])
     assert (told(host), told(agent)) == (["Second"], [])
     assert "Roll back to version 1" in reviewer.page(f"/staff/procedures/{memory['id']}")
-    reviewer.submit(f"/staff/procedures/{memory['id']}/roll-back", version=2)
+    reviewer.confirm(f"/staff/procedures/{memory['id']}/roll-back", version=2)
     assert (told(host), told(agent)) == (["First"], [])
 
 
@@ -265,7 +265,7 @@ def test_proposals_under_one_key_are_versions_and_later_ones_wait_on(agent, revi
     assert (agent.read(memory)["status"], agent.read(memory)["content"]) == ("proposed", "Way 2")
     assert "earlier proposals are closed" in reviewer.approve(memory, 3)
     assert (told(agent), agent.read(memory)["held_versions"]) == (["Way 3"], [4, 5])
-    reviewer.submit(f"/staff/procedures/{memory['id']}/roll-back", version=3)
+    reviewer.confirm(f"/staff/procedures/{memory['id']}/roll-back", version=3)
     assert (told(agent), agent.read(memory)["held_versions"]) == ([], [4, 5])
     reviewer.approve(memory, 5)
     assert told(agent) == ["Way 5"]

@@ -31,7 +31,7 @@ def test_an_undo_skips_a_trial_version(agent, reviewer, how):
     if how == "retract":
         reviewer.retract(ref="bad")
     else:
-        reviewer.submit(f"/staff/procedures/{memory['id']}/roll-back", version=3)
+        reviewer.confirm(f"/staff/procedures/{memory['id']}/roll-back", version=3)
     assert agent.recall() == ["Step 1"]
 
 

@@ -8,7 +8,7 @@ from tests.support import item
 MIRA = {"subject": "mira"}
 DELETION = {"action": "delete", "id": "{memory}"}
 MCP_DELETION = {"name": "manage_memory", "arguments": DELETION}
-ROLLOUT = {"owner": "{member}", "percent": 50}
+ROLLOUT = {"owner": "{member}", "percent": 50, "confirmed": ""}
 MISSING = "00000000-0000-0000-0000-000000000000"
 
 # Route, method, body or query. {names} stand for the victim's objects.
@@ -123,9 +123,11 @@ PAGES = [
 ]
 STAFF_PAGES = [
     ("/staff", "GET", {}),
+    ("/staff/search", "POST", {"q": "{memory}"}),
     ("/staff/audit", "GET", {}),
     *(("/staff/inbox", "GET", {"tab": tab}) for tab in INBOX_TABS),
     ("/staff/inbox/decide", "POST", {"id": "{held}", "action": "release"}),
+    ("/staff/inbox/undo", "POST", {"decided": "x"}),
     ("/staff/inbox/{held}", "GET", {}),
     ("/staff/inbox/{held}", "POST", {"content": "Edited"}),
     ("/staff/conflicts/{conflict}", "POST", {}),
@@ -135,8 +137,9 @@ STAFF_PAGES = [
     ("/staff/procedures/{procedure}", "GET", {}),
     ("/staff/procedures/{procedure}/propose", "POST", {"content": "Changed", "version": 1}),
     ("/staff/procedures/{procedure}/rollout", "POST", ROLLOUT | {"version": 1}),
-    ("/staff/procedures/{procedure}/roll-back", "POST", {"version": 1}),
+    ("/staff/procedures/{procedure}/roll-back", "POST", {"version": 1, "confirmed": ""}),
     ("/staff/versions/{version}/approve", "POST", ROLLOUT),
+    ("/staff/versions/{version}/evidence", "GET", {}),
     ("/staff/versions/{version}/reject", "POST", {"text": "No"}),
     ("/staff/versions/{version}/comment", "POST", {"text": "Why?"}),
     ("/staff/learning", "GET", {}),

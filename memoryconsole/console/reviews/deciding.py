@@ -25,7 +25,7 @@ from memoryconsole.memories.models import Revision
 from memoryconsole.reviews import decisions, inbox
 from memoryconsole.reviews.decisions import Decided
 
-GONE = _("That has already been decided, or was deleted. Nothing was changed.")
+GONE = _("That has already been decided, has expired or was deleted. Nothing was changed.")
 PLACE = ("tab", "source", "agent", "sort", "page")
 
 

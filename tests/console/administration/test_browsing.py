@@ -36,9 +36,8 @@ def test_each_filter_narrows_the_list(admin, memories):
     assert listed(admin, scope="project:") == ["Paints the kitchen"]
     assert listed(admin, status="quarantined") == ["Likes pop-ups"]
     assert listed(admin, words="keeps", subject="nobody") == listed(admin, scope="%") == []
-    assert listed(admin, f"/staff/browse/people/{subject_id('mira')}", words="keeps") == [
-        "Keeps bees"
-    ]
+    hers = admin.post(f"/staff/browse/people/{subject_id('mira')}", {"words": "keeps"})
+    assert [each.content for each in hers.context["page"]] == ["Keeps bees"]
 
 
 def test_a_search_keeps_its_filters_from_page_to_page(admin, agent, memories):
