@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memoryconsole.lib import sql
 from memoryconsole.memories import audience, transitions, visibility
 from memoryconsole.memories.models import Memory
-from memoryconsole.tenants.models import Agent
+from memoryconsole.tenants import keys
 
 # One made-up person for each of the hundred draws, put through recall's own rule.
 SHARES = f"""
@@ -38,10 +38,10 @@ class Change(NamedTuple):
 
 def by_agent(memory_id: uuid.UUID) -> dict[str, Shares]:
     scope = Memory.objects.get(id=memory_id).scope
-    readers = Agent.objects.filter(name__in=[each.name for each in audience.readers_of(scope)])
+    readers = keys.agents().filter(name__in=[each.name for each in audience.readers_of(scope)])
     people = [scope.subject.external_id] if scope.subject else PEOPLE
     found = {}
-    for agent in readers.order_by("name"):
+    for agent in readers:
         rows = sql.run(SHARES, {"memory": memory_id, "agent": agent.id, "people": people})
         total = sum(count for _number, count in rows)
         found[agent.name] = [(number, 100 * count // total) for number, count in rows]

@@ -16,10 +16,10 @@ def test_a_request_from_intake_to_receipt(visit, check_page, tenant, host):
     host.remember("Lent a ladder to Zzmira Okafor", subject="tom")
     page = visit(member_link(tenant, "officer@example.com", "privacy_officer")[1])
 
-    follow(page, "Take in a request")
+    follow(page, "New request")
     page.get_by_label("What they ask for").select_option("Erasure")
     page.get_by_label("Their email").fill("zzmira@example.com")
-    press(page, "Take it in")
+    press(page, "Add the request")
     expect(page.get_by_text("days left")).to_be_visible()
     check_page(page)
     status = page.get_by_label("Status link").input_value()

@@ -74,7 +74,8 @@ def test_every_table_and_secret_is_carried_or_left_behind_on_purpose():
     }, "A table with no tenant is in no export. If that is right, name it here."
     secrets = {(t.name, name) for t in carried for name in t.secret & contents.columns(t).keys()}
     digested = ("tenants_fence", "memories_rule", "signin_identity")
-    assert secrets == {(name, "digest") for name in digested}, (
+    searches = {("privacy_erasure", "names"), ("privacy_export", "searched_for")}
+    assert secrets == {(name, "digest") for name in digested} | searches, (
         "Name a credential in COLUMNS_LEFT_OUT, and anything that must be carried here."
     )
     for table in carried:

@@ -69,7 +69,9 @@ def test_leaving_an_agent_with_none_is_shown_and_confirmed(agent, host, reviewer
     assert (told(agent), told(host)) == ([], ["1. Rebook"])
 
 
-def test_a_confirmation_holds_only_for_the_change_that_it_showed(agent, host, admin, reviewer, live):
+def test_a_confirmation_holds_only_for_the_change_that_it_showed(
+    agent, host, admin, reviewer, live
+):
     desk = Browser(reviewer)
     asking = desk.send(desk.form(page_of(live), "Withdraw"))
     admin.confirm(f"{page_of(live)}/rollout", version=1, owner=admin.member.id, percent=40)

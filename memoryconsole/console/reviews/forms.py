@@ -109,7 +109,7 @@ class RolloutForm(forms.Form):
         help_text=_("Everyone else keeps the version before, if there is one."),
     )
     agents = AgentsField(
-        Agent.objects.order_by("name"),
+        keys.agents(),
         label=_("Only these agents (none ticked means all)"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -235,7 +235,7 @@ class ScopeForm(forms.Form):
         self.scope = scope
         self.fields["name"].disabled = scope is not None
         self.fields["owner"].queryset = procedures.staff(tenant)  # type: ignore[attr-defined]
-        self.agents = list(Agent.objects.order_by("name"))
+        self.agents = list(keys.agents())
         for agent in self.agents:
             grant = scope.grants_by_agent.get(agent.id) if scope else None
             self.fields[str(agent.id)] = AccessField(

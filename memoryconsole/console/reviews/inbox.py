@@ -22,7 +22,7 @@ from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import approval, audience, conflicts, queries
 from memoryconsole.memories.models import Revision, Rule
 from memoryconsole.reviews import inbox
-from memoryconsole.tenants.models import Agent
+from memoryconsole.tenants import keys
 
 ORDERS = {
     "oldest": (_("Oldest"), "oldest group"),
@@ -86,7 +86,7 @@ def _list(request: Request, shown: QuerySet[Revision]) -> dict[str, Any]:
         "orders": orders,
         "groups": [(firsts[g["ids"][0]], g["count"]) for g in page if g["ids"][0] in firsts],
         "sources": SourceType.values,
-        "agents": Agent.objects.order_by("name"),
+        "agents": keys.agents(),
     }
 
 

@@ -18,7 +18,7 @@ from memoryconsole.memories.models import Lineage
 from memoryconsole.recall import actions, log
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.reviews import inbox
-from memoryconsole.tenants.models import Agent
+from memoryconsole.tenants import keys
 from memoryconsole.threads import queries as threads
 
 SHOWN = 50
@@ -44,7 +44,7 @@ def action_list(request: Request) -> HttpResponse:
         "asked": asked,
         "outcomes": AgentAction.Outcome.values,
     }
-    context["agents"] = Agent.objects.order_by("name")
+    context["agents"] = keys.agents()
     return render(request, "reviews/actions.html", context)
 
 

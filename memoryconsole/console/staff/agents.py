@@ -15,7 +15,7 @@ from memoryconsole.gate.vocabulary import Outcome
 from memoryconsole.lib.counting import tally
 from memoryconsole.recall import actions, log
 from memoryconsole.recall.models import AgentAction
-from memoryconsole.tenants import grants, keys
+from memoryconsole.tenants import grants, keys, subjects
 from memoryconsole.tenants.models import Agent
 
 LATELY = timedelta(days=30)
@@ -36,9 +36,11 @@ def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     )
     settings, recent = grants.Settings(found), writes.filter(created_at__gte=since)
     reported = actions.visible_to(request.actor).filter(recall__agent=found, created_at__gte=since)
+    shown = live.filter(personal=False)[:KEYS_SHOWN]
     context = {
         "agent": found,
-        "keys": live.filter(personal=False)[:KEYS_SHOWN],
+        "keys": shown,
+        "named": subjects.may_name(request.actor, (key.subject for key in shown)),
         "own_keys": tally(live.filter(personal=True)),
         "grants": [(name, settings.access(name).label) for name in names],
         "outcome": outcome,

@@ -22,9 +22,9 @@ from memoryconsole.privacy import erasure, exports, requests
 from memoryconsole.recall import actions
 from memoryconsole.reviews import browsing
 from memoryconsole.reviews.models import Operation
-from memoryconsole.tenants import subjects
+from memoryconsole.tenants import keys, subjects
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import REVIEWERS, Agent, Key, Member, Role
+from memoryconsole.tenants.models import REVIEWERS, Key, Member, Role
 from memoryconsole.threads import queries as threads
 
 FOUND = 8
@@ -75,9 +75,9 @@ def _groups(actor: Actor, text: str) -> Iterator[Group]:
     if actor.has_role(*REVIEWERS):
         yield from _memory(actor, text, by_id)
     if actor.has_role(Role.ADMIN):
-        keys = Key.objects.filter(by_id | Q(hint=text.lstrip("…"))).values("agent")
-        agents = Agent.objects.filter(by_id | Q(name__icontains=text) | Q(id__in=keys))
-        yield _group(_("Agents"), agents.order_by("name"), lambda each: each.name, "agent_log")
+        owners = Key.objects.filter(by_id | Q(hint=text.lstrip("…"))).values("agent")
+        agents = keys.agents().filter(by_id | Q(name__icontains=text) | Q(id__in=owners))
+        yield _group(_("Agents"), agents, lambda each: each.name, "agent_log")
         members = Member.objects.filter(by_id | Q(user__email__icontains=text), tenant=actor.tenant)
         yield _group(_("Members"), members.exclude(roles=[]), lambda each: each.label, "member")
 
