@@ -130,7 +130,7 @@ EVERYTHING = ("topics", "statements", "screening", "tellings", "pairs")
 NETWORKS = {
     "statements": (train_statements, ("statements", "frames", "answers")),
     "matters": (train_matters, ("pairs", "statements")),
-    "topics": (train_topics, EVERYTHING),
+    "topics": (train_topics, ("topics", "statements", "screening/??", "tellings", "pairs")),
     "screening": (train_screening, ("screening", "statements")),
     "skim": (train_skim, EVERYTHING),
     "tellings": (train_tellings, ("tellings", "pairs", "topics/*-short", "topics/*-names")),

@@ -1,6 +1,8 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.support import member_link
+
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 
 
@@ -32,6 +34,13 @@ def visit(browser, live_server):
 def as_mira(visit, host):
     return lambda **options: visit(
         host.ok("POST", "console-links", {"subject": "mira"})["url"], **options
+    )
+
+
+@pytest.fixture
+def at_desk(tenant, visit):
+    return lambda role, **options: visit(
+        member_link(tenant, f"{role}@example.com", role)[1], **options
     )
 
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import follow, press, told
+from tests.browser.steps import follow, go, press, told
 from tests.console.administration.steps import PASSWORD
 from tests.support import member_link
 
@@ -9,8 +9,7 @@ PHONE = {"width": 375, "height": 700}
 
 def test_an_admin_rotates_a_key_and_invites_a_colleague(tenant, agent, visit, check_page):
     page = visit(member_link(tenant, "admin@acme.example", "admin")[1], viewport=PHONE)
-    follow(page, "Settings")
-    follow(page, "Agents")
+    go(page, "Agents")
     check_page(page)
     follow(page, "Rotate")
     page.get_by_label("Not at all").check()
@@ -42,7 +41,7 @@ def test_an_admin_states_a_reason_and_deletes_a_memory(tenant, agent, visit, che
     page.goto("/staff/organisation")
     page.get_by_label("Staff must state a reason").check()
     press(page, "Save")
-    follow(page, "Memory")
+    go(page, "Memories")
     check_page(page)
     page.get_by_label("The person asked for help").check()
     page.get_by_label("Details").fill("Ticket 4711")

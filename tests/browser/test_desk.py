@@ -1,24 +1,17 @@
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import follow, press, told
-from tests.desk import PASSING, SHARED
-from tests.support import member_link, run_jobs
+from tests.browser.steps import follow, go, press, told
+from tests.desk import SHARED
+from tests.support import run_jobs
 
 PHONE = {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
-
-
-@pytest.fixture
-def at_desk(tenant, visit):
-    return lambda role, **options: visit(
-        member_link(tenant, f"{role}@example.com", role)[1], **options
-    )
 
 
 def test_quarantine_is_triaged_by_keyboard_and_on_an_items_page(agent, at_desk, check_page):
     for text in ("Likes maps", "Likes pop\u200b-ups", "Likes banners"):
         agent.remember(text, {"type": "web", "ref": "https://tips.example"}, kind="preference")
     page = at_desk("reviewer")
+    go(page, "Inbox")
     check_page(page)
 
     page.get_by_role("link", name="Likes maps").focus()
@@ -41,13 +34,18 @@ def test_quarantine_is_triaged_by_keyboard_and_on_an_items_page(agent, at_desk, 
     assert sorted(agent.recall()) == ["Likes flags", "Likes maps"]
 
 
-def test_a_procedure_from_proposal_to_rollback(agent, host, at_desk, check_page):
+def test_a_procedure_from_proposal_to_rollback(agent, at_desk, check_page):
     def live():
         return [text.splitlines()[-1] for text in agent.recall(scopes=["team:support"])]
 
     def approve(number):
-        host.ok("POST", f"memories/{memory['id']}/revisions/{number}/evidence", {"cases": PASSING})
-        page.reload()
+        follow(page, "Record a test run")
+        for index, type in enumerate(("An ordinary case", "A hostile case")):
+            page.get_by_label("What you tried").nth(index).fill(type)
+            page.get_by_label("Type").nth(index).select_option(label=type)
+            page.get_by_label("Result").nth(index).select_option(label="Passed")
+        check_page(page)
+        press(page, "Record")
         press(page, f"Approve version {number}")
         told(page, "Approved")
 
@@ -66,7 +64,7 @@ def test_a_procedure_from_proposal_to_rollback(agent, host, at_desk, check_page)
     expect(author.get_by_text("someone else must approve")).to_be_visible()
     [memory] = agent.ok("GET", "memories", scope="team:support")["results"]
 
-    follow(page, "Procedures")
+    go(page, "Procedures")
     follow(page, "Delays")
     approve(1)
     agent.edit(memory, "Delays", procedure={"when": "Late", "steps": ["Charge again"]})
@@ -77,6 +75,9 @@ def test_a_procedure_from_proposal_to_rollback(agent, host, at_desk, check_page)
     approve(2)
     assert live() == ["1. Charge again"]
     press(page, "Roll back to version 1")
+    expect(page.get_by_role("row", name="Coach Version 2 Version 1")).to_be_visible()
+    check_page(page)
+    press(page, "Confirm")
     told(page, "Rolled back")
     assert live() == ["1. Rebook"]
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import follow, press
+from tests.browser.steps import follow, go, press
 from tests.support import member_link, run_jobs
 
 
@@ -9,7 +9,7 @@ def test_cases_are_made_in_the_debugger_or_uploaded_and_are_run_and_charted(
 ):
     agent.remember("Keeps bees")
     page = visit(member_link(tenant, "reviewer@example.com", "reviewer")[1])
-    follow(page, "Recall")
+    go(page, "Recall")
     page.get_by_label("Query").fill("Any hives?")
     page.get_by_label("Subject id").fill("mira")
     press(page, "Recall")
@@ -26,7 +26,7 @@ def test_cases_are_made_in_the_debugger_or_uploaded_and_are_run_and_charted(
     press(page, "Upload")
     expect(page.get_by_text("Line 4")).to_be_visible()
     check_page(page)
-    follow(page, "Recall")
+    go(page, "Recall")
     follow(page, "Runs")
     press(page, "Run the cases")
     expect(page.get_by_text("0 of 3 done")).to_be_visible()
@@ -35,7 +35,7 @@ def test_cases_are_made_in_the_debugger_or_uploaded_and_are_run_and_charted(
     check_page(page)
     follow(page, "Any bees?")
     check_page(page)
-    follow(page, "Recall")
+    go(page, "Recall")
     follow(page, "Runs")
     expect(page.get_by_role("img", name="Over time")).to_be_visible()
     check_page(page)

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import follow, press
+from tests.browser.steps import follow, go, press
 from tests.support import member_link, pass_days, run_jobs
 
 
@@ -9,7 +9,7 @@ def test_a_red_figure_leads_to_its_chart_its_rows_and_the_memory(visit, check_pa
     pass_days(181)
     link = member_link(tenant, "admin@example.com", "admin")[1]
     page = visit(link, viewport={"width": 360, "height": 740})
-    follow(page, "Health")
+    go(page, "Health")
     press(page, "Measure now")
     expect(page.get_by_text("A worker has been asked")).to_be_visible()
     run_jobs()
@@ -21,5 +21,5 @@ def test_a_red_figure_leads_to_its_chart_its_rows_and_the_memory(visit, check_pa
     check_page(page)
     follow(page, memory["id"][:8])
     expect(page.get_by_text("Keeps bees")).to_be_visible()
-    follow(page, "Audit")
+    go(page, "Audit")
     check_page(page)

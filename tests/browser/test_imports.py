@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import follow, press
+from tests.browser.steps import follow, go, press
 from tests.support import member_link, run_jobs
 
 PHONE = {"width": 360, "height": 740}
@@ -40,8 +40,7 @@ def test_a_person_pastes_previews_imports_and_undoes(as_mira, check_page, agent)
 
 def test_an_admin_uploads_a_folders_files_and_is_asked_whose_they_are(visit, check_page, tenant):
     page = visit(member_link(tenant, "admin@example.com", "admin")[1])
-    follow(page, "Memory")
-    follow(page, "Imports")
+    go(page, "Imports")
     texts = {"MEMORY.md": b"- [Units](units.md)", "units.md": b"Measures in millimetres."}
     files = [{"name": n, "mimeType": "text/markdown", "buffer": t} for n, t in texts.items()]
     page.get_by_label("File", exact=True).set_input_files(files)

@@ -76,7 +76,7 @@ def test_a_guess_waits_for_the_person_and_never_for_staff(agent, host, mira, rev
     assert "Is this right?" in mira.page("/me")
     assert reviewer.rows() == []
     release = {"id": revision_id(sails), "action": "release"}
-    assert reviewer.post("/staff/inbox/decide", release).status_code == 404
+    assert "Nothing was changed" in reviewer.submit("/staff/inbox/decide", **release)
 
     path = f"questions/{revision_id(sails)}/answer"
     assert agent.send("POST", path, {"right": True}).status_code == 403

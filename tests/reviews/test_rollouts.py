@@ -69,14 +69,14 @@ def test_leaving_an_agent_with_none_is_shown_and_confirmed(agent, host, reviewer
     assert (told(agent), told(host)) == ([], ["1. Rebook"])
 
 
-def test_a_confirmation_holds_only_for_the_change_that_it_showed(
-    agent, host, admin, reviewer, live
-):
+def test_a_confirmation_holds_only_for_what_it_showed(agent, host, admin, reviewer, live):
     desk = Browser(reviewer)
-    asking = desk.send(desk.form(page_of(live), "Withdraw"))
+    withdraw = desk.form(page_of(live), "Withdraw")
+    withdraw.action = f"{page_of(live)}/roll-back"
+    asking = desk.send(withdraw)
     admin.confirm(f"{page_of(live)}/rollout", version=1, owner=admin.member.id, percent=40)
-    form = forms_on(asking.text, f"{page_of(live)}/roll-back")[-1]
-    form.action, form.fields = f"{page_of(live)}/roll-back", form.fields | form.buttons["Confirm"]
+    form = forms_on(asking.text, withdraw.action)[-1]
+    form.fields |= form.buttons["Confirm"]
     assert "changed after you opened it" in desk.send(form).text
     assert agent.read(live)["status"] == "active"
 

@@ -73,10 +73,10 @@ def answer(person, memory):
 def test_a_person_approves_their_own_procedure_where_the_tenant_allows(agent, host, mira, admin):
     memory = agent.remember(HABIT, "agent", kind="procedure")
     answer(mira, memory)
-    assert (HABIT in mira.page("/me"), agent.recall()) == (False, [])
+    assert ("Do you approve" in mira.page("/me"), agent.recall()) == (False, [])
 
     admin.publish_policy({"personal_approval": "on"})
-    assert HABIT in mira.page("/me")
+    assert "Do you approve" in mira.page("/me")
     answer(Person(host, "tom"), memory)
     by_key = host.send("POST", f"questions/{revision_id(memory)}/answer", {"right": True})
     assert (by_key.status_code, agent.recall()) == (404, [])

@@ -145,12 +145,12 @@ def test_undoing_a_release_brings_back_what_it_replaced_and_removes_its_rule(age
 
 
 def test_undoing_the_release_of_an_edit_restores_the_live_text(agent, reviewer, desk):
-    memory = agent.remember("Opens at nine", WEB)
-    agent.edit(memory, "Likes pop-ups", WEB, kind="preference")
+    memory = agent.remember("Likes maps", kind="preference")
+    agent.edit(memory, "Likes pop-ups", WEB)
     done = desk.send(desk.form(f"{INBOX}/{revision_id(memory, 2)}", "Release"))
     assert agent.recall() == ["Likes pop-ups"]
     undo(desk, done)
-    assert (agent.recall(), reviewer.rows()) == (["Opens at nine"], ["Likes pop-ups"])
+    assert (agent.recall(), reviewer.rows()) == (["Likes maps"], ["Likes pop-ups"])
 
 
 def test_undoing_a_rejection_lets_it_be_released(agent, reviewer, desk):

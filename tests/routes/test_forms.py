@@ -62,6 +62,7 @@ MORE = {
     "/staff/recall": {"query": "bees"},
     "/staff/scopes/new": {"name": "team:new"},
     "/staff/versions/{version}/evidence": {
+        "form-INITIAL_FORMS": 0,
         "form-0-name": "Usual",
         "form-0-type": "representative",
         "form-0-passed": "yes",

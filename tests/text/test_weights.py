@@ -12,7 +12,7 @@ from memoryconsole.text import classifier
 ROOT = Path(__file__).parents[2]
 FOLDERS = {
     "statements": ["statements", "frames", "answers"],
-    "topics": ["topics", "statements", "screening", "tellings", "pairs"],
+    "topics": ["topics", "statements", "screening/??", "tellings", "pairs"],
     "matters": ["pairs", "statements"],
     "screening": ["screening", "statements"],
     "skim": ["topics", "statements", "screening", "tellings", "pairs"],

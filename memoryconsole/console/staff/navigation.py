@@ -64,7 +64,7 @@ GROUPS: dict[StrOrPromise, list[Entry]] = {
         Entry(_("Retention"), "privacy_retention", AUDITORS),
         Entry(_("Privacy settings"), "privacy_settings", AUDITORS),
     ],
-    _("Run"): [
+    _("Operations"): [
         Entry(_("Agents"), "agents", ADMINS),
         Entry(_("Recall"), "evaluation:debugger", REVIEWERS, "evaluation"),
         Entry(_("Health"), "health", Role),

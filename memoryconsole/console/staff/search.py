@@ -100,7 +100,7 @@ def _privacy(actor: Actor, text: str, by_id: Q) -> Iterator[Group]:
 def _memory(actor: Actor, text: str, by_id: Q) -> Iterator[Group]:
     visible = visibility.visible_to(actor).order_by("-created_at")
     named = visible.filter(
-        id__in=Revision.objects.filter(by_id | _by_id(text, "memory_id")).values("memory")
+        id__in=Revision.objects.filter(by_id | _by_id(text, "memory__id")).values("memory")
     )
     is_id, procedure = named.exists(), Q(kind=Kind.PROCEDURE)
     worded = named if is_id else queries.having_words(visible, text)
@@ -113,7 +113,7 @@ def _memory(actor: Actor, text: str, by_id: Q) -> Iterator[Group]:
         yield _group(title, rows, _opening, route, lambda found: queries.record_read(actor, found))
     yield _group(
         _("Actions"),
-        actions.visible_to(actor).filter(by_id | _by_id(text, "recall_id")),
+        actions.visible_to(actor).filter(by_id | _by_id(text, "recall__id")),
         lambda each: each.name,
         "action",
         lambda found: actions.record_read(actor, found),

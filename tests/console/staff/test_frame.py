@@ -25,7 +25,8 @@ def found(member, text):
 @pytest.mark.parametrize("role", ["reviewer", "admin", "privacy_officer"])
 def test_every_entry_opens_for_its_role_and_is_marked_there(tenant, role):
     member = Staff(tenant, role)
-    assert len(entries := sidebar(member)) > 5
+    entries = sidebar(member)
+    assert len(entries) > 5
     for label, (href, _count) in entries.items():
         page = member.page(href).split('id="sidebar"')[1].split("</nav>")[0]
         assert re.findall(r'aria-current="page">([^<]+)', page) == [label]
