@@ -19,6 +19,7 @@ def test_an_admin_rotates_a_key_and_invites_a_colleague(tenant, agent, visit, ch
     assert agent.send("GET", "status").status_code == 200
 
     follow(page, "Done")
+    go(page, "Settings")
     follow(page, "Members")
     follow(page, "Invite someone")
     page.get_by_label("Email address").fill("noor@acme.example")
