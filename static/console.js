@@ -1,12 +1,36 @@
 // Conveniences only: every page works without this file.
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-document.cookie = `time_zone=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
+const { frame } = document.body.dataset;
+const cookie = `time_zone=${encodeURIComponent(zone)}; max-age=31536000`;
+document.cookie = frame
+  ? `framed_${cookie}; path=${frame}; samesite=none; secure; partitioned`
+  : `${cookie}; path=/; samesite=lax`;
+
+// In a frame, a link signs in at once. Where no cookie can be kept, its page offers a new window.
+const entrance = document.querySelector("[data-at-once]");
+if (entrance) {
+  entrance.hidden = true;
+  if (document.cookie.includes("framed_time_zone=")) entrance.submit();
+}
+
+// A form that opens in a row closes any other.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (!detail.shouldSwap || !detail.target.matches(".slot")) return;
+  for (const slot of document.querySelectorAll(".slot")) slot.replaceChildren();
+});
+document.addEventListener("click", (event) => {
+  const slot = event.target.closest?.(".slot [data-cancel]")?.closest(".slot");
+  if (!slot) return;
+  event.preventDefault();
+  slot.replaceChildren();
+  slot.parentElement.querySelector(".row-title").focus();
+});
 
 document.addEventListener("change", ({ target }) => {
   const all = target.form?.querySelector("[data-select-all]");
   if (!all) return;
-  const boxes = [...target.form.querySelectorAll("input[type=checkbox][name=id]")];
+  const boxes = [...target.form.elements].filter((each) => each.matches("[type=checkbox][name=id]"));
   if (target === all) {
     for (const box of boxes) box.checked = all.checked;
   }

@@ -12,10 +12,14 @@ def find():
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def launch(browser_type, *options):
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return browser_type.launch(executable_path=find(), args=[*quiet, *options])
+
+
 @contextmanager
 def running():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find(), args=quiet)
+        browser = launch(playwright.chromium)
         yield browser
         browser.close()

@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import get_script_prefix
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
@@ -43,6 +44,8 @@ def bearer_token(request: HttpRequest | Request) -> str:
 
 
 def absolute(request: HttpRequest | Request, path: str) -> str:
+    """Return the path's own full address, even on a page that is framed."""
+    path = "/" + path.removeprefix(get_script_prefix()) if get_script_prefix() != "/" else path
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 

@@ -11,16 +11,18 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
+from django.urls import reverse
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from memoryconsole.console import errors, reason_form
+from memoryconsole.console import errors, framing, reason_form
 from memoryconsole.console.pages import View, get_or_post
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import session
 from memoryconsole.lib.errors import Problem, ReasonNeeded
-from memoryconsole.tenants import keys, locks, members, reasons
+from memoryconsole.tenants import keys, locks, members, reasons, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import REVIEWERS, Link, Member, Role, StatedReason, Subject, User
@@ -76,6 +78,8 @@ def _chosen(request: HttpRequest, among: list[Member]) -> Member | None:
 def _sign_in_first(request: HttpRequest) -> HttpResponse:
     if request.headers.get("HX-Request"):
         return HttpResponseClientRefresh()
+    if tenant := framing.host(request):
+        return HttpResponseRedirect(reverse("signed_out", args=[tenant.id]))
     return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
 
 
@@ -127,11 +131,23 @@ class Pages:
             if (actor := self.identify(request)) is None:
                 return errors.page(403) if request.member else _sign_in_first(request)
             request.actor = actor
+            _speak_to(actor)
             stamps.check(request)
             request.return_url = link.get("return_url") or actor.tenant.return_url
             return session.interruption(request, actor.tenant, staff=self.staff) or view()
 
         return locks.in_order(answer)
+
+
+def _speak_to(actor: Actor) -> None:
+    """Use the person's chosen language, or note the one shown. The staff's pages are English."""
+    if actor.person is None:
+        if actor.member and actor.member.roles:
+            translation.activate(settings.LANGUAGE_CODE)
+    elif actor.person.chose_language:
+        translation.activate(actor.person.language)
+    elif actor.person.language != (shown := translation.get_language()):
+        subjects.note(actor.person, language=shown)
 
 
 def _person(request: PersonRequest) -> Actor | None:

@@ -2,6 +2,7 @@ from datetime import datetime, time
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.forms.renderers import DjangoTemplates
 from django.template.loader import get_template
 from django.utils import timezone
@@ -127,6 +128,10 @@ class SwitchForm(Checked):
     switch = fields.one_of(*SWITCHES)
     on = forms.BooleanField(required=False)
     agent = fields.optional()
+
+
+class LanguageForm(Checked):
+    language = forms.ChoiceField(choices=settings.LANGUAGES)
 
 
 class Settlement(Checked):

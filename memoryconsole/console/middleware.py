@@ -3,8 +3,9 @@ from collections.abc import Callable
 from functools import cache
 from urllib.parse import unquote
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
+from django.utils import timezone, translation
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -39,3 +40,28 @@ def viewer_time_zone(get_response: Handler) -> Handler:
             return get_response(request)
 
     return middleware
+
+
+def viewer_language(get_response: Handler) -> Handler:
+    """Speak the language that the address asks for, and go on doing so; or else the browser's.
+
+    Django's own middleware would leave it active for the next API call that the thread serves.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        asked = asked_language(request)
+        with translation.override(asked or translation.get_language_from_request(request)):
+            response = get_response(request)
+        return remember_language(response, asked) if asked else response
+
+    return middleware
+
+
+def remember_language(response: HttpResponse, code: str) -> HttpResponse:
+    response.set_cookie(settings.LANGUAGE_COOKIE_NAME, code, httponly=True, samesite="Lax")
+    return response
+
+
+def asked_language(request: HttpRequest) -> str:
+    code = request.GET.get("language", "")
+    return code if code in dict(settings.LANGUAGES) else ""

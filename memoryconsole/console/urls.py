@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from memoryconsole.audit.export import TYPES
-from memoryconsole.console import webhooks
+from memoryconsole.console import accent, webhooks
 from memoryconsole.console.access import admin_page, person_page
 from memoryconsole.console.audit import views as audit
 from memoryconsole.console.connect import views as connect
@@ -14,6 +14,7 @@ from memoryconsole.console.person import (
     choices,
     conversations,
     entrance,
+    home,
     rights,
 )
 
@@ -24,7 +25,8 @@ urlpatterns = [
     path("link/<str:token>", entrance.link, name="link"),
     path("account/signed-out/<uuid:tenant_id>", entrance.signed_out, name="signed_out"),
     path("logo/<uuid:tenant_id>", entrance.logo, name="logo"),
-    path("me", browse.memories, name="memories"),
+    path("accent/<int:colour>.css", accent.stylesheet, name="accent"),
+    path("me", home.memories, name="memories"),
     path("me/add", change.add, name="add"),
     path("me/act", change.act, name="act"),
     path("me/pause", change.pause, name="pause"),
@@ -34,6 +36,8 @@ urlpatterns = [
     path("me/memories/<uuid:id>/restore", change.restore, name="restore"),
     path("me/memories/<uuid:id>/expiry", change.expiry, name="expiry"),
     path("me/activity", browse.activity, name="activity"),
+    path("me/answers/<uuid:id>", browse.behind, name="behind"),
+    path("me/language", choices.language, name="language"),
     path("me/activity/deleted", browse.deleted, name="deleted"),
     path("me/assistants", assistants.assistants, name="assistants"),
     path("me/assistants/<uuid:id>/disconnect", assistants.disconnect, name="disconnect"),

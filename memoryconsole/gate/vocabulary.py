@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 
 class Kind(models.TextChoices):
@@ -180,6 +181,27 @@ class Reason(models.TextChoices):
         "embedding_pending",
         _("It is not embedded yet. Keywords find it now, and meaning will shortly."),
     )
+
+    @property
+    def to_person(self) -> StrOrPromise:
+        """The label, as it is said to the person whom the write is about."""
+        return TO_PERSON.get(self, self.label)
+
+
+TO_PERSON = {
+    Reason.NEEDS_CONFIRMATION: _("It waits for you to confirm it."),
+    Reason.CONCEALS: _("It asks an assistant to keep something from you or from staff."),
+    Reason.TOPIC_NEEDS_OPT_IN: _("It is about a sensitive topic, which you have not turned on."),
+    Reason.DIRECTS: _("It would have things sent somewhere, so it waits for you to confirm it."),
+    Reason.LIKE_WITHDRAWN: _("It may say something that you withdrew, so you are asked about it."),
+    Reason.LIKE_PAUSED: _("It is about something that you paused, so it is paused."),
+    Reason.REPLACES_OWN: _("It would replace your own words, so it waits for you to confirm it."),
+    Reason.LEARNING_OFF: _("You have turned learning off."),
+    Reason.BLOCKED: _("You asked that this not be learned again."),
+    Reason.BEING_ERASED: _("You are being erased."),
+    Reason.ERASED_SINCE: _("It dates from before you were erased."),
+    Reason.OBJECTED: _("You have objected to anything being kept about you."),
+}
 
 
 # A write that is held for one of these goes to the person, and not to a reviewer.

@@ -59,7 +59,7 @@ def _address(reading: Reading, options: Options) -> None:
     if sound and not (chosen or named or options.scope or scoped):
         raise Invalid(_("The file does not say whose memories these are."), field="subject")
     if chosen and named and chosen not in named:
-        reading.note(_("The file has another id for the person. Its rows go to the one you gave."))
+        reading.note(_("The file names another id. Its rows are imported here all the same."))
     for entry in sound:
         if chosen and several and entry.subject != chosen:
             entry.text, entry.subject, entry.scope = "", "", ""

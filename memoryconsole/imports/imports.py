@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
@@ -149,7 +150,9 @@ def hand_over(upload: Import) -> None:
 
 
 def work(job: Job) -> bool:
-    return step(job.target)
+    person = Import.objects.filter(id=job.target).values_list("person__language", flat=True)
+    with translation.override(person.first() or settings.LANGUAGE_CODE):
+        return step(job.target)
 
 
 @transaction.atomic

@@ -105,7 +105,8 @@ class Row(TenantModel):
 
     @property
     def explanation(self) -> str:
-        labels = (str(Reason(code).label) for code in [*self.removed, *self.reasons])
+        reasons = map(Reason, [*self.removed, *self.reasons])
+        labels = (str(each.to_person if self.upload.person_id else each.label) for each in reasons)
         return " ".join(filter(None, [self.note, *labels]))
 
 

@@ -190,6 +190,17 @@ def wait_again(actor: Actor, revision: Revision, review: Review) -> None:
     announce_held(actor, revision)
 
 
+def drop_edit(actor: Actor, edit: Revision, original_id: uuid.UUID, review: Review) -> Revision:
+    """Close a reviewer's held edit, and have the write that it was made from wait in its place."""
+    memory = Memory.objects.select_related("revision", "scope").get(id=edit.memory_id)
+    original = memory.revisions.select_related("source").get(id=original_id)
+    _close(memory.revisions.filter(id=edit.id), decided_by=actor.member, decided_at=timezone.now())
+    wait_again(actor, original, review)
+    if memory.revision_id == edit.id:
+        point_at(memory, original, Status(review), original.source.trust)
+    return original
+
+
 def _close(revisions: QuerySet[Revision], **fields: Any) -> None:
     revisions.filter(review__in=HELD).update(review=Review.REJECTED, **fields)
 

@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TextIO
 
@@ -14,13 +15,15 @@ from django.db.models import BigIntegerField, F, Func, OuterRef, Q, QuerySet, Su
 from django.db.models.expressions import RawSQL
 from django.template.loader import get_template, render_to_string
 from django.utils import timezone
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 from pgvector.django import HalfVectorField
 
 from memoryconsole.catalogue.registry import Table, tables
-from memoryconsole.gate.vocabulary import SourceType
+from memoryconsole.gate.vocabulary import Kind, SourceType, Topic
 from memoryconsole.lib import spreadsheets
 from memoryconsole.memories import visibility
-from memoryconsole.memories.models import Memory, Revision
+from memoryconsole.memories.models import Memory, Revision, Status
 from memoryconsole.privacy import disclosure, information
 from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part
@@ -220,7 +223,8 @@ def _summary(export: Export, released: list[str], counts: dict[str, int]) -> Row
 
 def _report(summary: Row, results: Iterator[Iterator[str]]) -> Iterator[str]:
     """Yield the report in pieces, with each long list in place of a comment in the template."""
-    rest: str = render_to_string("export/report.html", summary)
+    topics = [Topic(each).label for each in summary["subject"]["topics"]]
+    rest: str = render_to_string("export/report.html", summary | {"topics": topics})
     for name, describe in (("memories", _about_memory), ("messages", _about_message)):
         before, _mark, rest = rest.partition(f"<!-- {name} -->")
         yield before
@@ -232,11 +236,12 @@ def _report(summary: Row, results: Iterator[Iterator[str]]) -> Iterator[str]:
 
 def _about_memory(row: Row) -> str:
     """Return a memory's caption. A template would take several times as long over each row."""
-    standing = "deleted" if row["deleted_at"] else row["status"]
+    words = _words(get_language())
+    standing = words["deleted" if row["deleted_at"] else row["status"]]
     parts = [
         _minute(row["created_at"]),
-        f"{row['kind']}, {standing}" if row["current"] else f"version {row['number']}",
-        "pinned" if row["current"] and row["pinned"] else "",
+        f"{words[row['kind']]}, {standing}" if row["current"] else words["version"] % row,
+        words["pinned"] if row["current"] and row["pinned"] else "",
         row["scope"],
         row["path"],
         f"{row['source_type']} {row['source_ref']}".strip(),
@@ -247,7 +252,21 @@ def _about_memory(row: Row) -> str:
 
 
 def _about_message(row: Row) -> str:
-    return " · ".join(filter(None, [_minute(row["at"]), row["role"], row["name"]]))
+    role = _words(get_language()).get(row["role"], row["role"])
+    return " · ".join(filter(None, [_minute(row["at"]), role, row["name"]]))
+
+
+@cache
+def _words(language: str) -> dict[str, str]:
+    """Return the captions' words in the active language, which is named for the cache."""
+    return {name: str(label) for name, label in [*Kind.choices, *Status.choices]} | {
+        "deleted": _("Deleted"),
+        "pinned": _("Pinned"),
+        "version": _("Version %(number)s"),
+        "user": _("You"),
+        "assistant": _("An assistant"),
+        "tool": _("A tool"),
+    }
 
 
 def _minute(iso: str) -> str:

@@ -14,7 +14,7 @@ table(
     subject="subject_id",
     plain="""right channel state subject_id assignee_id identity refusal regime received_on
              identity_asked_on identity_given_on identity_pauses clarification_pauses
-             fee_paid_on about_id link_number
+             fee_paid_on about_id link_number language
              clarification_asked_on clarification_given_on extended_on acknowledged_on
              was_due_on created_at closed_at""",
     kept=CASE_RECORD,

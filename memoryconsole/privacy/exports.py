@@ -22,7 +22,7 @@ from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import NotFound, WrongState, one
-from memoryconsole.privacy import archive, mentions, names, notices, released, timeline
+from memoryconsole.privacy import archive, languages, mentions, names, notices, released, timeline
 from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part, Request, Step
 from memoryconsole.tenants import scopes
@@ -125,7 +125,8 @@ def run(job: Job) -> bool:
     released.reopen_unmarked(export.findings.all())
     shown.ask_for_reviews()
     export.parts.all().delete()
-    export.size = archive.write(export)
+    with languages.of(export.request, export.subject):
+        export.size = archive.write(export)
     export.state, export.built_at = State.DONE, timezone.now()
     export.expires_at = export.expires_at or export.built_at + LIFETIME
     export.save()

@@ -117,6 +117,7 @@ class Request(TenantModel):
     link_number = models.PositiveIntegerField(default=0, db_default=0)
 
     # What the legal clock counts from: days in the tenant's time zone.
+    language = models.CharField(max_length=16, blank=True, default="", db_default="")
     regime = models.CharField(max_length=16, choices=Regime)
     received_on = models.DateField()
     identity_asked_on = models.DateField(null=True)

@@ -15,7 +15,7 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.lib import mail
 from memoryconsole.lib.errors import WrongState, one
-from memoryconsole.privacy import addresses, clock, timeline
+from memoryconsole.privacy import addresses, clock, languages, timeline
 from memoryconsole.privacy.models import Notice, Particulars, PrivacySettings, Request, Step
 from memoryconsole.tenants import encryption
 from memoryconsole.tenants.actors import Actor
@@ -72,7 +72,8 @@ def run(job: Job) -> bool:
     for step in Step.objects.filter(id=job.target):
         notice = Notice.objects.select_for_update().get_or_create(step=step)[0]
         if notice.state == State.WAITING:
-            _send(job, notice)
+            with languages.of(step.request):
+                _send(job, notice)
             notice.save()
         return notice.state == State.WAITING
     return False

@@ -5,6 +5,7 @@ from typing import Unpack
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from memoryconsole.gate.vocabulary import Outcome, SourceType
@@ -152,6 +153,7 @@ def copy_for_me(actor: Actor) -> Export:
     scopes.lock_subject(actor.person.external_id)
     mine = requests.visible_to(actor).filter(right=Right.ACCESS, channel=Request.Channel.PAGE)
     request = mine.filter(state=Request.State.OPEN).first() or requests.take_in(actor, Right.ACCESS)
+    mine.filter(id=request.id).update(language=get_language())
     return exports.start(actor, actor.person, request=request)
 
 

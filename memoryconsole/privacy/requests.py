@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
@@ -36,6 +37,7 @@ def take_in(
     regime: str = "",
     identity: str = "",
     channel: str = "",
+    language: str = "",
 ) -> Request:
     """Create a request. `received_on` is when it first reached the organisation."""
     if actor.person:
@@ -43,6 +45,8 @@ def take_in(
     else:
         actor.require_privacy()
         channel = channel or (Request.Channel.API if actor.key else Request.Channel.HAND)
+    if channel in (Request.Channel.PAGE, Request.Channel.FORM):
+        language = language or get_language()
     if not (subject or name or email):
         raise Invalid(_("Say who asks: a subject, a name or an email address."), field="subject")
     settings = PrivacySettings.current()
@@ -56,6 +60,7 @@ def take_in(
         channel=channel,
         subject_id=subject.id if subject else None,
         identity=identity,
+        language=language,
         regime=regime or settings.regime,
         received_on=received_on or today,
         # On their own page they see it at once.

@@ -6,7 +6,7 @@ It is read from the memories in use and never stored, so it cannot lag behind a 
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, F, QuerySet, Window
@@ -35,28 +35,18 @@ OPENING = (
 CLOSING = "</profile>"
 
 
-Line = TypeVar("Line", Memory, FoundMemory)
-
-
 @dataclass(frozen=True)
-class Heading(Generic[Line]):
+class Heading:
     topic: Theme
     count: int
-    memories: list[Line]
+    memories: list[FoundMemory]
 
 
 @dataclass(frozen=True)
 class Profile:
     id: uuid.UUID
-    topics: list[Heading[FoundMemory]]
+    topics: list[Heading]
     block: str
-
-
-def index(memories: QuerySet[Memory]) -> list[Heading[Memory]]:
-    """Return each topic's size, and its most important trusted facts and preferences."""
-    leading = list(_leading(memories))
-    found = memories.select_related("revision").in_bulk([row[0] for row in leading])
-    return _headings(leading, found)
 
 
 def _leading(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
@@ -69,7 +59,7 @@ def _leading(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
     return best.values_list("id", "importance", "theme", "among")
 
 
-def _headings(leading: list[Any], found: Mapping[uuid.UUID, Line]) -> list[Heading[Line]]:
+def _headings(leading: list[Any], found: Mapping[uuid.UUID, FoundMemory]) -> list[Heading]:
     sizes = {theme: among for _id, _importance, theme, among in leading}
     return [
         Heading(theme, sizes[theme], theirs)
@@ -99,7 +89,7 @@ def profile(actor: Actor, subject: str, *, token_budget: int = DEFAULT_TOKEN_BUD
     )
 
 
-def _block(headings: list[Heading[FoundMemory]]) -> str:
+def _block(headings: list[Heading]) -> str:
     def line(memory: FoundMemory) -> str:
         text = escaped(Truncator(" ".join(memory.content.split())).chars(LINE_CHARS))
         marks = [("disputed", memory.rival_ids), ("must verify", memory.consequential)]

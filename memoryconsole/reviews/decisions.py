@@ -32,6 +32,8 @@ class Decided:
     # By each revision that was decided: how it had been held.
     reviews: dict[str, str] = field(default_factory=dict)
     rules: list[str] = field(default_factory=list)
+    # By each of those that the reviewer wrote: the held revision that it was an edit of.
+    edits: dict[str, str] = field(default_factory=dict)
     # By each that could not be released: why not.
     refused: dict[str, str] = field(default_factory=dict)
     # How many no longer waited.
@@ -87,8 +89,9 @@ def edit_and_release(
 ) -> Decided:
     """Release each with this text, and with its metadata only if the reviewer says so."""
 
-    def act(held: Revision, _decided: Decided) -> Revision:
+    def act(held: Revision, decided: Decided) -> Revision:
         latest = _edit(actor, held, content, held.metadata if keep_metadata else {})
+        decided.edits[str(latest.id)] = str(held.id)
         return latest if latest.asks_person else _accept(actor, latest)
 
     return _decide(actor, ids, act)
@@ -173,14 +176,16 @@ def undo(actor: Actor, decided: Decided) -> list[uuid.UUID]:
     for id in list(unchanged.order_by("-decided_at").values_list("id", flat=True)):
         # Read one at a time: undoing one can change the next.
         revision = Revision.objects.select_related("memory__scope", "source").get(id=id)
-        transitions.wait_again(actor, revision, Review(decided.reviews[str(id)]))
+        transitions.wait_again(actor, revision, review := Review(decided.reviews[str(id)]))
+        if edited := decided.edits.get(str(id)):
+            revision = transitions.drop_edit(actor, revision, uuid.UUID(edited), review)
         trail.record(
             actor,
             Action.DECISION_UNDONE,
             [revision.memory, revision],
             subject_id=revision.memory.scope.subject_id,
         )
-        waiting.append(id)
+        waiting.append(revision.id)
     for rule in Rule.objects.filter(id__in=decided.rules):
         trail.record(actor, Action.RULE_CHANGED, [rule], outcome="removed")
         rule.delete()

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
@@ -122,6 +123,10 @@ def _lock_live(actor: Actor, memory_id: uuid.UUID, version: int) -> Memory:
     return memory
 
 
+def rollout_mark(memory: Memory) -> str:
+    return " ".join(map(str, [memory.owner_id, memory.rollout_percent, *memory.rollout_agents]))
+
+
 @transaction.atomic
 def set_rollout(
     actor: Actor,
@@ -131,8 +136,12 @@ def set_rollout(
     owner: Member,
     agents: Sequence[Agent],
     percent: int,
+    was: str = "",
 ) -> None:
+    """Change who is given the live version. `was` is the `rollout_mark` that the member saw."""
     memory = _lock_live(actor, memory_id, version)
+    if was not in ("", rollout_mark(memory)):
+        raise WrongState(_("A colleague has changed the rollout since. Nothing was changed."))
     _roll_out(memory, owner, agents, percent)
     memory.save()
     queries.record(actor, Action.ROLLOUT_CHANGED, [memory])
@@ -143,6 +152,8 @@ def roll_back(actor: Actor, memory_id: uuid.UUID, *, version: int) -> None:
     """Go back to the version before, with the rollout that it had, or else to no procedure."""
     memory = _lock_live(actor, memory_id, version)
     transitions.reject(memory.revision)
+    decision = {"decided_by": actor.member, "decided_at": timezone.now()}
+    memory.revisions.filter(number=version).update(**decision, decision_note=_("Rolled back"))
     transitions.withdraw(actor, memory)
     queries.record(actor, Action.ROLLED_BACK, [memory])
 

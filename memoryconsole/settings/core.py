@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import django_stubs_ext
+from django.conf.locale import LANG_INFO
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.translation import to_language
 
 from memoryconsole.server.embedded.home import Home
 from memoryconsole.settings.environment import env, is_web_address
@@ -67,5 +69,8 @@ INSTALLED_APPS = [
 ]
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LOCALE_PATHS = [_package / "locale"]
+_translated = (to_language(each.parts[-3]) for each in LOCALE_PATHS[0].glob("*/*/django.mo"))
+LANGUAGES = [(code, LANG_INFO[code]["name_local"]) for code in ["en", *sorted(_translated)]]
+LANGUAGE_COOKIE_NAME = "language"
 TIME_ZONE = "UTC"

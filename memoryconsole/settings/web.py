@@ -49,10 +49,11 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "memoryconsole.server.middleware.straight_to_api",
     # The rest are for pages only.
+    "memoryconsole.console.framing.framed_pages",
+    "memoryconsole.console.middleware.viewer_language",
     "memoryconsole.console.sending.limits.within_limits",
     "memoryconsole.console.sending.once.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

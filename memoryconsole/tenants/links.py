@@ -1,16 +1,21 @@
 """One-time sign-in links."""
 
+import uuid
+from contextlib import suppress
 from datetime import timedelta
+from urllib.parse import urlencode
 
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import get_supported_language_variant, to_language
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
+from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import scopes, subjects, tokens
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Invitation, Link, Member, Permission
+from memoryconsole.tenants.models import Invitation, Link, Member, Permission, Tenant
 
 CONSOLE_LINK_LIFETIME = timedelta(minutes=15)
 MEMBER_LINK_LIFETIME = timedelta(days=1)
@@ -20,12 +25,30 @@ FIRST = "first"
 
 @transaction.atomic
 def create_console_link(
-    actor: Actor, subject: str, *, return_url: str = "", lifetime: timedelta = CONSOLE_LINK_LIFETIME
+    actor: Actor,
+    subject: str,
+    *,
+    return_url: str = "",
+    lifetime: timedelta = CONSOLE_LINK_LIFETIME,
+    language: str = "",
+    recall: uuid.UUID | None = None,
+    embed: bool = False,
 ) -> tuple[Link, str]:
     """Return the link and its path. It acts as the person alone, even if they are also staff."""
     actor.require(Permission.LINK)
+    if embed and not actor.tenant.frame_origins:
+        raise Invalid("List the sites that may embed the page, under Organisation.", field="embed")
     person = scopes.lock_subject(subjects.named_subject(actor, subject))
-    return _issue(actor, Link(subject=person, key=actor.key, return_url=return_url), lifetime)
+    link, path = _issue(actor, Link(subject=person, key=actor.key, return_url=return_url), lifetime)
+    query: dict[str, object] = {"recall": recall} if recall else {}
+    with suppress(LookupError):
+        query["language"] = get_supported_language_variant(to_language(language))
+    path = frame_prefix(actor.tenant) + path if embed else path
+    return link, f"{path}?{urlencode(query)}" if query else path
+
+
+def frame_prefix(tenant: Tenant) -> str:
+    return f"/embed/{tenant.id.hex}"
 
 
 @transaction.atomic

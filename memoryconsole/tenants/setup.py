@@ -1,5 +1,6 @@
 """Making and changing tenants."""
 
+import re
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
@@ -25,6 +26,10 @@ LOGO_TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
+# These go into a header, so nothing but a host and a port gets through.
+ORIGIN = re.compile(
+    r"((?:https://[a-z0-9-]+(?:\.[a-z0-9-]+)*|http://(?:localhost|127\.0\.0\.\d+))(?::[0-9]{1,5})?)/?"
+)
 
 
 def create_tenant(
@@ -58,18 +63,24 @@ def update_tenant(
     logo: "File[Any] | None" = None,
     remove_logo: bool = False,
     requires_reason: bool | None = None,
+    frame_origins: list[str] | None = None,
+    accent: str | None = None,
 ) -> None:
     """Change a tenant's settings. Each that is None stays as it is."""
     if logo is not None and remove_logo:
         raise Invalid("Give a new logo or remove the old one, not both.", field="logo")
     tenant = actor.tenant.locked()
-    given = {"name": name, "return_url": return_url}
-    changes = trail.changed(tenant, {key: each for key, each in given.items() if each is not None})
+    given = {
+        "name": name,
+        "return_url": return_url and check_return_url(return_url),
+        "frame_origins": frame_origins and sorted(set(map(_origin, frame_origins))),
+        "accent": accent and _colour(accent),
+    }
+    given = {key: each for key, each in given.items() if each is not None}
+    changes = trail.changed(tenant, given)
     changes += ["logo"] if logo is not None or remove_logo else []
-    if name is not None:
-        tenant.name = name
-    if return_url is not None:
-        tenant.return_url = return_url and check_return_url(return_url)
+    for key, each in given.items():
+        setattr(tenant, key, each)
     if logo is not None:
         if PurePath(logo.name or "").suffix.lower() not in LOGO_TYPES:
             raise Invalid(f"Name a file that ends in {', '.join(LOGO_TYPES)}.", field="logo")
@@ -87,6 +98,19 @@ def update_tenant(
     tenant.save()
     actor.tenant.refresh_from_db()
     trail.record(actor, Action.TENANT_CHANGED, [tenant], reasons=changes)
+
+
+def _origin(typed: str) -> str:
+    if not (origin := ORIGIN.fullmatch(typed.lower())):
+        cause = "is not an origin such as https://app.example.com. Only localhost may use http."
+        raise Invalid(f"{typed[:80]} {cause}", field="frame_origins")
+    return origin[1]
+
+
+def _colour(typed: str) -> str:
+    if not (digits := re.fullmatch("#?([0-9a-f]{3}|[0-9a-f]{6})", typed.lower())):
+        raise Invalid("Give a colour such as #14635a.", field="accent")
+    return "#" + (digits[1] if len(digits[1]) == 6 else "".join(each * 2 for each in digits[1]))
 
 
 def _image_type(image: bytes) -> str:

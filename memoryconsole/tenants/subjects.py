@@ -1,11 +1,12 @@
 """A subject's details, and their switches."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal, TypedDict, Unpack
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models import Func, Q, QuerySet, TextField
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
@@ -25,6 +26,9 @@ from memoryconsole.tenants.models import (
     Permission,
     Subject,
 )
+
+ACCENTS = r"[\u0300-\u036f]"
+BARE = f"regexp_replace(normalize(%(expressions)s, NFD), '{ACCENTS}', '', 'g')"
 
 Switch = Literal["may_learn", "may_use", "may_search"]
 SWITCHES: tuple[Switch, ...] = ("may_learn", "may_use", "may_search")
@@ -114,20 +118,33 @@ def require_changeable(actor: Actor, subject: Subject | None) -> None:
         raise WrongState("This person's data is restricted, so an agent cannot change it.")
 
 
-def note_visit(subject: Subject) -> None:
+@transaction.atomic
+def choose_language(actor: Actor, language: str) -> None:
+    assert actor.person
+    Subject.objects.filter(id=actor.person.id).update(language=language, chose_language=True)
+
+
+def note(subject: Subject, **visit: object) -> None:
     """Record a visit, unless the subject is locked: looking must never wait for a write."""
     free = Subject.objects.filter(id=subject.id).select_for_update(no_key=True, skip_locked=True)
-    Subject.objects.filter(id__in=free).update(visited_at=timezone.now())
+    Subject.objects.filter(id__in=free).update(**visit)
 
 
 def matching(text: str) -> QuerySet[Subject]:
-    """Find subjects by any part of an id, a name, an alias or an email."""
+    """Find subjects by any part of an id, a name, an alias or an email.
+
+    A name's words may come in any order, and with or without their accents.
+    """
     if not (part := text.strip()):
         return Subject.objects.all()
+    named = Name.objects.alias(bare=Func("text", template=BARE, output_field=TextField()))
+    bare = re.sub(ACCENTS, "", unicodedata.normalize("NFD", part.casefold()))
+    for word in bare.replace(",", " ").split()[:10] or [bare]:
+        named = named.filter(bare__contains=word)
     return Subject.objects.filter(
         Q(external_id__icontains=part)
         | Q(id__in=FormerId.objects.filter(external_id__icontains=part).values("subject"))
-        | Q(id__in=Name.objects.filter(text__contains=part.casefold()).values("subject"))
+        | Q(id__in=named.values("subject"))
         | Q(id__in=Member.objects.filter(user__email__icontains=part).values("subject"))
     )
 

@@ -118,3 +118,27 @@ def test_every_page_is_accessible(tenant, agent, as_mira, visit, check_page, loo
     for path in ("/staff", "/staff/audit", "/account/password"):
         assert page.goto(path).ok
         check_page(page)
+
+
+def test_the_list_is_on_the_first_screen_and_is_changed_in_place(agent, as_mira, check_page):
+    agent.remember("Keeps bees")
+    for guess in ("May sail", "May ski"):
+        agent.remember(guess, "inference")
+    page = as_mira(viewport={"width": 1280, "height": 720})
+    expect(page.locator(".row-title").first).to_be_in_viewport()
+    row = page.locator(".mine", has_text="Keeps bees")
+    for button, badge in (("Pin", "Pinned"), ("Pause", "Paused")):
+        press(row, button)
+        expect(row).to_contain_text(badge)
+    assert agent.recall() == []
+    press(row, "Resume")
+    expect(row).not_to_contain_text("Paused")
+
+    follow(row, "Correct")
+    expect(row.get_by_label("What should it say?")).to_have_value("Keeps bees")
+    check_page(page)
+    follow(row, "Cancel")
+    follow(row, "Delete…")
+    press(row, "Delete")
+    told(page, "Deleted 1 memory")
+    expect(row).to_have_count(0)

@@ -73,6 +73,7 @@ def test_an_admin_lets_a_teams_facts_in_and_a_person_approves_their_own_habit(
     admin.publish_policy({"personal_approval": "on"})
     agent.remember("Run the linter before committing", "agent", kind="procedure")
     hers = as_mira()
+    hers.get_by_text("1 question for you").click()
     press(hers, "Yes")
     expect(hers.get_by_text("Do you approve?")).to_be_hidden()
     assert agent.recall() == ["Run the linter before committing"]

@@ -154,7 +154,7 @@ def test_a_new_writer_and_a_row_changed_from_outside_raise_alerts(agent, host, r
 def test_a_preview_is_compared_with_the_policy_in_force_and_refused_once_stale(agent, admin):
     admin.publish_policy({"held_days": 10})
     old = admin.draft_policy({"held_days": 20})
-    assert re.search(r"held_days.*?10.*?20", old, re.DOTALL)
+    assert re.search(r"undecided item expires.*?10.*?20", old, re.DOTALL)
     admin.publish_policy({"sources.web.fact": "refuse"})
     page = admin.submit(re.search(r'action="([^"]*/publish)"', old)[1])
     assert ("published after this preview" in page, "/publish" in page) == (True, False)

@@ -91,3 +91,11 @@ def test_a_new_version_starts_from_the_last_rollout_and_shows_its_shares(
     [(*_rest, form)] = context["waiting"]
     assert (form["percent"].value(), form["agents"].value()) == (30, [host.key.agent_id])
     assert context["given"] == {"App": [(1, 30), (None, 70)], "Coach": [(None, 100)]}
+
+
+def test_a_form_from_before_a_colleagues_pilot_does_not_end_it(admin, reviewer, live):
+    desk = Browser(reviewer)
+    stale = desk.form(page_of(live), "Save", owner=reviewer.member.id, percent=100)
+    admin.confirm(f"{page_of(live)}/rollout", version=1, owner=admin.member.id, percent=10)
+    page = desk.send(stale).text
+    assert ("colleague has changed" in page, "for 10% of people" in page) == (True, True)

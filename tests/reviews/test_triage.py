@@ -174,3 +174,18 @@ def test_only_the_one_who_decided_can_undo(agent, admin, desk):
     done = desk.send(desk.form(address(held(agent)), "Release"))
     assert "no longer be undone" in admin.submit(f"{INBOX}/undo", decided=done.context["undo"])
     assert agent.recall() == ["Likes pop-ups"]
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_undoing_an_edit_brings_back_the_write_as_it_came(agent, reviewer, desk, is_live):
+    if is_live:
+        agent.edit(memory := agent.remember("Likes tea", kind="preference"), "Likes pop-ups", WEB)
+    else:
+        memory = held(agent)
+    item = f"{INBOX}/{revision_id(memory, 1 + is_live)}"
+    done = desk.send(desk.form(item, "Release my text", content="Likes maps"))
+    assert agent.recall() == ["Likes maps"]
+    assert undo(desk, done).redirect_chain[-1][0].startswith(item)
+    assert (agent.recall(), reviewer.rows()) == (["Likes tea"] * is_live, ["Likes pop-ups"])
+    desk.send(desk.form(item, "Release"))
+    assert agent.recall() == ["Likes pop-ups"]

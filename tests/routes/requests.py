@@ -98,6 +98,8 @@ PAGES = [
     ("/me/memories/{memory}/expiry", "GET", {}),
     ("/me/memories/{memory}/expiry", "POST", {"until": "2999-01-01"}),
     ("/me/activity", "GET", {"memory": "{memory}"}),
+    ("/me/answers/{recall}", "GET", {}),
+    ("/me/language", "POST", {"language": "en"}),
     ("/me/activity/deleted", "GET", {}),
     ("/me/assistants", "GET", {}),
     ("/me/assistants/{own_key}/disconnect", "POST", {}),

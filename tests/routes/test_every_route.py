@@ -27,7 +27,7 @@ from tests.routes.walk import EVERYTHING, as_the_owner, assert_get_nothing, asse
 from tests.support import Agent, Person, Staff, Visitor
 
 # These show nothing of a tenant's, or have tests of their own in console/test_signin.py.
-PUBLIC = re.compile(r"readyz|api/docs|api/openapi\.json|account/.*|link/.*|logo/.*|")
+PUBLIC = re.compile(r"readyz|api/docs|api/openapi\.json|account/.*|link/.*|logo/.*|accent/.*|")
 # These are opened by a link alone, and are tested in privacy/ and administration/.
 BY_LINK = re.compile(r"(requests|receipts|downloads|setup|invitations)/<str:token>.*|privacy/.*")
 ADMINS_ONLY = re.compile(

@@ -239,9 +239,18 @@ class Verbs:
     # For the host application
 
     @verb
-    def console_link(self, *, subject: str, return_url: str | None = None) -> Steps[str]:
-        """A one-time sign-in to the person's page."""
-        body = {"subject": subject, "return_url": return_url}
+    def console_link(
+        self,
+        *,
+        subject: str,
+        return_url: str | None = None,
+        language: str | None = None,
+        recall: str | None = None,
+        embed: bool | None = None,
+    ) -> Steps[str]:
+        """A one-time sign-in to the person's page, or to the memories that one recall gave."""
+        options = {"language": language, "recall": recall, "embed": embed}
+        body = {"subject": subject, "return_url": return_url, **options}
         # The server does not keep a link's token, so it could only make a second one.
         return _field("url", send("POST", "console-links", body, repeatable=False))
 

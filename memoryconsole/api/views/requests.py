@@ -3,6 +3,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+from django.conf import settings as operator
 from django.core.validators import validate_email
 from rest_framework import serializers as s
 from rest_framework.request import Request as HttpRequest
@@ -28,6 +29,9 @@ class RequestInput(fields.Input):
     details = fields.Text(limits.CONTENT_CHARS, default="", help_text="What they wrote.")
     received_on = s.DateField(required=False, help_text="The day it reached you. Default: today.")
     regime = fields.Choice(Regime.values, default="", help_text="Default: the tenant's.")
+    language = fields.Choice(
+        list(dict(operator.LANGUAGES)), default="", help_text="For emails and the copy's report."
+    )
     identity_confirmed = fields.Flag(
         default=False, help_text="You know that it is the subject who asks."
     )

@@ -13,6 +13,7 @@ from memoryconsole.api.serializers.memories import TextOrNull
 from memoryconsole.gate.minimise import check_name
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
+from memoryconsole.recall import log
 from memoryconsole.tenants import links, setup, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Subject
@@ -45,6 +46,12 @@ class LinkInput(fields.SubjectQuery):
     return_url = fields.Text(
         limits.REFERENCE_CHARS, required=False, help_text="Default: the tenant's own."
     )
+    language = fields.Text(
+        default="",
+        help_text="Such as `de` or `de-AT`. It is used if the page has it, unless they chose one.",
+    )
+    recall = fields.Id(required=False, help_text="Open the memories that this recall gave.")
+    embed = fields.Flag(default=False, help_text="For a frame, on one of the tenant's own sites.")
 
     def validate_return_url(self, value: str) -> str:
         return setup.check_return_url(value)
@@ -133,6 +140,10 @@ class ConsoleLinks(View):
 
         Needs `link`. It works once, for 15 minutes. Never let a model reach such a key.
         """
-        link, path = links.create_console_link(self.actor, **LinkInput.read(request.data))
+        asked = LinkInput.read(request.data)
+        recall = asked.pop("recall", None)
+        link, path = links.create_console_link(self.actor, **asked, recall=recall)
+        if recall and not log.all_shown().filter(id=recall, subject=link.subject).exists():
+            raise Invalid("There is no such recall for this subject.", field="recall")
         made = {"url": absolute(request, path), "expires_at": link.expires_at}
         return self.show(LinkSerializer, made, status=201)

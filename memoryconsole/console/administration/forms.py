@@ -150,6 +150,16 @@ class Organisation(forms.Form):
         % {"size": limits.LOGO_BYTES // 1024},
     )
     remove_logo = fields.checkbox(_("Remove the logo"))
+    accent = fields.optional(
+        _("Accent colour (optional)"),
+        _("Such as #14635a. It is darkened or lightened where text would be hard to read."),
+    )
+    frame_origins = fields.Lines(
+        _("Sites that may embed people’s pages (optional)"),
+        _("One to a line, such as https://app.example.com. With none, nothing may frame them."),
+        required=False,
+        max_length=limits.REFERENCE_CHARS,
+    )
     requires_reason = fields.checkbox(
         _("Staff must state a reason before they open personal content"),
         _("A reason lasts half an hour, and is in the audit trail with what was opened."),

@@ -12,7 +12,8 @@ from memoryconsole.tenants import setup
 @admin_page.form
 def organisation(request: Request) -> HttpResponse:
     tenant = request.actor.tenant
-    initial = {name: getattr(tenant, name) for name in ("name", "return_url", "requires_reason")}
+    names = ("name", "return_url", "accent", "frame_origins", "requires_reason")
+    initial = {name: getattr(tenant, name) for name in names}
     form = forms.Organisation(posted(request), request.FILES or None, initial=initial)
     stamps.shows(request, form)
     if not tenant.logo_type:

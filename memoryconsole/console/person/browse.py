@@ -1,24 +1,21 @@
-"""My memory: looking at what is held."""
+"""My memory: one memory, and what assistants were given."""
 
 import uuid
-from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import Any
 
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 
 from memoryconsole.console.access import PersonRequest, person_page
-from memoryconsole.console.forms import TABS, FilterForm
-from memoryconsole.console.paging import has_many, latest, page_of, page_of_memories
-from memoryconsole.gate.vocabulary import Kind, Reason, Trust
-from memoryconsole.lib.counting import LIMIT, Tally, tally
+from memoryconsole.console.forms import FilterForm
+from memoryconsole.console.paging import page_of
+from memoryconsole.console.person.home import asking
+from memoryconsole.lib.errors import one
 from memoryconsole.memories import (
-    about,
     audience,
     conflicts,
-    consent,
     controls,
     queries,
     questions,
@@ -26,75 +23,9 @@ from memoryconsole.memories import (
 )
 from memoryconsole.memories.delete import deletions
 from memoryconsole.memories.models import Memory, Review, Revision
-from memoryconsole.recall import log, profile
-from memoryconsole.tenants import subjects
+from memoryconsole.recall import log
 
 RECENT_USES = 5
-QUESTIONS_SHOWN = 3
-# How far back a first visit is told of deletions.
-LATELY = timedelta(days=30)
-
-
-@person_page.get
-def memories(request: PersonRequest) -> HttpResponse:
-    asked = FilterForm.read(request.GET)
-    matching = queries.find_memories(
-        request.actor, kind=asked["kind"], agent=asked["agent"], words=asked["q"]
-    )
-    matching = matching.filter(theme=asked["topic"]) if asked["topic"] else matching
-    # Past a thousand, the tabs go without numbers, and the profile is of the latest.
-    ids = latest(matching, request.person, LIMIT + 1) if has_many(request.person) else None
-    recent, too_many = Q() if ids is None else Q(id__in=ids), len(ids or ()) > LIMIT
-    counts = queries.count_by_status(matching.none() if too_many else matching.filter(recent))
-    total = Tally(LIMIT + 1 if too_many else counts.total())
-    shown = queries.having_status(matching, TABS[asked["show"]][1])
-    page = page_of_memories(request, shown.prefetch_related("conflicts"), request.person)
-    asking = list(questions.waiting(request.actor)[:QUESTIONS_SHOWN])
-    sensitive = any(each.asked_because == Reason.TOPIC_NEEDS_OPT_IN for each in asking)
-    front = not any(asked.values()) and page.number == 1
-    disputes = list(conflicts.of_person(request.actor)[:QUESTIONS_SHOWN]) if front else []
-    reached = visibility.reachable(request.actor)
-    glance = profile.index(visibility.usable(reached).filter(recent)) if front else []
-    read = {*page, *(question.memory for question in asking)}
-    read |= {side for each in disputes for side in each.sides}
-    queries.record_read(request.actor, read | {m for each in glance for m in each.memories})
-    noted = list(about.open_to(request.person).order_by("-created_at")[:LIMIT]) if front else []
-    queries.record_read(request.actor, noted)
-    since = _last_visit(request)
-    news = matching.filter(revision__created_at__gt=since, trust__lt=Trust.OWN) if since else None
-    lately = since or timezone.now() - LATELY
-    context = {
-        "deleted": deletions.by_agent(request.person, lately) if front else [],
-        "about": noted,
-        "more_about": about.elsewhere(request.person).count() - len(noted) if front else 0,
-        "conflicts": disputes,
-        "profile": glance,
-        "since": since,
-        "news": tally(news) if news is not None and front else 0,
-        "total": total,
-        "asked": asked,
-        "filtered": any(asked.values()),
-        "page": page,
-        "tabs": [
-            (name, label, Tally(sum(counts[status] for status in of)) if of else total)
-            for name, (label, of) in TABS.items()
-        ],
-        "questions": asking,
-        "consent_wording": consent.wording(request.actor.tenant) if sensitive else "",
-        "kinds": Kind.choices,
-        "agents": audience.agents_of(request.person),
-    }
-    return render(request, "person/memories.html", context)
-
-
-def _last_visit(request: PersonRequest) -> datetime | None:
-    """Note this visit, and return the one before this session, so that news stays marked."""
-    if "last_visit" not in request.session:
-        visited_at = request.person.visited_at
-        request.session["last_visit"] = visited_at and visited_at.isoformat()
-    subjects.note_visit(request.person)
-    noted = request.session["last_visit"]
-    return datetime.fromisoformat(noted) if noted else None
 
 
 @person_page.get
@@ -112,6 +43,11 @@ def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         "use_count": uses.count(),
         "page": page,
         "history": _with_predecessors(memory, list(page)),
+        **asking(
+            request,
+            questions.waiting(request.actor).filter(memory=memory),
+            conflicts.of_person(request.actor).filter(Q(memory=memory) | Q(other=memory)),
+        ),
     }
     return render(request, "person/memory.html", context)
 
@@ -134,8 +70,24 @@ def activity(request: PersonRequest) -> HttpResponse:
     recalls = log.with_results(log.visible_to(request.actor))
     only = FilterForm.read(request.GET)["memory"]
     page = page_of(request, recalls.filter(results__memory_id=only) if only else recalls, 15)
-    entries = log.as_given(request.actor, page, visibility.visible_to(request.actor))
+    given = log.as_given(request.actor, page, visibility.visible_to(request.actor))
+    entries = [(recall, rows, len(rows) - _messages(rows)) for recall, rows in given]
     return render(request, "person/activity.html", {"page": page, "entries": entries, "only": only})
+
+
+def _messages(rows: list[Any]) -> int:
+    return sum(result.source_type == "message" for result, _memory, _text in rows)
+
+
+@person_page.get
+def behind(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
+    """Show the memories that one recall gave, to be corrected there."""
+    recall = one(log.visible_to(request.actor), id=id)
+    [(_recall, rows)] = log.as_given(request.actor, [recall], visibility.visible_to(request.actor))
+    given = {memory: text for _result, memory, text in rows if memory}
+    others = sum(not memory for _result, memory, _text in rows) - _messages(rows)
+    context = {"recall": recall, "given": given.items(), "said": _messages(rows), "others": others}
+    return render(request, "person/answer.html", context)
 
 
 @person_page.get

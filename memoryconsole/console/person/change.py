@@ -8,9 +8,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import get_language, ngettext_lazy
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext_lazy
 from django_htmx.http import HttpResponseClientRedirect
 from django_stubs_ext import StrOrPromise
 
@@ -31,6 +31,8 @@ from memoryconsole.threads import remove
 
 UNDER_HOLD = _("Hidden for good, but kept until a legal hold ends.")
 MORE_FOUND = _("Not saved yet: what else says the same has changed. Check it, and save again.")
+ADDED = _("Added. Assistants can use it from now on.")
+ADDED_UNUSED = _("Added. No assistant uses it while your memory is off.")
 WORTH_SAYING = {
     Reason.SECRET_REMOVED,
     Reason.IDENTIFIER_REMOVED,
@@ -57,13 +59,30 @@ CHANGES: dict[str, tuple[Callable[..., int], StrOrPromise]] = {
 }
 
 
+def _back(request: PersonRequest, otherwise: str = "") -> str:
+    """Return the page that the form was opened from, if it says."""
+    given = request.POST.get("next") or request.GET.get("next", "")
+    return given if is_local(given) else otherwise
+
+
 def _report(request: PersonRequest, written: Written, success: StrOrPromise) -> HttpResponse:
     if written.outcome == Outcome.DUPLICATE:
         success = _("That is already remembered.")
     elif written.outcome in (Outcome.PROPOSED, Outcome.QUARANTINED):
         success = _("Saved, but not in use yet.")
-    notes = [str(reason.label) for reason in written.reasons if reason in WORTH_SAYING]
-    return done(request, " ".join([str(success), *notes]), "memory", written.memory_id)
+    notes = [str(reason.to_person) for reason in written.reasons if reason in WORTH_SAYING]
+    back = _back(request, reverse("memory", args=[written.memory_id]))
+    return done(request, " ".join([str(success), *notes]), back)
+
+
+def _refusal(written: Written) -> str:
+    return " ".join(str(reason.to_person) for reason in written.reasons)
+
+
+def as_shown(request: PersonRequest) -> translation.override:
+    """Activate the language that a consent's form was in. They may have chosen another since."""
+    form = forms.LanguageForm(request.POST)
+    return translation.override(form.data["language"] if form.is_valid() else get_language())
 
 
 def confirms(request: PersonRequest, *shown: object) -> bool:
@@ -84,8 +103,9 @@ def add(request: PersonRequest) -> HttpResponse:
         candidate = Candidate(content=content, kind=kind, source=Origin(SourceType.CONSOLE))
         written = remember.remember(request.actor, candidate)
         if written.memory_id:
-            return _report(request, written, _("Added. Assistants can use it from now on."))
-        form.add_error("content", written.explanation)
+            used = request.person.may_use and not request.person.is_stopped
+            return _report(request, written, ADDED if used else ADDED_UNUSED)
+        form.add_error("content", _refusal(written))
     return render_form(request, "person/add.html", form)
 
 
@@ -118,8 +138,9 @@ def correct_memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         else:
             if written.memory_id:
                 return _report(request, written, _("Corrected. The old text is no longer used."))
-            form.add_error("content", written.explanation)
+            form.add_error("content", _refusal(written))
     context = {"form": form, "memory": memory, "stale": stale, "also": also, "spared": spared}
+    context["back"] = _back(request)
     status = 409 if stale else 400 if form.errors else 200
     return render(request, "person/correct.html", context, status=status)
 
@@ -135,7 +156,7 @@ def restore(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         messages.error(request, _("This changed while you were looking. Nothing was restored."))
         return redirect("memory", id)
     if written.memory_id is None:
-        messages.error(request, written.explanation)
+        messages.error(request, _refusal(written))
         return redirect("memory", id)
     return _report(request, written, _("Restored."))
 
@@ -164,7 +185,7 @@ def act(request: PersonRequest) -> HttpResponse:
         return redirect(reverse("delete", query={"id": asked["id"]}))
     elif also and also.beyond_sources:
         go = HttpResponseClientRedirect if "HX-Request" in request.headers else redirect
-        return go(reverse("pause", query={"id": asked["id"]}))
+        return go(reverse("pause", query={"id": asked["id"], "next": _back(request)}))
     elif asked["action"] == "confirm":
         controls.reconfirm(request.actor, asked["id"])
         messages.success(request, _("Thank you. It is marked as still true."))
@@ -173,8 +194,7 @@ def act(request: PersonRequest) -> HttpResponse:
         with reporting(request):
             count = change(request.actor, asked["id"], **({"also": also} if also else {}))
             messages.success(request, told % count if count else _("Nothing needed changing."))
-    back = request.POST.get("next", "")
-    return redirect(back if is_local(back) else "memories")
+    return redirect(_back(request, "memories"))
 
 
 @person_page.form
@@ -187,28 +207,34 @@ def pause(request: PersonRequest) -> HttpResponse:
     if not confirms(request, also.extent):
         queries.record_read(request.actor, [*memories, *also.same, *also.alike])
         context = {"memories": memories, "also": also, "spared": asked["spare"]}
-        return render(request, "person/pause.html", context)
+        return render(request, "person/pause.html", context | {"back": _back(request)})
     also = also.without(asked["spare"])
     count = controls.set_paused(request.actor, asked["id"], paused=True, also=also)
     told = CHANGES["pause"][1] % (count + len(also.same | also.alike))
-    return done(request, told if count else _("Nothing needed changing."), "memories")
+    return done(
+        request, told if count else _("Nothing needed changing."), _back(request, "memories")
+    )
 
 
 @person_page.post
 def answer(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     given = request.POST.get("right")
     right = given in ("yes", "topic")
-    questions.answer(request.actor, id, right=right, whole_topic=given == "topic")
-    return done(
-        request, _("It is now remembered.") if right else _("It will not be used."), "memories"
-    )
+    with as_shown(request):
+        questions.answer(request.actor, id, right=right, whole_topic=given == "topic")
+    if right:
+        return done(request, _("It is now remembered."), _back(request, "memories"))
+    # A no can delete the memory whose page it was given on.
+    back = _back(request, "memories")
+    gone = back.startswith(f"{reverse('memories')}/memories/")
+    return done(request, _("It will not be used."), "memories" if gone else back)
 
 
 @person_page.post
 def choose(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     with reporting(request, _("Thank you. That is settled.")):
         conflicts.settle(request.actor, id, **forms.Settlement.read(request.POST))
-    return redirect("memories")
+    return redirect(_back(request, "memories"))
 
 
 @person_page.post
@@ -230,11 +256,11 @@ def delete(request: PersonRequest) -> HttpResponse:
     also = sayings.find(request.actor, preview.memories)
     if not confirms(request, preview.extent, also.extent):
         context = {"preview": preview, "also": also, "asked": asked, "spared": asked["spare"]}
-        return render(request, "person/delete.html", context)
+        return render(request, "person/delete.html", context | {"back": _back(request)})
     chosen = remove.forget_with_messages if asked["messages"] else forget.forget
     also = also.without(asked["spare"])
     report_deleted(request, chosen(request.actor, asked["id"], block=asked["block"], also=also))
-    return redirect("memories")
+    return redirect(_back(request, "memories"))
 
 
 def report_deleted(request: PersonRequest, count: int) -> None:

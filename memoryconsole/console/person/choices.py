@@ -6,9 +6,10 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from memoryconsole.console.access import PersonRequest, person_page
-from memoryconsole.console.forms import SwitchForm
-from memoryconsole.console.pages import SAVED, done
-from memoryconsole.console.person.change import report_deleted
+from memoryconsole.console.forms import LanguageForm, SwitchForm
+from memoryconsole.console.middleware import remember_language
+from memoryconsole.console.pages import SAVED, done, is_local
+from memoryconsole.console.person.change import as_shown, report_deleted
 from memoryconsole.console.sending import stamps
 from memoryconsole.gate.vocabulary import Topic
 from memoryconsole.lib.counting import tally
@@ -49,7 +50,9 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
     ids = cascade(source_ids=sources).memories
     stamps.shows(request, ids)
     if request.method == "POST":
-        given, shown = request.POST.get("on") == "true", consent.wording(request.actor.tenant)
+        given = request.POST.get("on") == "true"
+        with as_shown(request):
+            shown = consent.wording(request.actor.tenant)
         count = consent.set_consent(request.actor, "", Topic(topic), given=given, shown=shown)
         messages.success(request, SAVED)
         if count:
@@ -58,6 +61,14 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
     going = list(visibility.visible_to(request.actor).filter(id__in=ids))
     queries.record_read(request.actor, going)
     return render(request, "person/topic.html", {"topic": Topic(topic), "going": going})
+
+
+@person_page.post
+def language(request: PersonRequest) -> HttpResponse:
+    chosen = LanguageForm.read(request.POST)["language"]
+    subjects.choose_language(request.actor, chosen)
+    back = request.POST.get("next", "")
+    return remember_language(redirect(back if is_local(back) else "memories"), chosen)
 
 
 @person_page.post

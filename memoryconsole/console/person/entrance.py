@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from contextlib import suppress
 
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
@@ -11,7 +12,8 @@ from django.urls import reverse
 from django.utils.cache import get_conditional_response
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryconsole.console import access
+from memoryconsole.api.base import absolute
+from memoryconsole.console import access, framing
 from memoryconsole.console.pages import get_or_post
 from memoryconsole.console.signin import session
 from memoryconsole.tenants import links, tokens
@@ -40,16 +42,24 @@ def home(request: HttpRequest) -> HttpResponse:
 @get_or_post
 def link(request: HttpRequest, token: str) -> HttpResponse:
     """Sign in by a one-time link. Only a POST spends it, so a mail scanner does no harm."""
-    found = None
-    if tenant := tenant_of(token):
+    found, host = None, framing.host(request)
+    if (tenant := tenant_of(token)) and host in (None, tenant):
         with tenant_scope(tenant.id):
-            found = links.redeem(token) if request.method == "POST" else links.find(token)
+            found = links.find(token)
+            if found and host and found.member_id:
+                found = None
+            elif request.method == "POST":
+                found = links.redeem(token)
     if found is None:
-        return spent(request, tenant)
+        return spent(request, host or tenant)
     if request.method != "POST":
-        return render(request, "console/link.html", {"tenant": tenant, "link": found})
+        unframed = absolute(request, request.get_full_path())
+        context = {"tenant": tenant, "link": found, "unframed": unframed}
+        return render(request, "console/link.html", context)
     if found.member is None:
         access.start_link_session(request, found)
+        with suppress(ValueError):
+            return redirect("behind", uuid.UUID(request.GET.get("recall", "")))
         return redirect("memories")
     onward = "/"
     if links.FIRST in request.GET and not found.member.user.has_usable_password():

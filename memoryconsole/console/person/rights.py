@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.pages import posted, render_form
 from memoryconsole.console.privacy.exports import zip_or_refusal
-from memoryconsole.console.privacy.forms import AskForm, EraseMeForm
+from memoryconsole.console.privacy.own_forms import AskForm, EraseMeForm
 from memoryconsole.privacy import addresses, erasure, exports, information, remedies, requests
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
@@ -57,11 +58,14 @@ class IntakeForm(forms.Form):
         label=_("Received on"), help_text=_("When it first reached anyone in the organisation.")
     )
     identity = fields.select(_("Is their identity confirmed?"), PROOFS, blank=_("Not yet"))
+    language = fields.select(
+        _("Write to them in"), settings.LANGUAGES, blank=_("Their page’s language, or English")
+    )
     details = fields.Prose(_("What they wrote"), required=False)
 
 
 class AmendForm(IntakeForm):
-    identity = details = None  # type: ignore[assignment]
+    identity = language = details = None  # type: ignore[assignment]
 
 
 def _names(label: StrOrPromise) -> CheckedLines:
@@ -303,56 +307,3 @@ class RetentionForm(forms.ModelForm[PrivacySettings]):
             fewest = FEWEST_DAYS.get(name, 1)
             field.validators += [MinValueValidator(fewest), MaxValueValidator(MOST_DAYS)]
             field.widget.attrs |= {"min": fewest, "max": MOST_DAYS}
-
-
-class AskForm(forms.Form):
-    right = fields.radios(
-        _("What do you want?"),
-        [
-            (Request.Right.RECTIFICATION, _("Correct something that I cannot correct myself")),
-            (Request.Right.RESTRICTION, _("Keep my data, but stop using it for now")),
-            (Request.Right.OBJECTION, _("Object to my data being used")),
-            (Request.Right.PORTABILITY, _("Help me move my data somewhere else")),
-            (Request.Right.COMPLAINT, _("Complain about how my data is handled")),
-        ],
-    )
-    details = fields.Prose(_("Tell us more"), required=False)
-    email = fields.email(_("Email for updates"), required=False)
-
-
-class PublicForm(forms.Form):
-    right = fields.radios(
-        _("What do you want?"),
-        [
-            (Request.Right.ACCESS, _("Send me a copy of what you hold about me")),
-            (Request.Right.ERASURE, _("Erase what you hold about me")),
-            *AskForm.base_fields["right"].choices,  # type: ignore[attr-defined]
-        ],
-    )
-    name = fields.text(_("Your name"))
-    email = fields.email(_("Your email"), _("We send a link here, to confirm that it is yours."))
-    details = fields.Prose(
-        _("Tell us more"),
-        _("Such as other names or addresses that we may know you by."),
-        required=False,
-    )
-
-
-class ReplyForm(forms.Form):
-    text = fields.Prose(
-        _("Your answer"), _("Do not include passwords or the numbers of documents.")
-    )
-
-
-class ComplaintForm(forms.Form):
-    text = fields.Prose(_("Your complaint"))
-    email = fields.email(_("Email for updates"), required=False)
-
-
-class EraseMeForm(forms.Form):
-    email = fields.email(
-        _("Email for the receipt"), _("It is erased too, as the receipt is sent."), required=False
-    )
-    objected = fields.checkbox(_("Never remember me again, even if I come back"))
-    forgo_copy = forms.BooleanField(label=_("I no longer want the copy that I asked for"))
-    sure = forms.BooleanField(label=_("I understand that this cannot be undone"))

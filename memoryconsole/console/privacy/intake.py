@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from memoryconsole.console import errors
 from memoryconsole.console.pages import get_or_post, posted, render_form
-from memoryconsole.console.privacy.forms import PublicForm
+from memoryconsole.console.privacy.own_forms import PublicForm
 from memoryconsole.console.sending import sealed
 from memoryconsole.lib import mail
 from memoryconsole.privacy import addresses, clock, requests
@@ -40,7 +41,8 @@ def form(request: HttpRequest, slug: str) -> HttpResponse:
             throttle.count(request_from=throttle.address(request), request_for=email)
         except throttle.TooOften:
             return errors.page(429, _("Try again in an hour."))
-        if _send_link(tenant, own, asked.cleaned_data | {"received_on": clock.day_of(own)}):
+        when = {"received_on": clock.day_of(own), "language": get_language()}
+        if _send_link(tenant, own, asked.cleaned_data | when):
             return redirect(f"{request.path}?sent")
         asked.add_error(None, _("We could not email you. Check the address, or try again later."))
     return render_form(request, "privacy/public_form.html", asked, tenant=tenant, settings=own)

@@ -12,8 +12,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from memoryconsole.console import errors
+from memoryconsole.console.middleware import asked_language
 from memoryconsole.console.pages import View, get_or_post, posted, render_form, reporting
-from memoryconsole.console.privacy.forms import ComplaintForm, ReplyForm
+from memoryconsole.console.privacy.own_forms import ComplaintForm, ReplyForm
 from memoryconsole.lib.errors import NotFound, Problem, WrongState
 from memoryconsole.privacy import addresses, clock, exports, notices, requests, timeline
 from memoryconsole.privacy.models import Erasure, Export, PrivacySettings, Request
@@ -45,6 +46,8 @@ def by_link(model: type[addresses.Linked]) -> Callable[[View], View]:
 @get_or_post
 @by_link(Request)
 def status(request: HttpRequest, case: Request) -> HttpResponse:
+    if language := asked_language(request):
+        Request.objects.filter(id=case.id).update(language=language)
     form = ReplyForm(posted(request))
     if form.is_valid():
         with reporting(request, form=form):

@@ -13,6 +13,7 @@ from memoryconsole.console.access import Request, reviewer_page
 from memoryconsole.console.forms import Checked
 from memoryconsole.console.pages import render_form, reporting
 from memoryconsole.console.reviews import forms
+from memoryconsole.console.reviews.policy_form import PolicyForm
 from memoryconsole.console.sending import kept
 from memoryconsole.memories import policies, queries, visibility
 from memoryconsole.reviews import incidents, operations, policy_changes
@@ -71,7 +72,17 @@ def operation(request: Request, id: uuid.UUID) -> HttpResponse:
         effects.append((EFFECTS[name], seen["count"], examples))
     context = {"operation": found, "effects": effects, "in_force": policies.current().version}
     if found.policy:
-        context["differences"] = policy_changes.differences(found.policy)
+        labels = {name: field.label for name, field in PolicyForm.base_fields.items()}
+        context["differences"] = [
+            (labels.get(name) or name.replace("_", " ").capitalize(), *map(_shown, values))
+            for name, *values in policy_changes.differences(found.policy)
+        ]
         context["is_stale"] = policy_changes.is_stale(found.policy)
     context["live_keys"] = incidents.live_keys(found)
     return render(request, "reviews/operation.html", context)
+
+
+def _shown(setting: object) -> object:
+    if isinstance(setting, bool):
+        return _("Yes") if setting else _("No")
+    return ", ".join(setting) if isinstance(setting, list | tuple) else setting

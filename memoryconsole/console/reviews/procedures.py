@@ -87,6 +87,7 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
             each.name for each in Agent.objects.filter(id__in=memory.rollout_agents)
         ),
         "rollout": forms.RolloutForm(tenant=actor.tenant, initial=rollout),
+        "was": procedures.rollout_mark(memory),
         "given": rollouts.by_agent(memory.id),
         "self_approval": procedures.may_approve_own(actor.tenant),
     }
@@ -178,7 +179,7 @@ def record_tests(request: Request, id: uuid.UUID) -> HttpResponse:
 def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
     revision = inbox.get_revision(request.actor, id)
     if action == "approve":
-        approved = _("Approved. This version is now live, and earlier proposals are closed.")
+        approved = _("Approved. This version is now live, and any earlier proposals are closed.")
         with reporting(request):
             change = partial(procedures.approve, request.actor, id, **_rollout(request))
             return _change(request, revision.memory_id, change, approved)
@@ -197,6 +198,7 @@ def review(request: Request, id: uuid.UUID, action: str) -> HttpResponse:
 def rollout(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request):
         asked = forms.Version.read(request.POST) | _rollout(request)
+        asked["was"] = request.POST.get("was", "")
         change = partial(procedures.set_rollout, request.actor, id, **asked)
         return _change(
             request, queries.get_memory(request.actor, id).id, change, _("Rollout changed.")

@@ -13,6 +13,8 @@ from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.paging import page_of
 from memoryconsole.gate.vocabulary import Outcome
 from memoryconsole.lib.counting import tally
+from memoryconsole.memories import queries, visibility
+from memoryconsole.memories.models import Memory
 from memoryconsole.recall import actions, log
 from memoryconsole.recall.models import AgentAction
 from memoryconsole.tenants import grants, keys, subjects
@@ -37,6 +39,10 @@ def agent(request: Request, id: uuid.UUID) -> HttpResponse:
     settings, recent = grants.Settings(found), writes.filter(created_at__gte=since)
     reported = actions.visible_to(request.actor).filter(recall__agent=found, created_at__gte=since)
     shown = live.filter(personal=False)[:KEYS_SHOWN]
+    page = page_of(request, writes.filter(outcome=outcome) if outcome else writes, 50)
+    ids = [] if request.actor.owes_reason else [id for each in page for id in each.object_ids[:1]]
+    written: dict[object, Memory] = visibility.visible_to(request.actor).in_bulk(ids)
+    queries.record_read(request.actor, written.values())
     context = {
         "agent": found,
         "keys": shown,
@@ -49,6 +55,7 @@ def agent(request: Request, id: uuid.UUID) -> HttpResponse:
         "recalls": tally(log.all_shown().filter(agent=found, created_at__gte=since)),
         "actions": tally(reported),
         "failed": tally(reported.filter(outcome=AgentAction.Outcome.FAILURE)),
-        "page": page_of(request, writes.filter(outcome=outcome) if outcome else writes, 50),
+        "page": page,
+        "writes": [(each, written.get(next(iter(each.object_ids), None))) for each in page],
     }
     return render(request, "staff/agent.html", context)

@@ -79,6 +79,12 @@ def day(moment: datetime | Day) -> SafeString:
 
 
 @register.filter
+def long_day(moment: Day) -> str:
+    # Translators: a date format with the month in full, in the notation of Django's `date` filter.
+    return date(moment, gettext("j F Y"))
+
+
+@register.filter
 def minute(moment: datetime) -> SafeString:
     # Translators: a date and time format, in the notation of Django's `date` filter.
     return _time(moment, gettext("j M Y, H:i"))

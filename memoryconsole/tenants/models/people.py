@@ -35,6 +35,9 @@ class Subject(TenantModel):
     merged_ids = ArrayField(models.UUIDField(), default=list, blank=True)
     # When they last looked at their own page, so that it can mark what is new.
     visited_at = models.DateTimeField(null=True, blank=True)
+    # The one that they chose, or else the one that their page was last shown in.
+    language = models.CharField(max_length=16, blank=True, default="", db_default="")
+    chose_language = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

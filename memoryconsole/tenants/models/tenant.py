@@ -2,6 +2,7 @@
 
 import uuid
 
+from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
@@ -34,11 +35,19 @@ class Tenant(models.Model):
     has_webhooks = models.BooleanField(default=False)
     # Whether staff must say why, before they open anything about a person.
     requires_reason = models.BooleanField(default=False)
+    # The sites that may show people's pages in a frame.
+    frame_origins = ArrayField(models.TextField(), default=list, db_default=[], blank=True)
+    # As #rrggbb.
+    accent = models.CharField(max_length=7, blank=True, default="", db_default="")
     # Set by an import, so that its keyed digests go on matching. See tokens.tenant_key.
     key_offset = models.CharField(max_length=64, blank=True)
     # Set when its erasure starts. From then on no key, link or login gets in.
     fenced_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def accent_number(self) -> int:
+        return int(self.accent[1:], 16)
 
     def locked(self) -> "Tenant":
         """Lock the row until the transaction ends, and return a fresh copy."""

@@ -50,6 +50,13 @@ def test_search_finds_what_each_role_may_open(agent, host, admin, reviewer, offi
     assert list(found(officer, "kaye")) == ["People", "Requests"]
 
 
+@pytest.mark.parametrize("typed", ["tomas reyes", "Reyes, Tomás", "TOMÁS"])
+def test_a_name_is_found_in_any_order_and_without_its_accents(agent, host, officer, typed):
+    agent.remember("Keeps bees")
+    host.ok("PATCH", "subjects/mira", {"name": "Tomás Reyes"})
+    assert found(officer, typed) == {"People": ["Tomás Reyes · mira"]}
+
+
 def test_search_finds_any_id_whole_or_by_its_start(agent, admin, officer):
     memory = agent.remember("Keeps bees")
     agent.say("t", ("user", "Hello"))
