@@ -92,7 +92,7 @@ RULES = {
         reviewed="name email details", theirs=lambda each: Q(request__in=each.own_requests)
     ),
     "privacy_recipient": Rule(own="name"),
-    "privacy_request": Rule(),
+    "privacy_request": Rule(own="language"),
     "privacy_step": Rule(own="facts"),
     "recall_agentaction": Rule(own="name"),
     "recall_recall": Rule(),
@@ -114,7 +114,7 @@ RULES = {
     "tenants_name": Rule(own="text", marked=False),
     "tenants_scope": Rule(own="name"),
     "tenants_session": Rule(),
-    "tenants_subject": Rule(own="external_id name emails aliases topics"),
+    "tenants_subject": Rule(own="external_id name emails aliases topics language"),
     "tenants_user": Rule(own="email name"),
     "threads_build": Rule(own="tokens"),
     "threads_message": Rule(own="name content item metadata blanks"),

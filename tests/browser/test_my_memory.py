@@ -57,7 +57,7 @@ def test_searching_as_you_type_and_acting_on_all_that_match(agent, as_mira):
     expect(page.locator(".row")).to_have_count(2)
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.get_by_label("Select all on this page").check()
-    press(page, "Pause")
+    press(page.locator("#selection"), "Pause")
     told(page, "Paused 2 memories")
     assert agent.recall() == ["Drives a van"]
 
