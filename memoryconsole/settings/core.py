@@ -71,6 +71,6 @@ INSTALLED_APPS = [
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [_package / "locale"]
 _translated = (to_language(each.parts[-3]) for each in LOCALE_PATHS[0].glob("*/*/django.mo"))
-LANGUAGES = [(code, LANG_INFO[code]["name_local"]) for code in ["en", *sorted(_translated)]]
+LANGUAGES = [(code, LANG_INFO[code]["name"]) for code in ["en", *sorted(_translated)]]
 LANGUAGE_COOKIE_NAME = "language"
 TIME_ZONE = "UTC"

@@ -78,7 +78,7 @@ def test_a_confirmation_holds_only_for_what_it_showed(agent, host, admin, review
     form = forms_on(asking.text, withdraw.action)[-1]
     form.fields |= form.buttons["Confirm"]
     assert "changed after you opened it" in desk.send(form).text
-    assert agent.read(live)["status"] == "active"
+    assert "for 40% of people" in reviewer.page(page_of(live))
 
 
 def test_a_new_version_starts_from_the_last_rollout_and_shows_its_shares(
