@@ -12,6 +12,7 @@ from memoryconsole.llm.text import find_quote
 from memoryconsole.search.terms import identifiers, terms
 from memoryconsole.text.sentences import SENTENCE, assertions
 from memoryconsole.text.values import Statement
+from memoryconsole.threads import items
 from memoryconsole.threads.models import Message, Role, Thread
 
 # How much of the untrusted text before a message is compared with it, from the latest back.
@@ -54,9 +55,10 @@ class Echoes:
         return Voice.UNSURE if doubtful else Voice.OWN
 
     def _text_before(self, position: int) -> list[str]:
-        messages = self._untrusted.filter(position__lt=position).exclude(content="")
+        messages = self._untrusted.filter(position__lt=position).order_by("-position")
         texts, size = [], 0
-        for text in messages.order_by("-position").values_list("content", flat=True).iterator(20):
+        for content, parts in messages.values_list("content", "item__parts").iterator(20):
+            text = "\n".join([content, *items.results_within({"parts": parts})])
             texts.append(text)
             if (size := size + len(text)) > CHARS_SEARCHED:
                 break

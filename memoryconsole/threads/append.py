@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -90,8 +90,8 @@ def append(
         new, row, flagged = messages[at], given[at], flags[at]
         row.withdrawn = at in unused
         alarming = bool(set(flagged) - {Reason.CHANGES_BEHAVIOUR})
-        vouched = new.first_party or row.name in first_party
-        _place(thread, row, previous, suspect=_is_suspect(row, alarming, vouched))
+        suspect = _is_suspect(row, alarming, new.first_party, first_party)
+        _place(thread, row, previous, suspect=suspect)
         row.key, previous = actor.key, row.role
         said = row.role in (Role.USER, Role.ASSISTANT) and bool(row.content.strip())
         row.searchable = remembers and said and not (flagged or row.withdrawn)
@@ -152,7 +152,9 @@ def _row(new: NewMessage, clean: Minimiser) -> Message:
         row.item = items.cleaned(new.item, clean)
         reading = items.read(row.item)
         row.role, row.content = reading.role, reading.text
-        name = ", ".join(reading.calls.values()) or str(row.item.get("name") or "")
+        name = ", ".join(n for id, n in reading.calls.items() if id not in reading.waiting) or str(
+            row.item.get("name") or ""
+        )
     row.name = name[: limits.NAME_CHARS]
     row.tokens = items.size(row.body)
     return row
@@ -184,11 +186,17 @@ def _name_results(thread: Thread, rows: Sequence[Message]) -> None:
             row.name = ", ".join(sorted(names))[: limits.NAME_CHARS]
 
 
-def _is_suspect(message: Message, alarming: bool, vouched: bool) -> bool:
-    """Whether it is unvouched tool output, outside content or a prompt that fails screening."""
+def _is_suspect(message: Message, alarming: bool, vouched: bool, tools: Collection[str]) -> bool:
+    """Whether it is unvouched tool output, outside content or a prompt that fails screening.
+
+    The caller may have `vouched` for its results, and policy vouches for those of `tools`.
+    """
     if message.role == Role.TOOL:
-        return not vouched
-    return alarming if message.role in INSTRUCTIONS else items.read(message.body).foreign
+        return not (vouched or message.name in tools)
+    if message.role in INSTRUCTIONS:
+        return alarming
+    reading = items.read(message.body)
+    return reading.foreign or not (vouched or reading.ran <= set(tools))
 
 
 def _place(thread: Thread, row: Message, previous_role: str | None, *, suspect: bool) -> None:

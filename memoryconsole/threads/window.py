@@ -31,7 +31,7 @@ class Entry:
 
     @property
     def is_result(self) -> bool:
-        return self.reading.role == Role.TOOL
+        return self.reading.role == Role.TOOL or bool(self.reading.ran)
 
 
 Turn = list[Entry]
@@ -46,6 +46,8 @@ def whole_turns(entries: Sequence[Entry]) -> list[Turn]:
 
     A model's API refuses a conversation in which the two are parted.
     """
+    later = [*entries[1:], None]
+    entries = [e for e, after in zip(entries, later, strict=False) if not _continues(after, e)]
     unanswered: dict[str, int] = {}
     results: dict[int, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -61,7 +63,9 @@ def whole_turns(entries: Sequence[Entry]) -> list[Turn]:
     due: list[Entry] = []
     for entry in (each for each in entries if not each.reading.answers):
         own = results[entry.position]
-        if {id for result in own for id in result.reading.answers} != entry.reading.calls.keys():
+        lacking = entry.reading.calls.keys() - {id for each in own for id in each.reading.answers}
+        # The AI SDK runs a call that has just been approved when it is sent this turn.
+        if lacking - (entry.reading.waiting if entry.turn == entries[-1].turn else frozenset()):
             if ordered and not due and ordered[-1].body.get("type") == "reasoning":
                 ordered.pop()  # it is refused without the call that it led to
             continue
@@ -72,6 +76,13 @@ def whole_turns(entries: Sequence[Entry]) -> list[Turn]:
         ordered.append(entry)
         due += [replace(result, turn=entry.turn) for result in own]
     return [list(turn) for _number, turn in groupby(ordered + due, lambda entry: entry.turn)]
+
+
+def _continues(entry: Entry | None, before: Entry) -> bool:
+    """Whether it is the same UI message again, as it is sent once the browser has run a tool."""
+    if entry is None or "parts" not in before.body or not before.body.get("id"):
+        return False
+    return bool(entry.body.get("id") == before.body["id"])
 
 
 def cap(entry: Entry, most: int) -> Entry:

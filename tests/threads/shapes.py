@@ -25,7 +25,15 @@ def anthropic(*ids, output="ok", name="lookup"):
     return [{"role": "assistant", "content": uses}, {"role": "user", "content": results}]
 
 
-SHAPES = [chat, responses, anthropic]
+def ai_sdk(*ids, output="ok", name="lookup"):
+    named = [{"toolCallId": id, "toolName": name} for id in ids]
+    calls = [{"type": "tool-call", "input": {}, **each} for each in named]
+    value = {"type": "json", "value": {"found": output}}
+    results = [{"type": "tool-result", "output": value, **each} for each in named]
+    return [{"role": "assistant", "content": calls}, {"role": "tool", "content": results}]
+
+
+SHAPES = [chat, responses, anthropic, ai_sdk]
 
 
 def user(text, **fields):
@@ -44,6 +52,8 @@ def assert_valid(messages):
         calls = [each["id"] for each in message.get("tool_calls", [])]
         calls += [each["id"] for each in blocks if each["type"] == "tool_use"]
         answers = [each["tool_use_id"] for each in blocks if each["type"] == "tool_result"]
+        calls += [each["toolCallId"] for each in blocks if each["type"] == "tool-call"]
+        answers += [each["toolCallId"] for each in blocks if each["type"] == "tool-result"]
         answers += [message["tool_call_id"]] if "tool_call_id" in message else []
         if message.get("type") == "function_call":
             waiting.append(message["call_id"])

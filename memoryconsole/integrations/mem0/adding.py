@@ -53,7 +53,7 @@ def _store(actor: Actor, asked: dict[str, Any], address: scopes.Address) -> list
     candidates: dict[Actor, dict[int, Candidate]] = defaultdict(dict)
     for index, message in enumerate(asked["messages"]):
         read = items.read(message.item or {"role": message.role, "content": message.content})
-        if read.role == Role.TOOL or read.foreign:
+        if read.role == Role.TOOL or read.foreign or read.ran:
             writer = actor.as_model(untrusted=True)
         if read.role in append.INSTRUCTIONS or not read.text.strip():
             continue
