@@ -1,13 +1,14 @@
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, TypeVar, cast
+from urllib.parse import unquote
 
 from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import get_script_prefix
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -17,11 +18,13 @@ from memoryconsole.api import idempotency, problems, rate_limit
 from memoryconsole.api.fields import Input, Text
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Forbidden, Invalid, Problem, TooLarge
-from memoryconsole.tenants import keys, locks, tokens
+from memoryconsole.tenants import keys, locks, subjects, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
+from memoryconsole.tenants.models import Subject
 
 CALLER = "Memory-Caller"
+PERSON = "Memory-Person"
 UNKNOWN_KEY = "Send a live key as `Authorization: Bearer KEY`."
 
 T = TypeVar("T")
@@ -64,6 +67,9 @@ class View(APIView):
     by_model = False
     # A key that a person made for their own assistant reaches only these views.
     takes_personal_keys = False
+    # The methods that the Memory-Person header can turn into the person's own, and whether it must.
+    person_methods: Collection[str] = ()
+    needs_person = False
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         tenant_id = tokens.tenant_of(bearer_token(request))
@@ -90,6 +96,19 @@ class View(APIView):
         request.body  # noqa: B018 (kept, for when `in_order` starts again)
         if ids := {name: kwargs[name] for name in ("subject", "thread") if name in kwargs}:
             PathIds.read(ids)
+        if PERSON in request.headers or self.needs_person:
+            request.auth = self._as_person(request)
+
+    def _as_person(self, request: Request) -> Actor:
+        method = "GET" if request.method == "HEAD" else request.method
+        if method not in self.person_methods:
+            raise Invalid("A person's page does not use this route.", field=PERSON)
+        named = request.headers.get(PERSON, "")
+        try:
+            subject = Text().run_validation(unquote(named.encode("ascii"), errors="strict"))
+        except (UnicodeError, ValidationError):
+            raise Invalid("Send the subject's id, percent-encoded.", field=PERSON) from None
+        return subjects.as_person(self.actor, subject, create=method == "POST")
 
     def check_throttles(self, request: Request) -> None:
         if self.actor.key:
@@ -116,7 +135,19 @@ class View(APIView):
 
     def once(self, act: Callable[[], T]) -> T:
         """Run `act`, unless this request is a repeat. It must return only ids and codes."""
-        return idempotency.once(self.request, self.actor, act)
+        return idempotency.once(self.request, self.actor.via or self.actor, act, self.actor.person)
 
     def show(self, shape: type[Serializer[Any]], instance: Any, status: int = 200) -> Response:
         return Response(shape(instance, context={"request": self.request}).data, status=status)
+
+
+class PersonView(View):
+    """A route under `me`, which does what only the person may."""
+
+    person_methods: Collection[str] = ("GET", "POST", "DELETE")
+    needs_person = True
+
+    @property
+    def person(self) -> Subject:
+        assert self.actor.person
+        return self.actor.person

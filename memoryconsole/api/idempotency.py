@@ -13,6 +13,7 @@ from memoryconsole.api.models import IdempotencyRecord
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, Problem
 from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Subject
 from memoryconsole.tenants.tokens import keyed_digest
 
 LIFETIME = timedelta(hours=24)
@@ -31,7 +32,9 @@ class KeyReused(Problem):
     code = "idempotency_key_reused"
 
 
-def once(request: Request, actor: Actor, act: Callable[[], Json]) -> Json:
+def once(
+    request: Request, actor: Actor, act: Callable[[], Json], person: Subject | None = None
+) -> Json:
     """Run `act`, or return what it returned before. That must hold ids and codes only."""
     name = request.headers.get(HEADER)
     if name is None:
@@ -39,6 +42,7 @@ def once(request: Request, actor: Actor, act: Callable[[], Json]) -> Json:
     if not 0 < len(name) <= limits.NAME_CHARS:
         raise Invalid(f"Use 1 to {limits.NAME_CHARS} characters.", field=HEADER)
     asked = [request.method, request.get_full_path(), request.headers.get("If-Match"), request.data]
+    asked += [str(person.id)] if person else []
     request_digest = keyed_digest(HEADER, json.dumps(asked, sort_keys=True))
     # A concurrent twin waits here, on the unique index, until the first has committed.
     record, is_new = IdempotencyRecord.objects.get_or_create(

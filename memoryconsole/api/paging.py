@@ -1,6 +1,7 @@
 """Keyset paging: each row comes exactly once, whatever is added or deleted between pages."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from django.core import signing
@@ -28,6 +29,7 @@ class PageQuery(Input):
     )
 
 
+@cache  # or two lists of the same item would clash by name in the OpenAPI document
 def page_of(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
     name = item.__name__.replace("Serializer", "Page")
     next_page = serializers.URLField(allow_null=True, help_text="The next page, if there is one.")
@@ -39,10 +41,13 @@ def paginate(
     rows: QuerySet[M],
     query: dict[str, Any],
     item: type[serializers.Serializer[Any]],
-    record: Callable[[Actor, list[M]], None] | None = None,
+    record: Callable[[Actor, list[M]], list[Any] | None] | None = None,
     order: str = "-created_at",
 ) -> Response:
-    """Answer with one page of `rows`. `record` audits the reading of that page."""
+    """Answer with one page of `rows`.
+
+    `record` audits the reading of that page, and may return what to show in place of its rows.
+    """
     request = view.request
     field = order.removeprefix("-")
     beyond, tiebreak = ("lt", "-id") if order.startswith("-") else ("gt", "id")
@@ -58,7 +63,6 @@ def paginate(
     if len(found) > len(page):
         cursor = signing.dumps([str(getattr(page[-1], field)), str(page[-1].pk)], salt=order)
         next_url = replace_query_param(absolute(request, request.get_full_path()), "cursor", cursor)
-    if record:
-        record(view.actor, page)
-    results = item(page, many=True, context={"request": request}).data
+    shown = record(view.actor, page) if record else None
+    results = item(page if shown is None else shown, many=True, context={"request": request}).data
     return Response({"results": results, "next": next_url})

@@ -64,6 +64,18 @@ class AutoSchema(openapi.AutoSchema):
     def get_description(self) -> str:  # type: ignore[override]
         return SENTENCE_END.split(super().get_description(), maxsplit=1)[1]
 
+    def get_override_parameters(self) -> list[Any]:
+        if self.method not in getattr(self.view, "person_methods", ()):
+            return super().get_override_parameters()
+        person = OpenApiParameter(
+            "Memory-Person",
+            location=OpenApiParameter.HEADER,
+            required=getattr(self.view, "needs_person", False),
+            description="A subject's id, percent-encoded. The call is then that person's own, as "
+            "on their page. Needs `link`, `read` and `write`.",
+        )
+        return [*super().get_override_parameters(), person]
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         described = super().get_operation(*args, **kwargs)
         if described:

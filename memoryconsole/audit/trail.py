@@ -12,6 +12,9 @@ from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Role, Subject
 
+# Among the reasons of an event in which a key acted as the person.
+FOR_THE_PERSON = "for_the_person"
+
 
 def event(
     actor: Actor,
@@ -26,6 +29,8 @@ def event(
     # Whatever shows or changes a person's data passes here, so no page can forget to ask.
     if subject_id and actor.owes_reason:
         raise ReasonNeeded
+    if actor.via:
+        actor, reasons = actor.via, [*reasons, FOR_THE_PERSON]
     return Event(
         action=action,
         outcome=outcome,

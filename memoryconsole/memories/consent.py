@@ -53,6 +53,20 @@ def learned_about(subject: Subject, topic: str) -> QuerySet[Source]:
     return Source.objects.filter(memory__in=about, topics__contains=[topic], trust__lt=Trust.OWN)
 
 
+def going(subject: Subject, topic: str) -> set[uuid.UUID]:
+    """Return the ids of the memories that opting out would delete."""
+    sources = learned_about(subject, topic).values_list("id", flat=True)
+    return forget.cascade(source_ids=sources).memories
+
+
+def history(actor: Actor, subject: str) -> QuerySet[Consent]:
+    """Return each of the person's opt-ins and withdrawals, and record that they were read."""
+    actor.require_person()
+    person = subjects.find(actor, subject)
+    subjects.record_read(actor, [person])
+    return person.consents.all()
+
+
 @transaction.atomic
 def set_consent(actor: Actor, subject: str, topic: Topic, *, given: bool, shown: str) -> int:
     """Record the choice with the words that were shown, and return how many memories went."""

@@ -39,7 +39,7 @@ def waiting(actor: Actor, subject: str = "") -> QuerySet[Revision]:
 
 def _approvable(actor: Actor) -> Q:
     """Match the procedures that the person may approve. A key never can."""
-    if not (actor.person and policies.current().personal_approval):
+    if actor.via or not (actor.person and policies.current().personal_approval):
         return Q(pk=None)
     return Q(kind=Kind.PROCEDURE, review=Review.PROPOSED, source__trust__gte=Trust.STATED)
 
@@ -74,7 +74,7 @@ def answer(actor: Actor, revision_id: uuid.UUID, *, right: bool, whole_topic: bo
     elif is_held:
         # Agreeing makes it the person's own entry, whether they said so here or in the host's chat.
         edit = correct.Edit(content=revision.content, metadata=revision.metadata)
-        theirs = Actor(actor.tenant, person=person)
+        theirs = Actor(actor.tenant, person=person, via=actor if actor.key else actor.via)
         correct.correct(theirs, memory.id, edit, expected_version=memory.version)
         transitions.accept(actor, revision)
         approval.record(actor, Action.MEMORY_RELEASED, revision)

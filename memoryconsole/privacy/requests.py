@@ -97,6 +97,11 @@ def visible_to(actor: Actor) -> QuerySet[Request]:
     return requests.filter(subject_id=actor.only_subject.id) if actor.only_subject else requests
 
 
+def own(actor: Actor) -> QuerySet[Request]:
+    """Return a person's requests, but none that somebody has only claimed to make in their name."""
+    return visible_to(actor).exclude(identity="")
+
+
 def get_request(actor: Actor, request_id: uuid.UUID) -> Request:
     request = one(visible_to(actor), id=request_id)
     record_read(actor, [request])

@@ -20,6 +20,7 @@ from memoryconsole.memories.models import Memory, Revision
 from memoryconsole.recall import statements
 from memoryconsole.recall.found import Found, FoundMessage
 from memoryconsole.recall.models import Recall, Result
+from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 
@@ -87,6 +88,12 @@ def visible_to(actor: Actor) -> QuerySet[Recall]:
     if actor.key:
         return recalls.filter(key_id=actor.key.id)
     return recalls.filter(subject=actor.person) if actor.person else recalls
+
+
+def about(actor: Actor, subject: str) -> QuerySet[Recall]:
+    """Return every agent's recalls about a person, for them or for their application."""
+    actor.require_person()
+    return with_results(all_shown().filter(subject=subjects.find(actor, subject)))
 
 
 def get_recall(actor: Actor, recall_id: uuid.UUID) -> Recall:

@@ -41,7 +41,7 @@ def _log(request: HttpRequest, status: int, seconds: float) -> None:
     route, ms = _route(request), round(seconds * 1000, 1)
     fields: dict[str, object] = {"method": method, "route": route, "status": status, "ms": ms}
     if actor := getattr(request, "auth", None):
-        fields |= {"tenant_id": actor.tenant.id, "key_id": actor.key.id}
+        fields |= {"tenant_id": actor.tenant.id, "key_id": (actor.via or actor).key.id}
     logger.log(level, "%s %s %d in %.0f ms", method, route, status, ms, extra={"fields": fields})
 
 

@@ -37,6 +37,8 @@ class Actor:
     untrusted: bool = False
     # Staff, in a tenant that requires a stated reason, who have none in force.
     owes_reason: bool = False
+    # The host application, when it passes on what the person does on a page of its own.
+    via: "Actor | None" = None
 
     def as_model(self, *, untrusted: bool = False) -> "Actor":
         return replace(self, by_model=True, untrusted=untrusted or self.untrusted)

@@ -52,6 +52,23 @@ def named_subject(actor: Actor, external_id: str) -> str:
     raise Invalid("This field is required.", field="subject")
 
 
+def as_person(actor: Actor, external_id: str, *, create: bool = False) -> Actor:
+    """Return the person as an actor, for a key that could sign in as them anyway."""
+    for permission in (Permission.LINK, Permission.READ, Permission.WRITE):
+        actor.require(permission)
+    return Actor(actor.tenant, person=find(actor, external_id, create=create), via=actor)
+
+
+def find(actor: Actor, external_id: str, *, create: bool = False) -> Subject:
+    """Return the subject that a request names, or else the one that its actor is bound to."""
+    named = named_subject(actor, external_id)
+    if subject := visible_subjects(actor).filter(external_id=named).first():
+        return subject
+    if not create:
+        raise NotFound("There is no such subject.", field="subject")
+    return scopes.lock_subject(named)
+
+
 def visible_subjects(actor: Actor) -> QuerySet[Subject]:
     actor.require(Permission.READ)
     if actor.shared_only:

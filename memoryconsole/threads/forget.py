@@ -10,7 +10,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.memories import guard, visibility
+from memoryconsole.memories import guard, sayings, visibility
 from memoryconsole.memories.delete import forget, tombstones
 from memoryconsole.memories.models import Lineage, Memory, Source, Tombstone
 from memoryconsole.memories.sayings import Sayings
@@ -31,6 +31,15 @@ def sources_of(threads: Iterable[Thread]) -> set[uuid.UUID]:
 def learned_from(threads: Iterable[Thread]) -> QuerySet[Memory]:
     """Return the memories that would go with these threads, having no other source."""
     return visibility.shown().filter(id__in=forget.cascade(source_ids=sources_of(threads)).memories)
+
+
+def preview(actor: Actor, thread: Thread) -> tuple[forget.Preview, Sayings]:
+    """Return the person's memories that would go with a thread, and what else says the same."""
+    learned = learned_from([thread]).filter(scope__subject=thread.subject)
+    going = forget.preview(actor, learned.values_list("id", flat=True))
+    also = sayings.find(actor, going.memories)
+    also.sentences = [each for each in also.sentences if each.message.thread_id != thread.id]
+    return going, also
 
 
 @transaction.atomic

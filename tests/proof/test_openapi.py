@@ -18,7 +18,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from tests.proof.effort import EFFORT, seeded, trying
-from tests.support import Agent, run_jobs
+from tests.support import Agent, as_owner, run_jobs
 
 CHECKS = [
     not_a_server_error,
@@ -72,6 +72,23 @@ class World:
     def document(self):
         self.post("documents", path="notes", content=fresh(), source={"type": "user"}, lifetime=60)
         return "notes"
+
+    def as_person(self, path, **body):
+        return self.host.ok("POST", path, body, headers={"Memory-Person": self.subject})
+
+    def replaced(self):
+        key = fresh()
+        old, new = self.remember(key=key), self.remember(key=key)
+        self.host.ok("DELETE", f"memories/{new}")
+        return old
+
+    def assistant(self):
+        as_owner("UPDATE tenants_tenant SET personal_keys = true")
+        as_owner("UPDATE tenants_key SET revoked_at = now() WHERE personal")  # they are limited
+        return self.as_person("me/assistants", name="Laptop")["assistant"]["id"]
+
+    def upload(self):
+        return self.as_person("me/imports", text="Keeps bees")["id"]
 
     def stranger(self):
         return World(self.host, self.proposer).subject
@@ -133,10 +150,21 @@ def real_values(operation, w):
         "share_export": lambda: {"id": w.export},
         "revoke_export_share": lambda: {"id": w.export},
         "get_request": lambda: {"id": w.post("requests", right="access")["id"]},
+        "restore_version": lambda: {"id": w.remember(), "If-Match": '"1"', "number": 1},
+        "reinstate_memory": lambda: {"id": w.replaced()},
+        "preview_deletion": lambda: {"memory": w.memory, "thread": ABSENT, "topic": ABSENT},
+        "connect_assistant": lambda: {"id": w.assistant()},
+        "disconnect_assistant": lambda: {"id": w.assistant()},
+        "erase_own_data": lambda: {"Memory-Person": w.stranger()},
+        "upload_import": lambda: {"text": "Keeps bees", "files": ABSENT, "encoding": ABSENT},
+        "get_import": lambda: {"id": w.upload()},
+        "change_import": lambda: {"id": w.upload(), "action": "discard"},
+        "list_import_rows": lambda: {"id": w.upload()},
         "set_system_version": lambda: {"name": "crm"},
     }.get(operation.definition.raw["operationId"], dict)()
     usual = {"subject": w.subject, "id": w.memory, "Idempotency-Key": fresh()}
     usual |= {"scope": ABSENT, "cursor": ABSENT}
+    usual["Memory-Person"] = w.subject if operation.path.split("/")[3] == "me" else ABSENT
     return usual | ({"thread": "chat"} if "{thread}" in operation.path else {}) | special
 
 

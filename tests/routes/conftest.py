@@ -49,6 +49,10 @@ def victim(tenant, agent, host, mira, admin, officer):
     admin.post("/staff/evaluation")
     recall = host.ask("bees")["id"]
     case = officer.take_in("rectification", "mira", name="<zz>", details="zzsecret <zz>")
+    as_mira = {"Memory-Person": "mira"}
+    own_import = host.ok("POST", "me/imports", {"text": "zzsecret <zz>"}, headers=as_mira)
+    replaced = host.remember("Drives a zzsecret van", key="car")
+    host.ok("DELETE", f"memories/{host.remember('Cycles', key='car')['id']}", spare=said[0])
     export = host.ok("POST", "exports", MIRA)["id"]
     run_jobs()
     with tenant_scope(officer.member.tenant_id):
@@ -58,6 +62,8 @@ def victim(tenant, agent, host, mira, admin, officer):
         "notice": notice.id,
         "erasure": erasure,
         "trial": trial,
+        "own_import": own_import["id"],
+        "replaced": replaced["id"],
         "export": export,
         "case": case[-36:],
         "hold": officer.hold(),

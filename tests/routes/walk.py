@@ -34,9 +34,10 @@ def call(caller, request, ids):
     path, method, data = fill(list(request), ids)
     if isinstance(caller, Visitor):
         return caller.get(path, data) if method == "GET" else caller.post(path, data)
+    headers = {"Memory-Person": "mira"} if path.split("/")[0] == "me" else {}
     if method in ("GET", "DELETE"):
-        return caller.send(method, path, **data)
-    return caller.send(method, path, data, headers={"If-Match": '"2"'})
+        return caller.send(method, path, headers=headers, **data)
+    return caller.send(method, path, data, headers=headers | {"If-Match": '"2"'})
 
 
 def assert_get_nothing(outsiders, requests, tenant, victim):

@@ -1,10 +1,12 @@
+import copy
 import os
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from memoryconsole_client._connection import Connection
-from memoryconsole_client._steps import Pages, Steps
+from memoryconsole_client._steps import Pages, Steps, segment
 from memoryconsole_client._verbs import Verbs
 
 
@@ -34,6 +36,15 @@ class BaseClient(Verbs):
         self._connection = Connection(
             url=url.rstrip("/"), key=key, deadline=deadline, timeout=timeout, retries=retries
         )
+
+    def as_person(self, subject: str) -> Self:
+        """Return a client whose calls are this person's own, as on their page. Needs `link`.
+
+        It shares this one's connections, so make one for each request and do not close it.
+        """
+        theirs = copy.copy(self)
+        theirs._connection = replace(self._connection, person=segment(subject))
+        return theirs
 
 
 def _setting(name: str, given: str | None) -> str:

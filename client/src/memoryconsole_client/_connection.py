@@ -81,6 +81,8 @@ class Connection:
     timeout: float
     retries: int
     by_model: bool = False
+    # The id of the subject that it acts as, percent-encoded.
+    person: str = ""
     pools: Pools = field(default_factory=Pools)
 
     def run(self, steps: Steps[T]) -> T:
@@ -176,6 +178,8 @@ class Connection:
             headers["If-Match"] = f'"{request.version}"'
         if self.by_model:
             headers["Memory-Caller"] = "model"
+        if self.person:
+            headers["Memory-Person"] = self.person
         return httpx.Request(
             request.method,
             f"{self.url}/api/v1/{request.path}",

@@ -31,6 +31,10 @@ def send(*request: Any, **options: Any) -> Steps[Any]:
     return (yield Request(*request, **options))
 
 
+def field_of(name: str, steps: Steps[Any]) -> Steps[Any]:
+    return (yield from steps)[name]
+
+
 def segment(id: str) -> str:
     """Any text as one part of a path. Dots too are encoded, or `..` would be resolved away."""
     if not id:

@@ -5,10 +5,11 @@ from memoryconsole_client import types as t
 from memoryconsole_client._binding import listing, verb
 from memoryconsole_client._errors import StaleVersion
 from memoryconsole_client._limits import PAGE_ITEMS
-from memoryconsole_client._steps import Pages, Steps, segment, send
+from memoryconsole_client._person import PersonVerbs
+from memoryconsole_client._steps import Pages, Steps, field_of, segment, send
 
 
-class Verbs:
+class Verbs(PersonVerbs):
     def _run(self, steps: Steps[Any]) -> Any:
         return steps
 
@@ -28,7 +29,7 @@ class Verbs:
     def remember_many(self, items: Iterable[t.Candidate]) -> Steps[list[t.Written | t.NotWritten]]:
         """Up to 500, in order. A refused item has the outcome `rejected`, and does not raise."""
         batch = [{**each, "source": _source(each.get("source"))} for each in items]
-        return _field("results", send("POST", "memories/batch", {"items": batch}))
+        return field_of("results", send("POST", "memories/batch", {"items": batch}))
 
     @verb
     def recall(self, query: str = "", **options: Unpack[t.RecallOptions]) -> Steps[t.Recalled]:
@@ -49,10 +50,13 @@ class Verbs:
         status: str | None = None,
         kind: t.Kind | None = None,
         words: str | None = None,
+        topic: str | None = None,
+        agent: str | None = None,
         **address: Unpack[t.Address],
     ) -> Pages[t.Memory]:
         """Newest first, in every status. Give a model only what recall returns."""
-        return Pages("memories", status=status, kind=kind, q=words, **address)
+        filters = {"status": status, "kind": kind, "q": words, "topic": topic, "agent": agent}
+        return Pages("memories", **filters, **address)
 
     @verb
     def get(self, id: str) -> Steps[t.Memory]:
@@ -66,10 +70,11 @@ class Verbs:
         *,
         version: int,
         source: t.Source | str | None = None,
+        spare: Sequence[str] = (),
         **options: Unpack[t.Provenance],
     ) -> Steps[t.Written]:
         """Change the text, the metadata or both. `version` is the one that you last saw."""
-        body = {"content": content, "source": _source(source), **options}
+        body = {"content": content, "source": _source(source), "spare": list(spare), **options}
         return send("PATCH", f"memories/{segment(id)}", body, version=version)
 
     @verb
@@ -85,11 +90,6 @@ class Verbs:
         """Delete a memory, all that was derived from it, and what says the same but for `spare`."""
         query = {"block": block, "messages": messages, "spare": ",".join(spare) or None}
         return send("DELETE", f"memories/{segment(id)}", query=query, version=version)
-
-    @verb
-    def pin(self, id: str, pinned: bool = True) -> Steps[t.Memory]:
-        """Have a thread's context always carry a memory, or stop that. Needs `link`."""
-        return send("PATCH", f"memories/{segment(id)}/controls", {"pinned": pinned})
 
     @listing
     def history(self, id: str) -> Pages[t.Revision]:
@@ -152,11 +152,18 @@ class Verbs:
 
     @verb
     def clear(
-        self, thread: str, *, subject: str | None = None, keep_learned: bool = False
+        self,
+        thread: str,
+        *,
+        subject: str | None = None,
+        keep_learned: bool = False,
+        block: bool = False,
+        spare: Sequence[str] = (),
     ) -> Steps[int]:
         """Delete a thread, and return how many memories went with it."""
-        query = {"subject": subject, "keep_learned": keep_learned}
-        return _field("deleted", send("DELETE", _thread(thread, "messages"), query=query))
+        query = {"subject": subject, "keep_learned": keep_learned, "block": block}
+        query["spare"] = ",".join(spare) or None
+        return field_of("deleted", send("DELETE", _thread(thread, "messages"), query=query))
 
     @verb
     def get_thread(self, thread: str, *, subject: str | None = None) -> Steps[t.Thread]:
@@ -185,7 +192,7 @@ class Verbs:
         """Offer what it came to to memory."""
         notes = {"outcome": outcome, "decisions": decisions, "open_questions": open_questions}
         body = {"subject": subject, "resolved": resolved, **notes}
-        return _field("results", send("POST", _thread(thread, "close"), body))
+        return field_of("results", send("POST", _thread(thread, "close"), body))
 
     # Documents
 
@@ -220,7 +227,7 @@ class Verbs:
     def forget_document(self, path: str, **address: Unpack[t.Address]) -> Steps[int]:
         """Returns how many memories went: 0 if there was none at that path."""
         query = {"path": _path(path), **address}
-        return _field("deleted", send("DELETE", "documents", query=query))
+        return field_of("deleted", send("DELETE", "documents", query=query))
 
     # Tools for a model
 
@@ -252,7 +259,7 @@ class Verbs:
         options = {"language": language, "recall": recall, "embed": embed}
         body = {"subject": subject, "return_url": return_url, **options}
         # The server does not keep a link's token, so it could only make a second one.
-        return _field("url", send("POST", "console-links", body, repeatable=False))
+        return field_of("url", send("POST", "console-links", body, repeatable=False))
 
     @verb
     def erase(self, **what: Unpack[t.ErasureOptions]) -> Steps[t.Erasure]:
@@ -301,7 +308,3 @@ def _path(path: str) -> str:
     if not path:
         raise ValueError("A document's path cannot be empty.")
     return path
-
-
-def _field(name: str, steps: Steps[Any]) -> Steps[Any]:
-    return (yield from steps)[name]

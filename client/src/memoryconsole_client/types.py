@@ -125,6 +125,7 @@ class Memory(TypedDict):
     content: str
     kind: Kind
     form: str
+    topic: str
     key: str | None
     path: str | None
     subject: str | None
@@ -244,6 +245,7 @@ class Message(TypedDict):
     name: str | None
     content: str
     item: dict[str, Any]
+    withheld: list[str]
     metadata: dict[str, Any]
     at: str
 

@@ -8,6 +8,7 @@ from rest_framework import serializers as s
 from memoryconsole.api.fields import Metadata, Output
 from memoryconsole.gate.vocabulary import Kind, Outcome, SourceType, Trust
 from memoryconsole.memories.models import Review, Revision, Status
+from memoryconsole.text.themes import Theme
 
 
 @extend_schema_field({"type": "string", "enum": [str(label) for label in Trust.labels]})
@@ -85,6 +86,7 @@ class BriefMemorySerializer(Output):
 class MemorySerializer(BriefMemorySerializer):
     status = s.ChoiceField(Status.values)
     form = s.CharField()
+    topic = s.ChoiceField(Theme.values, source="theme", help_text="Its topic in the profile.")
     sensitivity = s.CharField()
     allowed_uses = s.ListField(child=s.CharField())
     prohibited_uses = s.ListField(child=s.CharField())

@@ -8,9 +8,9 @@ from memoryconsole.api import fields
 from memoryconsole.api.serializers.memories import DeletedSerializer, ReasonSerializer, TextOrNull
 from memoryconsole.lib import limits
 from memoryconsole.threads.append import NewMessage
-from memoryconsole.threads.models import Role
+from memoryconsole.threads.models import Message, Role
 
-ITEM_FIELDS = {"type", "tool_calls", "tool_call_id"}
+ITEM_FIELDS = {"type", "parts", "providerOptions", "tool_calls", "tool_call_id"}
 
 
 class MessageInput(fields.Input):
@@ -61,6 +61,12 @@ class MessageSerializer(AppendedMessageSerializer):
     item = fields.Metadata(source="body", help_text="As it was given, ready for a model's API.")
     at = s.DateTimeField()
     metadata = fields.Metadata()
+    withheld = s.SerializerMethodField(
+        help_text="With `Memory-Person`: its sentences that assistants are not given."
+    )
+
+    def get_withheld(self, message: Message) -> list[str]:
+        return message.withheld_sentences if self.context["request"].auth.person else []
 
 
 class AppendedSerializer(s.Serializer[Any]):

@@ -54,6 +54,8 @@ class Exports(View):
 
 
 class OneExport(View):
+    person_methods = ("GET",)
+
     @operation("get_export", None, ExportSerializer)
     def get(self, request: Request, id: uuid.UUID) -> Response:
         """Follow an export.
@@ -72,6 +74,8 @@ class Handover(View):
 
 
 class Download(Handover):
+    person_methods = ("GET",)
+
     @operation("download_export", None, {(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, id: uuid.UUID) -> StreamingHttpResponse:
         """Download an export. Needs `privacy`. 409 while it is being built."""

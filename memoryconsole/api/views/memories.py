@@ -30,7 +30,9 @@ from memoryconsole.memories.delete import forget
 from memoryconsole.memories.models import Memory, Status
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.memories.write.candidates import Candidate
+from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
+from memoryconsole.text.themes import Theme
 from memoryconsole.threads import remove
 from memoryconsole.threads.forget import forget_memories
 
@@ -79,6 +81,8 @@ class AddressQuery(fields.Input):
 class ListQuery(AddressQuery, paging.PageQuery):
     status = fields.Choice(Status.values, required=False, help_text="Default: all.")
     kind = fields.Choice(Kind.values, required=False)
+    topic = fields.Choice(Theme.values, required=False)
+    agent = fields.Text(required=False, help_text="Only what this agent wrote.")
     q = fields.Text(limits.NAME_CHARS, required=False, help_text="Words that the text must hold.")
 
 
@@ -104,6 +108,14 @@ class SayingsSerializer(serializers.Serializer[Any]):
     sentences = SentenceSerializer(many=True, source="withheld", help_text="These are withheld.")
 
 
+def shown_sayings(actor: Actor, also: sayings.Sayings) -> dict[str, Any]:
+    # Another agent's private memory is reached too, but is not this key's to read.
+    visible = queries.in_full(visibility.visible_to(actor)).order_by("created_at")
+    same, alike = ([*visible.filter(id__in=[m.id for m in e])] for e in (also.same, also.alike))
+    queries.record_read(actor, [*same, *alike])
+    return {"same": same, "alike": alike, "withheld": also.withheld}
+
+
 def reporting(response: Answer, counts: dict[str, int]) -> Answer:
     """Say in a header what else the change reached."""
     if counts:
@@ -112,6 +124,8 @@ def reporting(response: Answer, counts: dict[str, int]) -> Answer:
 
 
 class Memories(View):
+    person_methods = ("GET",)
+
     @operation(
         "write_memory",
         MemoryInput,
@@ -144,8 +158,10 @@ class Memories(View):
             scope=query.get("scope", ""),
             statuses=[query["status"]] if "status" in query else [],
             kind=query.get("kind", ""),
+            agent=query.get("agent", ""),
             words=query.get("q", ""),
         )
+        memories = memories.filter(theme=query["topic"]) if "topic" in query else memories
         memories = queries.in_full(memories)
         return paging.paginate(self, memories, query, MemorySerializer, queries.record_read)
 
@@ -192,6 +208,8 @@ class Batch(View):
 
 
 class OneMemory(View):
+    person_methods = ("GET", "PATCH", "DELETE")
+
     @operation("get_memory", None, MemorySerializer)
     def get(self, request: Request, id: uuid.UUID) -> Response:
         """Read a memory. Needs `read`. The ETag is its version."""
@@ -212,8 +230,13 @@ class OneMemory(View):
 
         If it is held, the live text stays. If its source is less trusted than the memory's, it is
         stored as a separate memory that conflicts with this one.
+
+        With `Memory-Person` it is the person's own correction, which no agent can change back.
         """
-        edit = correct.Edit(**EditInput.read(request.data))
+        asked = EditInput.read(request.data)
+        if self.actor.person and (others := asked.keys() - {"content", "metadata", "spare"}):
+            raise Invalid("Leave this out: the person is the source.", field=min(others))
+        edit = correct.Edit(**asked)
         version = required_version(request)
         also: dict[str, int] = {}
 
@@ -257,6 +280,8 @@ class OneMemory(View):
 
 
 class Sayings(View):
+    person_methods = ("GET",)
+
     @operation("list_sayings", None, SayingsSerializer)
     def get(self, request: Request, id: uuid.UUID) -> Response:
         """List what else says the same, and would be reached by a correction, pause or deletion.
@@ -265,16 +290,12 @@ class Sayings(View):
         """
         self.actor.require_person()
         also = sayings.find(self.actor, [queries.get_memory(self.actor, id)])
-        # Another agent's private memory is reached too, but is not this key's to read.
-        visible = queries.in_full(visibility.visible_to(self.actor)).order_by("created_at")
-        same, alike = ([*visible.filter(id__in=[m.id for m in e])] for e in (also.same, also.alike))
-        queries.record_read(self.actor, [*same, *alike])
-        return self.show(
-            SayingsSerializer, {"same": same, "alike": alike, "withheld": also.withheld}
-        )
+        return self.show(SayingsSerializer, shown_sayings(self.actor, also))
 
 
 class Revisions(View):
+    person_methods = ("GET",)
+
     @operation("list_revisions", paging.PageQuery, paging.page_of(RevisionSerializer))
     def get(self, request: Request, id: uuid.UUID) -> Response:
         """Read a memory's history. Needs `read`. Oldest first."""
@@ -284,6 +305,8 @@ class Revisions(View):
 
 
 class Controls(View):
+    person_methods = ("PATCH",)
+
     @operation("control_memory", ControlsInput, MemorySerializer)
     def patch(self, request: Request, id: uuid.UUID) -> Response:
         """Pause or pin a memory, or change its expiry.

@@ -62,6 +62,13 @@ class ConsentInput(fields.SubjectQuery):
     )
 
 
+class ConsentSerializer(s.Serializer[Any]):
+    topic = s.ChoiceField(Topic.values)
+    given = s.BooleanField()
+    wording = s.CharField(help_text="What the person was shown.")
+    created_at = s.DateTimeField()
+
+
 def _record_revisions(actor: Actor, page: list[Revision]) -> None:
     queries.record_read(actor, (revision.memory for revision in page))
 
@@ -71,6 +78,8 @@ def _record_conflicts(actor: Actor, page: list[Conflict]) -> None:
 
 
 class Questions(View):
+    person_methods = ("GET",)
+
     @operation("list_questions", PersonQuery, paging.page_of(QuestionSerializer))
     def get(self, request: Request) -> Response:
         """List what waits for a person to say whether it is kept.
@@ -83,6 +92,8 @@ class Questions(View):
 
 
 class Answer(View):
+    person_methods = ("POST",)
+
     @operation("answer_question", AnswerInput, RECORDED)
     def post(self, request: Request, id: uuid.UUID) -> Response:
         """Pass on a person's answer.
@@ -94,6 +105,8 @@ class Answer(View):
 
 
 class Notices(View):
+    person_methods = ("GET",)
+
     @operation("list_notices", NoticesQuery, paging.page_of(NoticeSerializer))
     def get(self, request: Request) -> Response:
         """List what was lately saved about a person.
@@ -121,6 +134,8 @@ class SettlementInput(fields.Input):
 
 
 class Conflicts(View):
+    person_methods = ("GET",)
+
     @operation("list_conflicts", PersonQuery, paging.page_of(ConflictSerializer))
     def get(self, request: Request) -> Response:
         """List the disagreements that wait for a person.
@@ -133,6 +148,8 @@ class Conflicts(View):
 
 
 class Settlement(View):
+    person_methods = ("POST",)
+
     @operation("settle_conflict", SettlementInput, RECORDED)
     def post(self, request: Request, id: uuid.UUID) -> Response:
         """Pass on a person's choice. Needs `write` and `link`. The other memory becomes history."""
@@ -141,6 +158,18 @@ class Settlement(View):
 
 
 class Consents(View):
+    person_methods = ("GET", "POST")
+
+    @operation("list_consents", PersonQuery, paging.page_of(ConsentSerializer))
+    def get(self, request: Request) -> Response:
+        """List a person's opt-ins and withdrawals.
+
+        Needs `read` and `link`. Newest first. The subject's `topics` are those that hold now.
+        """
+        query = self.query(PersonQuery)
+        found = consent.history(self.actor, query["subject"])
+        return paging.paginate(self, found, query, ConsentSerializer)
+
     @operation("set_consent", ConsentInput, DeletedSerializer)
     def post(self, request: Request) -> Response:
         """Opt a person in to a sensitive topic, or out.

@@ -6,16 +6,21 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields
+from memoryconsole.api import fields, paging
 from memoryconsole.api.base import View
 from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import BriefMemorySerializer, TextOrNull, TrustField
+from memoryconsole.audit import trail
+from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import Kind, SourceType, Trust
 from memoryconsole.lib import limits
+from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Form
-from memoryconsole.recall import log, recall, results
+from memoryconsole.recall import log, models, recall, results
 from memoryconsole.recall.found import Found, FoundMessage
 from memoryconsole.search import ranker
+from memoryconsole.tenants.actors import Actor
+from memoryconsole.tenants.models import Key
 from memoryconsole.text.themes import Theme
 
 TRUSTS = {value: str(label) for value, label in Trust.choices}
@@ -169,6 +174,71 @@ class LoggedRecallSerializer(s.Serializer[Any]):
     id = s.UUIDField()
     created_at = s.DateTimeField()
     results = LoggedResultSerializer(many=True)
+
+
+class RecallsQuery(fields.SubjectQuery, paging.PageQuery):
+    memory = fields.Id(required=False, help_text="Only the recalls that gave this memory.")
+    recall = fields.Id(required=False, help_text="Only this one: what lay behind one answer.")
+
+
+class GivenSerializer(s.Serializer[Any]):
+    type = s.ChoiceField(["memory", "message"])
+    id = s.UUIDField()
+    version = s.IntegerField()
+    content = s.CharField(
+        allow_null=True,
+        help_text="As it was given. Null for a message, and for what is deleted or out of reach.",
+    )
+    changed = s.BooleanField(help_text="The memory has had another version since.")
+
+
+class UseSerializer(s.Serializer[Any]):
+    id = s.UUIDField()
+    agent = TextOrNull()
+    is_profile = s.BooleanField(help_text="It was given as general background.")
+    created_at = s.DateTimeField()
+    results = GivenSerializer(many=True)
+
+
+def _uses(actor: Actor, page: list[models.Recall]) -> list[dict[str, Any]]:
+    trail.record_each(actor, Action.RECALL_READ, ((each.subject_id, each) for each in page))
+    own = Key.objects.filter(id__in={each.key_id for each in page}, personal=True)
+    labels = dict(own.values_list("id", "label"))
+    return [
+        {
+            "id": one.id,
+            "agent": (one.key_id and labels.get(one.key_id)) or (one.agent and one.agent.name),
+            "is_profile": one.is_profile,
+            "created_at": one.created_at,
+            "results": [
+                {
+                    "type": "message" if result.source_type == result.MESSAGE else "memory",
+                    "id": result.memory_id,
+                    "version": result.version,
+                    "content": text,
+                    "changed": bool(memory and memory.version != result.version),
+                }
+                for result, memory, text in given
+            ],
+        }
+        for one, given in log.as_given(actor, page, visibility.visible_to(actor))
+    ]
+
+
+class Recalls(View):
+    person_methods = ("GET",)
+
+    @operation("list_recalls", RecallsQuery, paging.page_of(UseSerializer), tag="recall")
+    def get(self, request: Request) -> Response:
+        """List what every agent was given about a person.
+
+        Needs `read` and `link`. Newest first. Recalls that gave nothing are left out.
+        """
+        query = self.query(RecallsQuery)
+        filters = {"results__memory_id": query.get("memory"), "id": query.get("recall")}
+        found = log.about(self.actor, query["subject"])
+        found = found.filter(**{name: id for name, id in filters.items() if id})
+        return paging.paginate(self, found, query, UseSerializer, _uses)
 
 
 class Recall(View):

@@ -6,7 +6,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryconsole.api import fields
+from memoryconsole.api import fields, paging
 from memoryconsole.api.base import View, absolute
 from memoryconsole.api.schema import operation
 from memoryconsole.api.serializers.memories import TextOrNull
@@ -97,6 +97,23 @@ def _shown_after_change(actor: Actor, subject: Subject) -> Response:
     return Response(SubjectSerializer(subject).data)
 
 
+class SubjectsQuery(paging.PageQuery):
+    q = fields.Text(default="", help_text="Any part of an id, a name, an alias or an email.")
+
+
+class Subjects(View):
+    @operation("list_subjects", SubjectsQuery, paging.page_of(SubjectSerializer))
+    def get(self, request: Request) -> Response:
+        """List subjects. Needs `read` and `link`. In order of their ids."""
+        self.actor.require(Permission.LINK)
+        query = self.query(SubjectsQuery)
+        found = subjects.visible_subjects(self.actor) & subjects.matching(query["q"])
+        found = found.prefetch_related("switches__agent")
+        return paging.paginate(
+            self, found, query, SubjectSerializer, subjects.record_read, order="external_id"
+        )
+
+
 class OneSubject(View):
     @operation("get_subject", None, SubjectSerializer)
     def get(self, request: Request, subject: str) -> Response:
@@ -114,6 +131,8 @@ class OneSubject(View):
 
 
 class Switches(View):
+    person_methods = ("POST",)
+
     @operation("set_switches", SwitchesInput, CHANGED, tag="subjects")
     def post(self, request: Request) -> Response:
         """Switch learning or use on or off.

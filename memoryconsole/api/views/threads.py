@@ -63,6 +63,7 @@ class MessagesQuery(ThreadsQuery):
 class ClearQuery(SubjectQuery):
     keep_learned = s.BooleanField(default=False, help_text="Leave the memories that came from it.")
     block = s.BooleanField(default=False, help_text="Do not learn them again. Needs `link`.")
+    spare = fields.Spared()
 
 
 class StateInput(SubjectQuery):
@@ -110,6 +111,8 @@ def append_once(view: View, thread: str, **asked: Any) -> dict[str, Any]:
 
 
 class Threads(View):
+    person_methods = ("GET",)
+
     @operation("list_threads", ThreadsQuery, paging.page_of(shapes.ThreadSerializer))
     def get(self, request: Request) -> Response:
         """List a subject's threads. Needs `read`. Newest first."""
@@ -119,14 +122,16 @@ class Threads(View):
 
 
 class Messages(View):
+    person_methods = ("GET", "DELETE")
+
     @operation("append_messages", AppendInput, {201: shapes.AppendedSerializer}, idempotent=True)
     def post(self, request: Request, thread: str) -> Response:
         """Add messages to a thread.
 
         Needs `write`. The thread's id is your own, and is separate for each subject.
 
-        An entry with `type`, `tool_calls`, `tool_call_id` or a list as `content` is an item of a
-        model's API. It is kept as it is, less any secrets.
+        An entry with `type`, `parts`, `tool_calls`, `tool_call_id` or a list as `content` is an
+        item of a model's API. It is kept as it is, less any secrets.
         """
         return Response(append_once(self, thread, **AppendInput.read(request.data)), status=201)
 
@@ -151,10 +156,15 @@ class Messages(View):
         """
         self.actor.require(Permission.WRITE)
         query = self.query(ClearQuery)
+        spare = query.pop("spare")
 
         def clear() -> int:
             found = queries.get_thread(self.actor, query["subject"], external_id=thread)
-            return forget.forget_threads(self.actor, thread_ids=[found.id], **query)
+            also = None
+            if spare:
+                self.actor.require_person()
+                also = forget.preview(self.actor, found)[1].without(spare)
+            return forget.forget_threads(self.actor, thread_ids=[found.id], also=also, **query)
 
         return Response({"deleted": self.once(clear)})
 

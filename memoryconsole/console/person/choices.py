@@ -16,7 +16,6 @@ from memoryconsole.lib.counting import tally
 from memoryconsole.lib.errors import NotFound
 from memoryconsole.memories import audience, consent, queries, visibility
 from memoryconsole.memories.delete import tombstones
-from memoryconsole.memories.delete.forget import cascade
 from memoryconsole.tenants import subjects
 from memoryconsole.threads import forget
 
@@ -46,8 +45,7 @@ def topic(request: PersonRequest, topic: str) -> HttpResponse:
     """Opt in to a sensitive topic, or out. Opting out deletes, so a GET shows what would go."""
     if topic not in Topic.values:
         raise NotFound
-    sources = consent.learned_about(request.person, topic).values_list("id", flat=True)
-    ids = cascade(source_ids=sources).memories
+    ids = consent.going(request.person, topic)
     stamps.shows(request, ids)
     if request.method == "POST":
         given = request.POST.get("on") == "true"

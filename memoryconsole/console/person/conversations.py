@@ -11,8 +11,6 @@ from memoryconsole.console.access import PersonRequest, person_page
 from memoryconsole.console.forms import SelectionForm
 from memoryconsole.console.paging import page_of
 from memoryconsole.console.person.change import UNDER_HOLD, confirms
-from memoryconsole.memories import sayings
-from memoryconsole.memories.delete import forget as memories
 from memoryconsole.tenants import holds
 from memoryconsole.threads import forget, queries
 
@@ -34,10 +32,7 @@ def conversation(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
 @person_page.form
 def delete(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
     thread = queries.get_thread(request.actor, id=id)
-    learned = forget.learned_from([thread]).filter(scope__subject=request.person)
-    preview = memories.preview(request.actor, learned.values_list("id", flat=True))
-    also = sayings.find(request.actor, preview.memories)
-    also.sentences = [each for each in also.sentences if each.message.thread_id != thread.id]
+    preview, also = forget.preview(request.actor, thread)
     asked, keep = SelectionForm.read(request.POST), request.POST.get("learned") == "keep"
     if keep and asked["block"]:
         messages.error(request, _("What you keep cannot also be refused. Nothing was deleted."))

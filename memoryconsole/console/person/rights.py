@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.contrib import auth
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -14,14 +13,9 @@ from memoryconsole.privacy import addresses, erasure, exports, information, reme
 from memoryconsole.privacy.models import Erasure, PrivacySettings, Request
 
 
-def _own_requests(request: PersonRequest) -> QuerySet[Request]:
-    """Return their requests, but none that somebody has only claimed to make in their name."""
-    return requests.visible_to(request.actor).exclude(identity="")
-
-
 @person_page.get
 def rights(request: PersonRequest) -> HttpResponse:
-    context = {"export": exports.latest(request.actor), "cases": _own_requests(request)}
+    context = {"export": exports.latest(request.actor), "cases": requests.own(request.actor)}
     return render(request, "person/rights.html", context)
 
 
@@ -47,7 +41,7 @@ def ask(request: PersonRequest) -> HttpResponse:
 @person_page.form
 def erase(request: PersonRequest) -> HttpResponse:
     form = EraseMeForm(posted(request))
-    copies = _own_requests(request).filter(right__in=Request.COPIES)
+    copies = requests.own(request.actor).filter(right__in=Request.COPIES)
     # Once signed out, they could not fetch it, and their erasure would wait for them to.
     if not copies.filter(state=Request.State.OPEN, exports__downloaded_at=None).exists():
         del form.fields["forgo_copy"]

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
+from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action, Event
 from memoryconsole.lib.counting import LIMIT
 from memoryconsole.tenants.actors import ActorType
@@ -22,6 +23,7 @@ class Deletion:
 
 def events(person: Subject) -> QuerySet[Event]:
     deleted = Event.objects.filter(action=Action.MEMORY_DELETED, actor_type=ActorType.AGENT)
+    deleted = deleted.exclude(reasons__contains=[trail.FOR_THE_PERSON])
     return deleted.filter(subject_id__in=person.all_ids).order_by("-created_at")
 
 
