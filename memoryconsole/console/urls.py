@@ -7,6 +7,7 @@ from memoryconsole.console.audit import views as audit
 from memoryconsole.console.connect import views as connect
 from memoryconsole.console.health import views as health
 from memoryconsole.console.imports import views as imports
+from memoryconsole.console.oauth import consent
 from memoryconsole.console.person import (
     assistants,
     browse,
@@ -59,6 +60,8 @@ urlpatterns = [
     path("me/data/deletion", rights.deletion, name="deletion"),
     path("me/imports", person_page.form(imports.index), name="my_imports"),
     path("me/imports/<uuid:id>", person_page.form(imports.detail), name="my_import"),
+    path("oauth/authorize", consent.authorize, name="oauth_authorization"),
+    path("oauth/consent", consent.consent, name="oauth_consent"),
     path("staff/imports", admin_page.form(imports.index), name="imports"),
     path("staff/imports/<uuid:id>", admin_page.form(imports.detail), name="import"),
     path("staff/connect", connect.connect, name="connect"),

@@ -42,7 +42,7 @@ DETECTORS = [
 ]
 OTHER_TOKENS = r"""
       (?:sk|gsk|xai|pplx)[-_](?=[\w-]{0,60}[0-9A-Z])[\w-]{20}
-    | (?:mc[kl]|github_pat|gh[pousr]|hf|npm|whsec|[rs]k_(?:test|live)|do[opr]_v1|shp(?:at|ss|ca)
+    | (?:mc[aklr]|github_pat|gh[pousr]|hf|npm|whsec|[rs]k_(?:test|live)|do[opr]_v1|shp(?:at|ss|ca)
         |lin_api|ntn|sbp|r8|glsa|dckr_pat)_(?=\w{0,40}[0-9A-Z])\w{16}
     | AIza[\w-]{30} | ya29\.[\w-]{20} | xox[a-z]-[\w-]{10} | xapp-\d-[\w-]{10} | hvs\.[\w-]{20}
     | GOCSPX-[\w-]{20} | dapi[0-9a-f]{32} | AGE-SECRET-KEY-1\w{20}

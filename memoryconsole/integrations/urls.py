@@ -1,5 +1,6 @@
 from django.urls import include, path, re_path
 
+from memoryconsole.integrations.mcp import oauth
 from memoryconsole.integrations.mcp.views import Endpoint
 from memoryconsole.integrations.mem0 import views as mem0
 from memoryconsole.integrations.tools import views as tools
@@ -20,5 +21,13 @@ urlpatterns = [
     path("api/v1/tools", tools.Tools.as_view()),
     path("api/v1/tools/<str:name>", tools.OneTool.as_view()),
     path("mcp", Endpoint.as_view(), name="mcp"),
+    path(".well-known/oauth-protected-resource", oauth.resource_metadata),
+    path(
+        ".well-known/oauth-protected-resource/mcp", oauth.resource_metadata, name="oauth_resource"
+    ),
+    path(".well-known/oauth-authorization-server", oauth.server_metadata),
+    path("oauth/register", oauth.register, name="oauth_registration"),
+    path("oauth/token", oauth.token, name="oauth_token"),
+    path("oauth/revoke", oauth.revoke, name="oauth_revocation"),
     path("mem0/", include(mem0_patterns)),
 ]

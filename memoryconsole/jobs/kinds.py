@@ -76,6 +76,7 @@ CHORES = [
     "reembedding.reindex.notice",
     "reviews.digest.send",
     "signin.throttle.forget_old_attempts",
+    "oauth.connections.tidy",
     "tenants.links.delete_expired",
     "imports.imports.resume_abandoned",
     "imports.clearing.clear_old",

@@ -31,6 +31,7 @@ replaying: ContextVar[bool] = ContextVar("replaying", default=False)
 class Change(models.TextChoices):
     KEY_REVOKED = "key.revoked"
     KEY_RETIRED = "key.retired"
+    KEY_SWITCHED = "key.switched"
     ROLES_CHANGED = "member.roles_changed"
     MEMBER_REMOVED = "member.removed"
     SIGN_IN_RESET = "member.sign_in_reset"

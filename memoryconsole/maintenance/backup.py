@@ -14,6 +14,7 @@ from django.core.management import CommandError
 
 from memoryconsole.console.models import Sealed
 from memoryconsole.maintenance import clients, snapshots, sql
+from memoryconsole.oauth.models import Connection
 from memoryconsole.privacy.models import Part
 from memoryconsole.signin.models import Attempts
 from memoryconsole.tenants.models import Invitation, Link, Session
@@ -22,7 +23,7 @@ FORMAT = 1
 LAST_LINE = re.compile(rb"\nmemoryconsole-backup (\d+) ([^\n]*)\n\Z")
 CHUNK = 1 << 20
 # A restore must not revive a sign-in that has ended, nor a download that has expired.
-LEFT_OUT = (Session, Link, Invitation, Part, Attempts, Sealed)
+LEFT_OUT = (Session, Link, Invitation, Part, Attempts, Sealed, Connection)
 
 
 def backup(path: Path) -> None:

@@ -12,7 +12,7 @@ from memoryconsole.lib.errors import Forbidden, NotFound, one
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import about, lineage, visibility
 from memoryconsole.memories.models import HELD, Memory, Review, Revision, Source
-from memoryconsole.tenants import scopes, subjects
+from memoryconsole.tenants import personal_keys, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
 
@@ -123,7 +123,9 @@ def find_memories(
     if kind:
         memories = memories.filter(kind=kind)
     if agent:
-        written = Source.objects.filter(memory=OuterRef("pk"), agent__name=agent)
+        key_id = personal_keys.id_in(agent)
+        by = Q(key=key_id) if key_id else Q(agent__name=agent)
+        written = Source.objects.filter(by, memory=OuterRef("pk"))
         memories = memories.filter(Exists(written))
     return having_words(memories, words).order_by("-created_at", "-id")
 

@@ -81,6 +81,7 @@ RULES = {
     "memories_term": Rule(own="term", marked=False),
     "memories_tombstone": Rule(own="digest", marked=False),
     "mfa_authenticator": Rule(),
+    "oauth_connection": Rule(own="redirect_uri resource"),
     "privacy_erasure": Rule(own="found left kept grounds receipt", reviewed="ref"),
     "privacy_export": Rule(),
     "privacy_finding": Rule(

@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "memoryconsole.health",
     "memoryconsole.webhooks",
     "memoryconsole.signin",
+    "memoryconsole.oauth",
     "memoryconsole.imports",
     "memoryconsole.privacy",
     "memoryconsole.evaluation",

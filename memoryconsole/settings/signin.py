@@ -55,6 +55,7 @@ SESSION_COOKIE_NAME = f"session_{_installation}"
 CSRF_COOKIE_NAME = f"csrf_{_installation}"
 KNOWN_BROWSER_COOKIE_NAME = f"known_{_installation}"
 PROVIDER_COOKIE_NAME = f"provider_{_installation}"
+OAUTH_COOKIE_NAME = f"oauth_{_installation}"
 USUAL_TENANT_COOKIE_NAME = f"tenant_{_installation}"
 SESSION_ENGINE = "memoryconsole.tenants.sessions"
 SESSION_COOKIE_AGE = 12 * 60 * 60

@@ -28,6 +28,8 @@ LIMITS = {
     # The public form for privacy requests, each of which sends an email.
     "request_from": [(10, timedelta(hours=1))],
     "request_for": [(5, timedelta(hours=1))],
+    # The consent page, which may fetch a client's metadata document.
+    "oauth": [(60, timedelta(minutes=1))],
     "provider": [(120, timedelta(minutes=1))],
 }
 

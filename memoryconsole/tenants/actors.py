@@ -79,7 +79,7 @@ class Actor:
         if self.by_model and permission not in (Permission.READ, Permission.WRITE):
             return False
         if self.key:
-            return permission in self.key.permissions
+            return permission in self.key.permissions and not self.key.is_switched_off(permission)
         if self.person or self.has_role(*REVIEWERS):
             return permission in (Permission.READ, Permission.WRITE)
         return self.member is None
@@ -88,6 +88,8 @@ class Actor:
         return self.member is not None and any(role in self.member.roles for role in roles)
 
     def require(self, permission: Permission) -> None:
+        if self.key and self.key.is_switched_off(permission):
+            raise Forbidden("The person has turned this off for this assistant.")
         if not self.can(permission):
             raise Forbidden(f"This needs the `{permission}` permission.")
 

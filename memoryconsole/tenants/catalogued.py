@@ -78,7 +78,7 @@ table(
     content="scopes label",
     secret="digest hint",
     plain="""agent_id permissions subject_id shared_only source_types asks_person personal
-             created_at expires_at rotated_at revoked_at last_used_at""",
+             may_learn may_use created_at expires_at rotated_at revoked_at last_used_at""",
 )
 table(
     models.Link,

@@ -20,6 +20,11 @@ def key_retired(actor: Actor, key: uuid.UUID, at: str) -> None:
     keys.end_by(key, at)
 
 
+@replay(Change.KEY_SWITCHED)
+def key_switched(actor: Actor, key: uuid.UUID, switch: str, on: bool) -> None:
+    Key.objects.filter(id=key).update(**{switch: on})
+
+
 @replay(Change.ROLES_CHANGED)
 def roles_changed(actor: Actor, member: uuid.UUID, roles: list[str], on: bool) -> None:
     for found in Member.objects.filter(tenant=actor.tenant, id=member):

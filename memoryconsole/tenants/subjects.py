@@ -14,7 +14,7 @@ from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.lib.errors import Invalid, NotFound, WrongState
 from memoryconsole.lib.sql import insert
-from memoryconsole.tenants import erased_ids, names, scopes
+from memoryconsole.tenants import erased_ids, names, personal_keys, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.events import EventType, announce
 from memoryconsole.tenants.models import (
@@ -111,6 +111,11 @@ def set_switch(
     subject = scopes.lock_subject(named_subject(actor, external_id))
     if agent_name and switch == "may_search":
         raise Invalid("This switch is for all agents at once.", field="agent")
+    if key_id := personal_keys.id_in(agent_name):
+        personal_keys.set_switch(subject, key_id, switch, on=on)
+        outcome = "on" if on else "off"
+        trail.record(actor, AUDITED_AS[switch], [key_id], subject_id=subject.id, outcome=outcome)
+        return subject
     agents = list(Agent.objects.filter(name=agent_name)) if agent_name else []
     if agents:
         AgentSwitch.objects.update_or_create({switch: on}, subject=subject, agent=agents[0])

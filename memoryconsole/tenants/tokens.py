@@ -18,8 +18,8 @@ LINK_PREFIX = "mcl"
 INVITATION_PREFIX = "mci"
 
 
-def make(prefix: str, tenant_id: uuid.UUID) -> str:
-    body = base64.b32encode(tenant_id.bytes + secrets.token_bytes(24))
+def make(prefix: str, tenant_id: uuid.UUID, secret: bytes = b"") -> str:
+    body = base64.b32encode(tenant_id.bytes + (secret[:24] or secrets.token_bytes(24)))
     return f"{prefix}_{body.decode().lower()}"
 
 

@@ -42,6 +42,6 @@ def test_a_person_connects_their_own_assistant(admin, agent, as_mira, check_page
     )
     Model(agent).create("/memories/notes.md", "# Likes\n" + "tea " * 100)
     page.get_by_role("link", name="My memory").click()
-    expect(page.get_by_text("Own assistant noted this")).to_be_visible()
+    expect(page.get_by_text("Laptop noted this")).to_be_visible()
     page.locator("#results").get_by_role("link", name="/memories/notes.md").click()
     check_page(page)

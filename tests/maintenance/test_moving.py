@@ -44,7 +44,7 @@ ID = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4})-[0-9a-f]{4}-[0-9a-f]{12}
 STAY_BEHIND = {"tenants_link", "api_idempotencyrecord", "privacy_part", "audit_earlierkey"}
 STAY_BEHIND |= {"webhooks_endpoint", "webhooks_delivery"}
 STAY_BEHIND |= {"health_reading", "health_wallcheck"}
-STAY_BEHIND |= {"tenants_invitation"}
+STAY_BEHIND |= {"tenants_invitation", "oauth_connection"}
 DIFFER = {
     "tenants_key": ["digest", "hint"],
     "privacy_export": ["code_digest"],

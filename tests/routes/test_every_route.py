@@ -30,6 +30,8 @@ from tests.support import Agent, Person, Staff, Visitor
 PUBLIC = re.compile(r"readyz|api/docs|api/openapi\.json|account/.*|link/.*|logo/.*|accent/.*|")
 # These are opened by a link alone, and are tested in privacy/ and administration/.
 BY_LINK = re.compile(r"(requests|receipts|downloads|setup|invitations)/<str:token>.*|privacy/.*")
+# These act on the code, token or request that they carry, and are tested in oauth/.
+OAUTH = re.compile(r"(oauth/|\.well-known/oauth-).*")
 ADMINS_ONLY = re.compile(
     "/staff/(audit|policy|rules|agents|scopes|connect|learning/(settings|agents))"
 )
@@ -54,7 +56,7 @@ def test_no_route_is_left_out_of_the_walk():
     for route, view in routes():
         if cls := getattr(view, "cls", None):
             assert {(route, m) for m in cls().allowed_methods if m != "OPTIONS"} <= walked
-        elif not PUBLIC.fullmatch(route) and not BY_LINK.fullmatch(route):
+        elif not any(each.fullmatch(route) for each in (PUBLIC, BY_LINK, OAUTH)):
             assert route in {route for route, _method in walked}
 
 

@@ -20,7 +20,7 @@ from tests.privacy.desk import DESK, latest
 from tests.receiver import Receiver
 from tests.routes import test_administration, test_health, test_imports, test_signin, test_webhooks
 from tests.routes.requests import MISSING, OFFICER_PAGES, PAGES, SETTINGS_PAGES, STAFF_PAGES
-from tests.routes.test_every_route import routes
+from tests.routes.test_every_route import OAUTH, routes
 from tests.routes.walk import fill
 from tests.signin.conftest import provider, running_provider  # noqa: F401
 from tests.support import Staff, as_owner, member_link
@@ -98,7 +98,7 @@ def pages(kind=None):
         address = "/" + re.sub("<.*?>", MISSING, re.sub("<int:.*?>", "1", route))
         if address.startswith((*KEYED, "/api/", "/readyz", "/metrics")):
             continue
-        apart = ENTRANCES.fullmatch(route) or OF_THE_LOGIN.fullmatch(route)
+        apart = ENTRANCES.fullmatch(route) or OF_THE_LOGIN.fullmatch(route) or OAUTH.match(route)
         if kind.fullmatch(route) if kind else not apart:
             yield route, address
 

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 
 from memoryconsole.console import access, errors
 from memoryconsole.console.administration import forms
+from memoryconsole.console.oauth import waiting
 from memoryconsole.console.pages import get_or_post, posted, render_form, reporting
 from memoryconsole.console.person.entrance import spent, tenant_of
 from memoryconsole.console.signin import session
@@ -19,7 +20,7 @@ from memoryconsole.tenants.models import Member, User
 
 def _enter(request: HttpRequest, member: Member) -> HttpResponse:
     request.session["tenant"] = str(member.tenant_id)
-    return redirect("home")
+    return redirect(waiting.onward(request, "home"))
 
 
 @get_or_post

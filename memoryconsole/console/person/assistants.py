@@ -5,7 +5,6 @@ import shlex
 import uuid
 
 from django.http import HttpResponse
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memoryconsole.api.base import absolute
@@ -24,17 +23,28 @@ def assistants(request: PersonRequest) -> HttpResponse:
             key, token = personal_keys.create(request.actor, **form.cleaned_data)
             return kept.redirect(request, {"key": key.id, "token": token})
     made, live, ready = kept.read(request), personal_keys.of(request.person), None
+    # Not `reverse`, which in a frame would give an address under /embed.
+    url = absolute(request, "/mcp")
     if made and live.filter(id=made["key"]).exists():
-        ready = _configuration(absolute(request, reverse("mcp")), made["token"])
-    return render_form(request, "person/assistants.html", form, ready=ready, keys=live)
+        ready = _configurations(url, made["token"])
+    keys = live.select_related("connection")
+    return render_form(request, "person/assistants.html", form, url=url, ready=ready, keys=keys)
 
 
-def _configuration(url: str, token: str) -> dict[str, str]:
-    server = {"type": "http", "url": url, "headers": {"Authorization": f"Bearer {token}"}}
-    command = ["claude", "mcp", "add", "--transport", "http", "memory", url]
+def _configurations(url: str, token: str) -> dict[str, str]:
+    """Return what each kind of client needs in order to use a key."""
+    bearer = f"Bearer {token}"
+    server = {"type": "http", "url": url, "headers": {"Authorization": bearer}}
+    command = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", "memory", url]
+    # Claude Desktop on Windows splits an argument at a space, so the value goes in a variable.
+    arguments = ["-y", "mcp-remote", url, "--header", "Authorization:${AUTH_HEADER}"]
+    arguments += ["--allow-http"] if url.startswith("http:") else []
+    bridge = {"command": "npx", "args": arguments, "env": {"AUTH_HEADER": bearer}}
     return {
         "json": json.dumps({"mcpServers": {"memory": server}}, indent=2),
-        "command": shlex.join([*command, "--header", f"Authorization: Bearer {token}"]),
+        "command": shlex.join([*command, "--header", f"Authorization: {bearer}"]),
+        "vs_code": json.dumps({"servers": {"memory": server}}, indent=2),
+        "bridge": json.dumps({"mcpServers": {"memory": bridge}}, indent=2),
     }
 
 

@@ -38,7 +38,7 @@ def memory(request: PersonRequest, id: uuid.UUID) -> HttpResponse:
         "memory": memory,
         "related": related,
         "can_reinstate": controls.can_reinstate(memory),
-        "readers": audience.readers_of(memory.scope),
+        "readers": audience.readers_of(memory.scope, own_names=True),
         "uses": uses[:RECENT_USES],
         "use_count": uses.count(),
         "page": page,

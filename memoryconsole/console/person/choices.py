@@ -32,7 +32,7 @@ def settings(request: PersonRequest) -> HttpResponse:
         return done(request, SAVED, "settings")
     offered = consent.offered()
     context = {
-        "agents": audience.agents_of(request.person),
+        "agents": audience.agents_of(request.person, own_names=True),
         "wording": consent.wording(request.actor.tenant),
         "topics": [each for each in Topic if each in offered or each in request.person.topics],
         "blocks": tombstones.count_blocks(request.person),

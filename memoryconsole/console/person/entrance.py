@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryconsole.api.base import absolute
 from memoryconsole.console import access, framing
+from memoryconsole.console.oauth import waiting
 from memoryconsole.console.pages import get_or_post
 from memoryconsole.console.signin import session
 from memoryconsole.tenants import links, tokens
@@ -60,8 +61,8 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
         access.start_link_session(request, found)
         with suppress(ValueError):
             return redirect("behind", uuid.UUID(request.GET.get("recall", "")))
-        return redirect("memories")
-    onward = "/"
+        return redirect(waiting.onward(request, "memories"))
+    onward = waiting.onward(request, "/")
     if links.FIRST in request.GET and not found.member.user.has_usable_password():
         onward = reverse("account_set_password", query={"next": "/"})
     return session.start_for_member(request, found.member, onward)

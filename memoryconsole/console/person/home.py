@@ -57,7 +57,7 @@ def memories(request: PersonRequest) -> HttpResponse:
         ],
         "themes": Theme.choices,
         "kinds": Kind.choices,
-        "agents": audience.agents_of(request.person),
+        "agents": audience.agents_of(request.person, own_names=True),
         **asking(request, questions.waiting(request.actor), conflicts.of_person(request.actor)),
     }
     if not any(asked.values()) and page.number == 1:

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.messages.storage.session import SessionStorage
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from memoryconsole.console import errors
@@ -82,7 +82,7 @@ def _repeat(request: HttpRequest, first: dict[str, Any]) -> HttpResponse:
     if first["notices"] and (session := SessionStore(first["session"])).exists(first["session"]):
         session[NOTICES] = first["notices"]
         session.save()
-    response = HttpResponseRedirect(first["location"], status=first["status"])
+    response = HttpResponse(status=first["status"], headers={"Location": first["location"]})
     for cookie in first["cookies"]:
         response.cookies.load(cookie)
     return response

@@ -19,6 +19,7 @@ from django.views.decorators.http import require_GET, require_safe
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.console import access
+from memoryconsole.console.oauth import waiting
 from memoryconsole.console.pages import is_local
 from memoryconsole.console.signin import adapters, session
 from memoryconsole.lib import limits
@@ -80,9 +81,8 @@ def start(request: HttpRequest, slug: str, *, staff: bool) -> HttpResponse:
     except Problem as problem:
         return _refuse(request, tenant, problem)
     onward = request.GET.get("next", "")
-    onward = (
-        onward if is_local(onward) and len(onward) <= limits.REFERENCE_CHARS else reverse("home")
-    )
+    if not is_local(onward) or len(onward) > limits.REFERENCE_CHARS:
+        onward = waiting.onward(request, reverse("home"))
     asked = {"attempt": asdict(attempt), "staff": staff, "again": again, "next": onward}
     response.set_cookie(
         settings.PROVIDER_COOKIE_NAME,

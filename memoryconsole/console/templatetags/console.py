@@ -15,6 +15,8 @@ from django.utils.translation import gettext_lazy as _
 from memoryconsole.gate import disguises
 from memoryconsole.gate.vocabulary import Reason, SourceType
 from memoryconsole.memories.models import Revision, Source, Status
+from memoryconsole.recall.models import Recall
+from memoryconsole.tenants import personal_keys
 from memoryconsole.tenants.actors import ActorType
 from memoryconsole.tenants.models import Member
 
@@ -40,9 +42,16 @@ MOST_COMPARISONS = 4_000_000
 
 
 @register.filter
+def assistant(row: Source | Recall) -> str:
+    """Name the agent of a source or a recall, for the person's own pages."""
+    if row.agent is None:
+        return gettext("The system")
+    return personal_keys.name_for_person(row.agent, row.key_id)
+
+
+@register.filter
 def origin(source: Source) -> str:
-    agent = source.agent.name if source.agent else gettext("The system")
-    return str(ORIGINS[SourceType(source.type)]) % {"agent": agent}
+    return str(ORIGINS[SourceType(source.type)]) % {"agent": assistant(source)}
 
 
 @register.filter

@@ -36,7 +36,8 @@ def _list_tools(call: Call, message: Message) -> Json:
             "annotations": tool.hints,
         }
         for name, tool in toolbox.DESCRIBED.items()
-        if call.actor.can(tool.needs)
+        # By permission and not by switch, since a client keeps this list.
+        if call.actor.key and tool.needs in call.actor.key.permissions
     ]
     return {"tools": tools}
 

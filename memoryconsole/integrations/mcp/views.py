@@ -3,17 +3,19 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import AuthenticationFailed, ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memoryconsole.api import fields, problems
-from memoryconsole.api.base import View
-from memoryconsole.integrations.mcp import methods, wire
+from memoryconsole.api.base import KeyAuthentication, View, bearer_token
+from memoryconsole.integrations.mcp import methods, oauth, wire
 from memoryconsole.integrations.tools.calls import Call
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
+from memoryconsole.oauth import connections
 from memoryconsole.tenants import scopes
+from memoryconsole.tenants.actors import Actor
 
 
 class HostHeaders(fields.Input):
@@ -24,15 +26,28 @@ class HostHeaders(fields.Input):
     untrusted = fields.Choice(["true", "false"], default="false")
 
 
+class KeyOrAccessToken(KeyAuthentication):
+    def authenticate(self, request: Request) -> tuple[None, Actor]:
+        _user, actor = super().authenticate(request)
+        token, resource = bearer_token(request), oauth.resource(request)
+        if actor.key and connections.accepts(actor.key, token, resource):
+            return None, actor
+        raise AuthenticationFailed("This access token has expired, or is for another address.")
+
+
 class Endpoint(View):
     schema = None
+    authentication_classes = [KeyOrAccessToken]
     by_model = takes_personal_keys = True
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         own = (None, f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS)
         if request.headers.get("Origin") not in own:
             return problems.response(403, "forbidden", "Pages of other origins may not call this.")
-        return super().dispatch(request, *args, **kwargs)
+        response = super().dispatch(request, *args, **kwargs)
+        if response.status_code == 401:
+            response["WWW-Authenticate"] = oauth.challenge(request)
+        return response
 
     def post(self, request: Request) -> HttpResponseBase:
         call = self._call()

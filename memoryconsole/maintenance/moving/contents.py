@@ -9,6 +9,7 @@ from memoryconsole.api.models import IdempotencyRecord
 from memoryconsole.audit.models import EarlierKey
 from memoryconsole.catalogue.registry import Table, tables
 from memoryconsole.health.models import Reading, WallCheck
+from memoryconsole.oauth.models import Connection
 from memoryconsole.privacy.models import Export, Finding, Notice, Part
 from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants.models import Invitation, Key, Link, Tenant, User
@@ -17,6 +18,7 @@ from memoryconsole.webhooks.models import Delivery, Endpoint
 # These work only under the tenant's old id or the installation's keys, or soon run out.
 TABLES_LEFT_OUT = (
     Link,
+    Connection,
     Invitation,
     IdempotencyRecord,
     Part,

@@ -95,6 +95,9 @@ class Key(TenantModel):
     # Made by its subject, under this label, for their own assistant. It reaches only the tools.
     personal = models.BooleanField(default=False)
     label = models.CharField(max_length=100, blank=True)
+    # The person's switches for a personal key, since those keys all share one agent.
+    may_learn = models.BooleanField(default=True, db_default=True)
+    may_use = models.BooleanField(default=True, db_default=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
     rotated_at = models.DateTimeField(null=True)
@@ -114,6 +117,10 @@ class Key(TenantModel):
     @property
     def is_live(self) -> bool:
         return not self.revoked_at and not (self.expires_at and self.expires_at <= timezone.now())
+
+    def is_switched_off(self, permission: Permission) -> bool:
+        switches = {Permission.READ: self.may_use, Permission.WRITE: self.may_learn}
+        return not switches.get(permission, True)
 
 
 class Link(TenantModel):

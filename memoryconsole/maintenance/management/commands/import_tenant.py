@@ -101,6 +101,7 @@ def _report(manifest: Manifest, slug: str, replayed: int, issued: list[str]) -> 
         "The new ones are below." if issued else "Make new keys with `create_key`."
     )
     yield "  Passwords, second factors, sessions and invitations. `create_member` prints a link."
+    yield "  Assistants that people connected by signing in. They ask to sign in again."
     yield "  The sign-in provider's client secret. An admin gives it again."
     yield "  Webhooks' endpoints. No other system hears of an erasure until they are added again."
     yield "  Links to requests and receipts, and people's prepared downloads."

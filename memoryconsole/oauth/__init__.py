@@ -1,0 +1,1 @@
+"""OAuth for MCP: how a person connects an assistant by signing in, with no key to copy."""
