@@ -108,9 +108,8 @@ def accepts(key: Key, token: str, resource: str) -> bool:
 
 def tidy() -> None:
     """Delete ended connections, and end the keys whose connection a restore or a move left out."""
-    live = personal_keys.live()
-    Connection.objects.exclude(key__in=live).delete()
-    for key in live.filter(expires_at__isnull=False, connection=None):
+    Connection.objects.exclude(key__in=keys.live_keys()).delete()
+    for key in personal_keys.live().filter(expires_at__isnull=False, connection=None):
         keys.end_by(key.id, timezone.now())
 
 

@@ -8,6 +8,7 @@ from datetime import date
 
 from allauth.mfa.models import Authenticator
 
+from memoryconsole.oauth.models import Connection
 from memoryconsole.privacy.models import PrivacySettings
 from memoryconsole.signin.models import Identity
 from memoryconsole.tenants.isolation import tenant_scope
@@ -121,6 +122,8 @@ def plant(tenant, host, admin, officer, who):
         Identity.objects.create(member=login.member, issuer="https://id.example", digest=who)
     Authenticator.objects.create(user=login.member.user, type="totp", data={"secret": who})
     own = Agent(tenant, "Own", subject=who, scopes=[f"project:{who}"])
+    with tenant_scope(tenant.id):
+        Connection.objects.create(key=own.key, redirect_uri=f"https://{who}.example/callback")
     host.ok("POST", "console-links", {"subject": who, "return_url": f"https://{who}.example"})
     host.ok("POST", "consents", {"subject": who, "topic": "health", "given": True, "wording": who})
     person.switch("may_learn", "", agent="Idle")
