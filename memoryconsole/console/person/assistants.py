@@ -5,6 +5,7 @@ import shlex
 import uuid
 
 from django.http import HttpResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from memoryconsole.api.base import absolute
@@ -23,8 +24,7 @@ def assistants(request: PersonRequest) -> HttpResponse:
             key, token = personal_keys.create(request.actor, **form.cleaned_data)
             return kept.redirect(request, {"key": key.id, "token": token})
     made, live, ready = kept.read(request), personal_keys.of(request.person), None
-    # Not `reverse`, which in a frame would give an address under /embed.
-    url = absolute(request, "/mcp")
+    url = absolute(request, reverse("mcp"))
     if made and live.filter(id=made["key"]).exists():
         ready = _configurations(url, made["token"])
     keys = live.select_related("connection")
