@@ -87,7 +87,8 @@ def test_switches_and_consents(app, page, agent):
     agent.remember("Has asthma")
     page.switch(may_use=False, agent="Coach")
     overview = shaped(page.overview(), p.Overview)
-    assert {"agent": "Coach", "may_learn": True, "may_use": False} in overview["agents"]
+    coach = {"agent": "Coach", "name": "Coach", "may_learn": True, "may_use": False}
+    assert coach in overview["agents"]
     assert (overview["counts"], agent.recall()) == ({"active": 1}, [])
     assert shaped(app.get_subject("mira"), p.Subject)["topics"] == ["health"]
     assert list(app.subjects()) == [overview["person"]]
@@ -128,6 +129,9 @@ def test_their_own_assistant(page, agent, admin):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": search}
     assert "Keeps bees" in agent.send("POST", "/mcp", call).text
     assert [each["agent"] for each in page.recalls()] == ["Laptop"]
+    [laptop] = [each for each in page.overview()["agents"] if each["name"] == "Laptop"]
+    page.switch(may_use=False, agent=laptop["agent"])
+    assert "Keeps bees" not in agent.send("POST", "/mcp", call).text
     [assistant] = page.assistants()
     page.disconnect_assistant(shaped(assistant, p.Assistant)["id"])
     assert agent.send("POST", "/mcp", call).status_code == 401

@@ -11,6 +11,11 @@ class AgentSwitches(TypedDict):
     may_use: bool
 
 
+class NamedAgent(AgentSwitches):
+    # What to show. `agent` is what names it in a switch or a filter.
+    name: str
+
+
 class Subject(TypedDict):
     subject: str
     name: str | None
@@ -28,7 +33,7 @@ class Subject(TypedDict):
 class Overview(TypedDict):
     person: Subject
     counts: dict[str, int]
-    agents: list[AgentSwitches]
+    agents: list[NamedAgent]
     offered_topics: list[str]
     consent_wording: str
     blocks: int
@@ -97,7 +102,7 @@ class Line(TypedDict):
 class Details(TypedDict):
     memory: Memory
     related: dict[str, list[Line]]
-    readers: list[AgentSwitches]
+    readers: list[NamedAgent]
     uses: int
     can_reinstate: bool
 

@@ -44,7 +44,8 @@ from memoryconsole.threads.queries import get_thread
 
 
 class AudienceSerializer(SwitchesSerializer):
-    agent = s.CharField(source="name")
+    agent = s.CharField(source="ref", help_text="What names it in a switch or a filter.")
+    name = s.CharField(help_text="What to show. An own assistant has the name that they gave it.")
 
 
 class OverviewSerializer(s.Serializer[Any]):
@@ -69,7 +70,7 @@ class Overview(PersonView):
         overview = {
             "person": person,
             "counts": queries.count_by_status(queries.find_memories(actor)),
-            "agents": audience.agents_of(person),
+            "agents": audience.agents_of(person, own_names=True),
             "offered_topics": consent.offered(),
             "consent_wording": consent.wording(actor.tenant),
             "blocks": tombstones.count_blocks(person),
@@ -140,7 +141,7 @@ class Details(PersonView):
         details = {
             "memory": memory,
             "related": queries.related(self.actor, memory),
-            "readers": audience.readers_of(memory.scope),
+            "readers": audience.readers_of(memory.scope, own_names=True),
             "uses": log.uses_of(memory).count(),
             "can_reinstate": controls.can_reinstate(memory),
         }
