@@ -82,6 +82,25 @@ def test_filters_questions_conflicts_and_reinstating(page, agent):
     assert [shaped(each, p.Notice)["content"] for each in page.notices()] == ["Keeps bees"]
 
 
+def test_searching_by_words_and_by_meaning(page, agent):
+    page.pause(agent.remember("Travels with a whippet")["id"])
+    for words, nearness in [("whippets", None), ("dog", 1)]:
+        [hit] = page.search(words)
+        assert (shaped(hit, p.Hit)["status"], hit["nearness"]) == ("paused", nearness)
+
+
+def test_an_opt_in_records_the_wording_in_their_language(page, agent):
+    agent.say("t", ("user", "I have asthma."))
+    run_jobs()
+    english = page.overview()["consent_wording"]
+    page.set_language("de")
+    [question] = page.questions()
+    page.answer(question["id"], True, whole_topic=True)
+    [consent], overview = page.consents(), page.overview()
+    assert consent["wording"] == overview["consent_wording"] != english
+    assert overview["person"]["language"] == "de"
+
+
 def test_switches_and_consents(app, page, agent):
     assert page.set_consent("health", True, wording="May we?") == 0
     agent.remember("Has asthma")

@@ -67,6 +67,8 @@ API = [
     ("consents", "GET", MIRA),
     # Those under `me` are sent with Mira's id in the Memory-Person header.
     ("me", "GET", {}),
+    ("me/language", "POST", {"language": "de"}),
+    ("me/memories", "GET", {"q": "bees"}),
     ("me/memories", "POST", {"content": "Added"}),
     ("me/memories/{memory}", "GET", {}),
     ("me/memories/{memory}/restore", "POST", {"number": 1}),

@@ -111,6 +111,16 @@ class PersonVerbs:
         return send("GET", "me")
 
     @verb
+    def set_language(self, language: str) -> Steps[None]:
+        """For their page, emails and consent wording."""
+        return send("POST", "me/language", {"language": language})
+
+    @listing
+    def search(self, words: str) -> Pages[p.Hit]:
+        """By words and by meaning, in every status. Give a model only what recall returns."""
+        return Pages("me/memories", q=words)
+
+    @verb
     def add(self, content: str, *, kind: t.Kind = "fact") -> Steps[t.Written]:
         """Add a memory in the person's own words."""
         return send("POST", "me/memories", {"content": content, "kind": kind})

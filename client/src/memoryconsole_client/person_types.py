@@ -19,6 +19,7 @@ class NamedAgent(AgentSwitches):
 class Subject(TypedDict):
     subject: str
     name: str | None
+    language: str | None
     emails: list[str]
     aliases: list[str]
     may_learn: bool
@@ -41,6 +42,11 @@ class Overview(TypedDict):
     may_connect_assistants: bool
     retention: list[str]
     export: Export | None
+
+
+class Hit(Memory):
+    # None if it has the words. Otherwise its place by meaning, from 1.
+    nearness: int | None
 
 
 class Given(TypedDict):

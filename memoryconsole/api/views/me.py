@@ -3,6 +3,8 @@
 import uuid
 from typing import Any
 
+from django.conf import settings
+from django.db.models import Case, IntegerField, When
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers as s
@@ -35,9 +37,10 @@ from memoryconsole.memories.delete import deletions, forget, tombstones
 from memoryconsole.memories.models import Status
 from memoryconsole.memories.write import correct, remember
 from memoryconsole.memories.write.candidates import Candidate, Origin
-from memoryconsole.privacy import exports, information
+from memoryconsole.privacy import exports, information, languages
 from memoryconsole.privacy.models import PrivacySettings
 from memoryconsole.recall import log
+from memoryconsole.recall.lookup import look_up
 from memoryconsole.tenants import holds, subjects
 from memoryconsole.threads import forget as threads
 from memoryconsole.threads.queries import get_thread
@@ -67,19 +70,34 @@ class Overview(PersonView):
         """Read the person's settings and counts. These frame their page."""
         actor, person = self.actor, self.person
         subjects.record_read(actor, [person])
+        with languages.of(None, person):
+            wording = consent.wording(actor.tenant)
+            retention = information.retention(PrivacySettings.current())
         overview = {
             "person": person,
             "counts": queries.count_by_status(queries.find_memories(actor)),
             "agents": audience.agents_of(person, own_names=True),
             "offered_topics": consent.offered(),
-            "consent_wording": consent.wording(actor.tenant),
+            "consent_wording": wording,
             "blocks": tombstones.count_blocks(person),
             "under_hold": holds.in_force().filter(subject=person).exists(),
             "may_connect_assistants": actor.tenant.personal_keys,
-            "retention": information.retention(PrivacySettings.current()),
+            "retention": retention,
             "export": exports.latest(actor),
         }
         return self.show(OverviewSerializer, overview)
+
+
+class LanguageInput(fields.Input):
+    language = fields.Choice([code for code, _name in settings.LANGUAGES])
+
+
+class Language(PersonView):
+    @operation("choose_language", LanguageInput, {204: None})
+    def post(self, request: Request) -> Response:
+        """Set the person's language. Their page, emails and consent wording then use it."""
+        subjects.choose_language(self.actor, **LanguageInput.read(request.data))
+        return Response(status=204)
 
 
 class AdditionInput(fields.Input):
@@ -89,7 +107,30 @@ class AdditionInput(fields.Input):
     )
 
 
-class Additions(PersonView):
+class SearchQuery(paging.PageQuery):
+    q = fields.Text(help_text="What the person typed.")
+
+
+class HitSerializer(MemorySerializer):
+    nearness = s.IntegerField(
+        allow_null=True, help_text="Null if it has the words. Otherwise 1 for the closest, then 2."
+    )
+
+
+class OwnMemories(PersonView):
+    @operation("search_own_memories", SearchQuery, paging.page_of(HitSerializer))
+    def get(self, request: Request) -> Response:
+        """Search by words and by meaning.
+
+        Newest first. Unlike recall, it finds memories in every status, and counts as no use.
+        """
+        query, theirs = self.query(SearchQuery), queries.find_memories(self.actor)
+        hits = look_up(theirs, self.person, query["q"])
+        places = (When(id=id, then=n) for n, id in enumerate(hits.near, 1))
+        found = queries.in_full(theirs.filter(id__in=hits.worded + hits.near))
+        ranked = found.annotate(nearness=Case(*places, output_field=IntegerField()))
+        return paging.paginate(self, ranked, query, HitSerializer, queries.record_read)
+
     @operation(
         "add_own_memory",
         AdditionInput,

@@ -18,6 +18,7 @@ from memoryconsole.gate.vocabulary import Topic, Trust
 from memoryconsole.lib import limits
 from memoryconsole.memories import conflicts, consent, queries, questions
 from memoryconsole.memories.models import Conflict, Revision, Status
+from memoryconsole.privacy import languages
 from memoryconsole.tenants import subjects
 from memoryconsole.tenants.actors import Actor
 
@@ -100,7 +101,10 @@ class Answer(View):
 
         Needs `write` and `link`. A yes makes it the person's own entry.
         """
-        questions.answer(self.actor, id, **AnswerInput.read(request.data))
+        asked = AnswerInput.read(request.data)
+        # An opt-in records the wording that `GET /me` gave.
+        with languages.of(None, self.actor.person):
+            questions.answer(self.actor, id, **asked)
         return Response(status=204)
 
 

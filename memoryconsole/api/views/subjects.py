@@ -71,6 +71,7 @@ class SubjectSerializer(SwitchesSerializer):
     subject_id = s.UUIDField(source="id", help_text="The internal id, which webhooks name.")
     may_search = s.BooleanField()
     name = TextOrNull()
+    language = TextOrNull(help_text="The one that they chose, or last saw their page in.")
     emails = s.ListField(child=s.EmailField())
     aliases = s.ListField(child=s.CharField())
     third_party = s.BooleanField()
