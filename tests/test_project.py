@@ -42,6 +42,7 @@ def test_the_settings_page_names_every_variable_that_is_read():
 
 def test_the_usage_and_the_docs_name_every_command():
     ours = {name for name, app in get_commands().items() if app.startswith("memoryconsole")}
+    ours.remove("makemessages")  # for scripts/translate
     assert set(re.findall(r"^  (\w+)", cli.USAGE, re.MULTILINE)) == {*ours, "migrate"}
     docs = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     assert [name for name in ours if not re.search(rf"(`|memoryconsole ){name}\b", docs)] == []

@@ -6,6 +6,7 @@ site apart, and so allows them where it blocks other third-party cookies.
 
 import re
 from http.cookies import SimpleCookie
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import get_script_prefix, set_script_prefix
@@ -48,7 +49,7 @@ def framed_pages(get_response: Handler) -> Handler:
         response.cookies = _partitioned(response.cookies, frame_prefix(tenant))
         policy = POLICY.replace("ancestors 'none'", f"ancestors {' '.join(tenant.frame_origins)}")
         response.setdefault("Content-Security-Policy", policy)
-        response.xframe_options_exempt = True  # type: ignore[attr-defined]
+        response.xframe_options_exempt = True
         return response
 
     return middleware
@@ -59,6 +60,6 @@ def _partitioned(cookies: SimpleCookie, path: str) -> SimpleCookie:
     for name, cookie in cookies.items():
         renamed[COOKIE_PREFIX + name] = cookie.value
         # Python's cookies know no Partitioned before 3.14, so it follows another attribute.
-        framed = {"path": path, "secure": True, "samesite": "None; Partitioned"}
+        framed: dict[str, Any] = {"path": path, "secure": True, "samesite": "None; Partitioned"}
         renamed[COOKIE_PREFIX + name].update({**cookie, **framed})
     return renamed

@@ -46,7 +46,7 @@ def take_in(
         actor.require_privacy()
         channel = channel or (Request.Channel.API if actor.key else Request.Channel.HAND)
     if channel in (Request.Channel.PAGE, Request.Channel.FORM):
-        language = language or get_language()
+        language = language or get_language() or ""
     if not (subject or name or email):
         raise Invalid(_("Say who asks: a subject, a name or an email address."), field="subject")
     settings = PrivacySettings.current()

@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 class Link(NamedTuple):
     label: StrOrPromise
     href: str
-    count: Tally | None
+    waiting: Tally | None
     is_current: bool
 
 
