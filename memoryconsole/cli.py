@@ -46,6 +46,7 @@ Usage: memoryconsole COMMAND [options]
   create_member       give someone a login, and print a sign-in link
   remove_second_factor
                       remove a login's lost authenticator app, when no admin can
+  allow_passwords     stop requiring a tenant's provider, when no admin can get in through it
   create_key          make a key for an agent, and print it
   list_keys           list a tenant's keys
   revoke_key          revoke a key

@@ -22,6 +22,7 @@ class Action(models.TextChoices):
     PERSON_SIGNED_IN = "subject.signed_in", _("Signed in through the provider")
     SIGN_IN_REFUSED = "sign_in.refused", _("A sign-in was refused")
     SECOND_FACTOR_REQUIRED = "sign_in.factor_required", _("Switched the need for a second factor")
+    PROVIDER_REQUIRED = "sign_in.provider_required", _("Switched the need for the provider")
     PROVIDER_CHANGED = "sign_in.provider_changed", _("Changed the sign-in provider")
     IDENTITY_BOUND = "sign_in.identity_bound", _("Tied a provider’s account to a member")
     LOGIN_RENAMED = "login.renamed", _("Changed their name")

@@ -134,7 +134,8 @@ class Pages:
             _speak_to(actor)
             stamps.check(request)
             request.return_url = link.get("return_url") or actor.tenant.return_url
-            return session.interruption(request, actor.tenant, staff=self.staff) or view()
+            instead = session.interruption(request, actor.tenant, request.member, staff=self.staff)
+            return instead or view()
 
         return locks.in_order(answer)
 

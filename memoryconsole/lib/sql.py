@@ -17,6 +17,8 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection, models
 from pgvector.django import HalfVectorField
 
+from memoryconsole.lib import poolers
+
 STATEMENTS_PER_CONNECTION = 200
 
 M = TypeVar("M", bound=models.Model)
@@ -31,13 +33,19 @@ def run(statement: str, values: Mapping[str, Any] | Sequence[Any] = ()) -> list[
         cursor.cursor = psycopg.Cursor(driver)
         cursor.cursor.format = psycopg.pq.Format.BINARY
         # For this statement only, or psycopg would keep the ORM's, with what people wrote.
-        driver.prepare_threshold = 0 if settings.PREPARE_STATEMENTS else None
+        driver.prepare_threshold = 0 if _prepares(driver) else None
         driver.prepared_max = STATEMENTS_PER_CONNECTION
         try:
             cursor.execute(statement, values)
             return cursor.fetchall() if cursor.rownumber is not None else []
         finally:
             driver.prepare_threshold = None
+
+
+def _prepares(driver: poolers.Driver) -> bool:
+    # Behind a pooler, a statement's name may stand for another client's statement.
+    chosen: bool | None = settings.PREPARE_STATEMENTS
+    return poolers.is_direct(driver) if chosen is None else chosen
 
 
 def load(

@@ -45,14 +45,25 @@ def require_ledger(get_response: View) -> View:
     return middleware
 
 
+def ready_for_any_host(get_response: View) -> View:
+    """Answer /readyz before `Host` is checked, since a load balancer sends an address there."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        return _call_view(request) if request.path_info == "/readyz" else get_response(request)
+
+    return middleware
+
+
 def straight_to_api(get_response: View) -> View:
     """Call the API's views directly, past the middleware for cookies, sessions and forms."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if not request.path_info.startswith(KEYED):
-            return get_response(request)
-        request.resolver_match = match = resolve(request.path_info)
-        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
-        return response.render() if isinstance(response, SimpleTemplateResponse) else response
+        return _call_view(request) if request.path_info.startswith(KEYED) else get_response(request)
 
     return middleware
+
+
+def _call_view(request: HttpRequest) -> HttpResponse:
+    request.resolver_match = match = resolve(request.path_info)
+    response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+    return response.render() if isinstance(response, SimpleTemplateResponse) else response

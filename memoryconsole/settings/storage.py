@@ -39,11 +39,11 @@ DATABASES = {
 }
 if _role := env("MEMORYCONSOLE_DATABASE_ROLE"):
     DATABASES["default"]["OPTIONS"]["assume_role"] = _role
-# Off for a pooler that cannot carry prepared statements from one transaction to the next.
-_prepare = env("MEMORYCONSOLE_PREPARED_STATEMENTS") or "on"
-if _prepare not in ("on", "off"):
-    raise ImproperlyConfigured("MEMORYCONSOLE_PREPARED_STATEMENTS must be on or off.")
-PREPARE_STATEMENTS = _prepare == "on"
+# None prepares statements only on a connection that reaches PostgreSQL with no pooler between.
+_prepare = env("MEMORYCONSOLE_PREPARED_STATEMENTS") or "auto"
+if _prepare not in ("auto", "on", "off"):
+    raise ImproperlyConfigured("MEMORYCONSOLE_PREPARED_STATEMENTS must be auto, on or off.")
+PREPARE_STATEMENTS = None if _prepare == "auto" else _prepare == "on"
 STATEMENT_TIMEOUT = seconds("MEMORYCONSOLE_STATEMENT_TIMEOUT", 30)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -45,8 +45,9 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memoryconsole.console.middleware.private_responses",
     "memoryconsole.server.middleware.require_ledger",
-    "django.middleware.common.CommonMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "memoryconsole.server.middleware.ready_for_any_host",
+    "django.middleware.common.CommonMiddleware",
     "memoryconsole.server.middleware.straight_to_api",
     # The rest are for pages only.
     "memoryconsole.console.framing.framed_pages",

@@ -8,7 +8,7 @@ table(
     models.SignInSettings,
     secret="client_secret",
     plain="""requires_second_factor issuer client_id scopes for_staff for_people subject_claim
-             provider_asks_second_factor""",
+             provider_asks_second_factor requires_provider""",
 )
 table(
     models.Identity,

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.lib.errors import Invalid
+from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.signin import oidc
 from memoryconsole.signin.models import Identity, SignInSettings
 from memoryconsole.tenants.actors import Actor
@@ -32,6 +32,27 @@ def require_second_factor(actor: Actor, *, on: bool) -> None:
 
 
 @transaction.atomic
+def require_provider(actor: Actor, *, proven: str) -> None:
+    """Close staff's other ways in. `proven` is the fingerprint that the admin signed in under."""
+    own = _locked(actor)
+    if not own.admits_staff or proven != own.fingerprint:
+        raise WrongState(
+            _("First sign in through the provider as it is set now, to show that it lets you in.")
+        )
+    SignInSettings.objects.update(requires_provider=True)
+    trail.record(actor, Action.PROVIDER_REQUIRED, outcome="on")
+
+
+@transaction.atomic
+def allow_passwords(actor: Actor) -> None:
+    """Stop requiring the provider. The actor is an admin, or the operator."""
+    if actor.member:
+        actor.require_role(Role.ADMIN)
+    if SignInSettings.objects.filter(requires_provider=True).update(requires_provider=False):
+        trail.record(actor, Action.PROVIDER_REQUIRED, outcome="off")
+
+
+@transaction.atomic
 def save_provider(actor: Actor, client_secret: str, **provider: Unpack[Provider]) -> None:
     """Save the provider. An empty secret keeps the stored one, unless the issuer is new."""
     actor.require_role(Role.ADMIN)
@@ -45,17 +66,33 @@ def save_provider(actor: Actor, client_secret: str, **provider: Unpack[Provider]
             oidc.discover(provider["issuer"])
         except oidc.ProviderFault as fault:
             raise Invalid(fault.detail, field="issuer") from None
+    own = _locked(actor)  # only now, since the provider may be slow
     secret = own.encrypted(client_secret) if client_secret else own.client_secret
-    SignInSettings.objects.update_or_create({**provider, "client_secret": secret})
+    values = {**provider, "client_secret": secret}
+    if SignInSettings(**values).fingerprint != own.fingerprint:
+        _refuse_while_required(own)
+    # A tenant that was imported without its secret must prove the new one first.
+    SignInSettings.objects.update_or_create(values | {"requires_provider": own.provider_only})
     Identity.objects.exclude(issuer=provider["issuer"]).delete()
     trail.record(actor, Action.PROVIDER_CHANGED, outcome="saved")
 
 
 @transaction.atomic
 def remove_provider(actor: Actor) -> None:
-    actor.require_role(Role.ADMIN)
-    required = SignInSettings.current().requires_second_factor
+    own = _locked(actor)
+    _refuse_while_required(own)
     SignInSettings.objects.all().delete()
-    SignInSettings.objects.create(requires_second_factor=required)
+    SignInSettings.objects.create(requires_second_factor=own.requires_second_factor)
     Identity.objects.all().delete()
     trail.record(actor, Action.PROVIDER_CHANGED, outcome="removed")
+
+
+def _locked(actor: Actor) -> SignInSettings:
+    actor.require_role(Role.ADMIN)
+    actor.tenant.locked()  # as a change of admins does, so that two admins see each other's change
+    return SignInSettings.current()
+
+
+def _refuse_while_required(own: SignInSettings) -> None:
+    if own.provider_only:
+        raise Invalid(_("That could shut every admin out. First stop requiring the provider."))

@@ -5,6 +5,8 @@ from django.db.models import QuerySet
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
+from memoryconsole.signin import refusals
+from memoryconsole.signin.models import SignInSettings
 from memoryconsole.tenants import members
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -15,6 +17,21 @@ def record(user: User, action: Action, outcome: str = "") -> None:
     for member in members.of_login(user):
         with tenant_scope(member.tenant_id):
             trail.record(Actor(member.tenant, member=member), action, outcome=outcome)
+
+
+def record_sign_in(user: User) -> None:
+    """Record a sign-in by password or link in each tenant, as refused where it opens nothing."""
+    for member in members.of_login(user):
+        with tenant_scope(member.tenant_id):
+            if needs_provider(member):
+                refusals.record(member.tenant, "provider_required", member.id)
+            else:
+                trail.record(Actor(member.tenant, member=member), Action.MEMBER_SIGNED_IN)
+
+
+def needs_provider(member: Member) -> bool:
+    """Return whether only the provider may let this member in. Call inside their tenant."""
+    return bool(member.roles) and SignInSettings.current().provider_only
 
 
 def rename(user: User, name: str) -> None:

@@ -1,3 +1,5 @@
+import hashlib
+
 from django.db import models
 from django.utils import timezone
 
@@ -21,6 +23,7 @@ class SignInSettings(TenantModel):
     subject_claim = models.CharField(max_length=limits.NAME_CHARS, default="sub")
     # The admin's word for it, since not every provider says so in its tokens.
     provider_asks_second_factor = models.BooleanField(default=False)
+    requires_provider = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant"], name="one_signin_settings")]
@@ -40,6 +43,17 @@ class SignInSettings(TenantModel):
     def admits_staff(self) -> bool:
         # An imported tenant comes without its secret.
         return self.for_staff and bool(self.client_secret)
+
+    @property
+    def provider_only(self) -> bool:
+        """Whether staff must come through the provider. Never while they cannot."""
+        return self.requires_provider and self.admits_staff
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a digest of the settings that decide whether a sign-in at the provider works."""
+        parts = (self.issuer, self.client_id, self.client_secret, self.scopes, self.for_staff)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @property
     def admits_people(self) -> bool:

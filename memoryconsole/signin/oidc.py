@@ -90,6 +90,9 @@ def redeem(own: SignInSettings, attempt: Attempt, code: str, wanted: Collection[
     claims = _verify(own, str(tokens.get("id_token")), _fetch(_("keys"), provider["jwks_uri"]))
     if claims.get("nonce") != attempt.nonce:
         raise ProviderFault(_("The provider’s token is for another sign-in."))
+    if {"email", "xms_edov"} <= claims.keys():
+        # Entra ID's claim that the owner of the address's domain is verified. It may send "1".
+        claims.setdefault("email_verified", str(claims["xms_edov"]).lower() in ("true", "1"))
     if claims.keys() >= set(wanted) or not provider.get("userinfo_endpoint"):
         return claims
     bearer = {"Authorization": f"Bearer {quote(str(tokens.get('access_token')), safe='+/=!|:*')}"}

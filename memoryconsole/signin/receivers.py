@@ -8,11 +8,14 @@ from allauth.account import signals as account
 from allauth.mfa import signals as mfa
 from allauth.mfa.models import Authenticator
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import Signal, receiver
 from django.http import HttpRequest
+from django.utils.translation import gettext
 
 from memoryconsole.audit.models import Action
-from memoryconsole.signin import logins
+from memoryconsole.lib.errors import WrongState
+from memoryconsole.signin import logins, refusals
 from memoryconsole.signin.models import Identity
 from memoryconsole.tenants import members
 from memoryconsole.tenants.isolation import tenant_scope
@@ -43,6 +46,14 @@ def wiped(member: Member, whole_login: bool, **_: Any) -> None:
     Identity.objects.filter(member=member).delete()
     if whole_login:
         Authenticator.objects.filter(user=member.user_id).delete()
+
+
+@receiver(members.admin_leaving)
+def keep_a_way_in(member: Member, others: QuerySet[Member], **_: Any) -> None:
+    if logins.needs_provider(member) and not Identity.objects.filter(member__in=others).exists():
+        raise WrongState(
+            gettext("The provider is required, and no other admin has signed in through it yet.")
+        )
 
 
 @after_commit(account.password_set, account.password_changed)
@@ -88,4 +99,4 @@ def factor_used(user: User, authenticator: Authenticator, **_: Any) -> None:
 
 @after_commit(mfa.authentication_failed)
 def wrong_code(user: User, **_: Any) -> None:
-    logins.record(user, Action.SIGN_IN_REFUSED, "wrong_code")
+    refusals.record_for_login(user.email, "wrong_code")

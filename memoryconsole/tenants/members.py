@@ -32,6 +32,8 @@ from memoryconsole.tenants.models import (
 # Sent with `member`, and `whole_login` if no other tenant relies on it, for higher layers to
 # drop the ways in that they keep: a provider's identity, and second factors.
 sign_in_wiped = Signal()
+# Sent with `member` and the `others`, for higher layers to refuse if none of those could get in.
+admin_leaving = Signal()
 
 
 def of_tenant(tenant: Tenant) -> QuerySet[Member]:
@@ -163,6 +165,9 @@ def _locked(actor: Actor, member_id: uuid.UUID) -> Member:
 
 
 def _require_another_admin(member: Member) -> None:
-    admins = with_role(member.tenant, Role.ADMIN)
-    if Role.ADMIN in member.roles and not admins.exclude(id=member.id).exists():
+    if Role.ADMIN not in member.roles:
+        return
+    others = with_role(member.tenant, Role.ADMIN).exclude(id=member.id)
+    if not others.exists():
         raise WrongState(_("This is the only admin. Make someone else one first."))
+    admin_leaving.send(Member, member=member, others=others)

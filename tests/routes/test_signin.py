@@ -12,6 +12,7 @@ ADMINS = [
     ("/staff/sign-in", "GET", {}),
     ("/staff/sign-in", "POST", {}),
     ("/staff/sign-in/second-factor", "POST", {"on": "true"}),
+    ("/staff/sign-in/require-provider", "POST", {"on": "true"}),
     ("/staff/sign-in/remove-provider", "POST", {}),
 ]
 OPEN = [(f"/sign-in/acme{end}", "GET", {}) for end in ("", "/me", "/staff", "/callback")]

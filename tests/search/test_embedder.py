@@ -87,6 +87,23 @@ def test_an_endpoint_gets_its_prefixes_and_only_its_own_key(endpoint, monkeypatc
     assert "someone-else" not in str(endpoint.headers)
 
 
+def test_arctic_gets_the_prefix_of_its_version_under_any_name(endpoint):
+    first = "Represent this sentence for searching relevant passages: "
+    for name, prefix in {
+        "snowflake/snowflake-arctic-embed-m-long": first,
+        "Snowflake/snowflake-arctic-embed-m-v1.5": first,
+        "snowflake-arctic-embed": first,
+        "snowflake-arctic-embed:22m": first,
+        "Snowflake/snowflake-arctic-embed-l-v2.0": "query: ",
+        "snowflake-arctic-embed-m-v2.0-q8_0.gguf": "query: ",
+        "snowflake-arctic-embed2:latest": "query: ",
+    }.items():
+        endpoint.use(name=name)
+        embedder.embed(["bees"])
+        embedder.embed(["bees"], query=True)
+        assert endpoint.texts[-2:] == ["bees", f"{prefix}bees"], name
+
+
 def test_one_long_text_is_cut_and_does_not_fail_its_batch(endpoint):
     endpoint.use()
     endpoint.longest = 600

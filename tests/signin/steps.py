@@ -40,6 +40,10 @@ def is_in(visitor):
     return visitor.get("/staff").status_code == 200
 
 
+def connect_link(visitor, page):
+    return html.unescape(re.search(r'href="([^"]+connect=[^"]+)"', visitor.page(page))[1])
+
+
 def outcomes(action):
     rows = as_owner("SELECT outcome FROM audit_event WHERE action = %s ORDER BY 1", action)
     return [outcome for (outcome,) in rows]

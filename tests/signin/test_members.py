@@ -21,7 +21,7 @@ def count(table):
 
 def test_an_invited_person_joins_through_the_provider(provider, admin):
     link = invite(admin, NOOR, "reviewer")
-    assert 'href="/sign-in/acme/staff"' in Visitor().page(link)
+    assert 'href="/sign-in/acme/staff?' in Visitor().page(link)
     assert "has not verified" in provider.staff(email=NOOR, email_verified=False).last.text
     noor = provider.staff(email=NOOR, name="Noor <zz>")
     assert noor.get("/staff/inbox").status_code == 200

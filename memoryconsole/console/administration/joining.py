@@ -10,12 +10,12 @@ from memoryconsole.console.administration import forms
 from memoryconsole.console.oauth import waiting
 from memoryconsole.console.pages import get_or_post, posted, render_form, reporting
 from memoryconsole.console.person.entrance import spent, tenant_of
-from memoryconsole.console.signin import session
+from memoryconsole.console.signin import provider, session
 from memoryconsole.lib.errors import Problem
 from memoryconsole.signin.models import SignInSettings
-from memoryconsole.tenants import first_run, invitations
+from memoryconsole.tenants import first_run, invitations, members
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Member, User
+from memoryconsole.tenants.models import Invitation, Member, Role, User
 
 
 def _enter(request: HttpRequest, member: Member) -> HttpResponse:
@@ -38,6 +38,11 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
     return render_form(request, "administration/first_run.html", form)
 
 
+def _is_for_staff(invitation: Invitation) -> bool:
+    staff = members.with_role(invitation.tenant, *Role)
+    return bool(invitation.roles) or staff.filter(user__email=invitation.email).exists()
+
+
 @get_or_post
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     """Accept an invitation. Only a POST spends it, so a mail scanner does no harm."""
@@ -49,23 +54,26 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
             if (found := invitations.find(token)) is None:
                 return spent(request, tenant)
             claimable = invitations.is_claimable(found)
-            by_provider = claimable and SignInSettings.current().admits_staff
+            settings = SignInSettings.current()
+            provider_only = settings.provider_only and _is_for_staff(found)
             own = isinstance(user, User) and user.email == found.email
             form = forms.Newcomer(posted(request), initial={"email": found.email})
-            if request.method == "POST" and isinstance(user, User) and own:
+            if request.method == "POST" and isinstance(user, User) and own and not provider_only:
                 return _enter(request, invitations.accept(found, user))
-            if claimable and form.is_valid():
+            if claimable and not provider_only and form.is_valid():
                 member = invitations.claim(found, **form.cleaned_data)
     except Problem as problem:
         return errors.page(problem.status, problem.detail)
     if member:
         return session.start_for_member(request, member)
-    if request.method == "POST" and not claimable:
+    if request.method == "POST" and not claimable and not own:
         auth.logout(request)
         return redirect_to_login(request.path)
     context = {"tenant": tenant, "invitation": found, "own": own, "form": claimable and form}
-    context["by_provider"] = by_provider
-    status = 400 if claimable and form.errors else 200
+    if settings.admits_staff and (claimable or own):
+        context["by_provider"] = provider.connecting_url(request, tenant, found.digest)
+        context["provider_only"] = provider_only
+    status = 400 if request.method == "POST" else 200
     return render(request, "administration/invitation.html", context, status=status)
 
 

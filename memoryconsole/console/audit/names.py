@@ -22,11 +22,12 @@ CHANGES = {
     Action.TENANT_CHANGED,
     Action.MEMBER_SAVED,
     Action.MEMBER_INVITED,
+    Action.SIGN_IN_REFUSED,
     Action.LEARNING_CHANGED,
     Action.PRIVACY_SETTINGS_CHANGED,
 }
 # The families whose objects can have names. The others may list thousands of memories.
-NAMED = ("tenant", "member", "login", "key", "endpoint", "policy", "learning", "privacy")
+NAMED = ("tenant", "member", "login", "sign_in", "key", "endpoint", "policy", "learning", "privacy")
 LABELS: dict[str, Any] = {
     **{
         name: field.label

@@ -22,6 +22,7 @@ from memoryconsole.console.pages import View, done, posted, render_form
 from memoryconsole.console.sending import kept
 from memoryconsole.console.signin import adapters, provider, session
 from memoryconsole.signin import logins
+from memoryconsole.signin.models import Identity, SignInSettings
 from memoryconsole.tenants.models import Tenant, User
 
 
@@ -42,10 +43,14 @@ def account(request: access.Request) -> HttpResponse:
     if form.is_valid():
         logins.rename(user, form.cleaned_data["name"])
         return done(request, _("Your name is saved."), "account")
-    context = {
+    context: dict[str, Any] = {
         "app": Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).first(),
         "codes_left": len(_unused_codes(request)),
     }
+    if SignInSettings.current().admits_staff:
+        context["connected"] = Identity.objects.filter(member=request.member).exists()
+        context["connect"] = provider.connecting_url(request, request.actor.tenant)
+        context["is_fresh"] = session.is_fresh(request)
     return render_form(request, "signin/account.html", form, **context)
 
 

@@ -13,8 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from memoryconsole.audit.models import Action
-from memoryconsole.signin import logins, resets, throttle
+from memoryconsole.signin import logins, refusals, resets, throttle
 from memoryconsole.tenants import encryption
 from memoryconsole.tenants.models import User
 from memoryconsole.tenants.tokens import keyed_digest
@@ -67,6 +66,8 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         user = AllowAllUsersModelBackend().authenticate(request, email, credentials["password"])
         if user:
             attempt.delete()
+        if not (user and user.is_active):
+            refusals.record_for_login(email, "inactive" if user else "wrong_password")
         return user
 
     def login(self, request: HttpRequest, user: User) -> None:
@@ -75,7 +76,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         request.session.set_expiry(0)
         super().login(request, user)
         request.session["signed_in_at"] = time.time()
-        logins.record(user, Action.MEMBER_SIGNED_IN)
+        logins.record_sign_in(user)
 
     def post_login(self, request: HttpRequest, user: User, **options: Any) -> HttpResponse:
         response: HttpResponse = super().post_login(request, user, **options)

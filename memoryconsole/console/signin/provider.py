@@ -10,14 +10,13 @@ from typing import Any
 from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_safe
 
-from memoryconsole.audit import trail
-from memoryconsole.audit.models import Action
 from memoryconsole.console import access
 from memoryconsole.console.oauth import waiting
 from memoryconsole.console.pages import is_local
@@ -25,11 +24,10 @@ from memoryconsole.console.signin import adapters, session
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, NotFound, Problem
 from memoryconsole.privacy.addresses import absolute
-from memoryconsole.signin import identities, oidc, throttle
+from memoryconsole.signin import identities, oidc, refusals, throttle
 from memoryconsole.signin.models import SignInSettings
-from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
-from memoryconsole.tenants.models import Link, Tenant
+from memoryconsole.tenants.models import Link, Tenant, User
 
 TIME_TO_ANSWER = timedelta(minutes=10)
 REMEMBERED_FOR = timedelta(days=365)
@@ -45,6 +43,44 @@ def usual_tenant(request: HttpRequest) -> Tenant | None:
     """Return the tenant whose provider this browser last came through."""
     slug = request.get_signed_cookie(settings.USUAL_TENANT_COOKIE_NAME, None)
     return Tenant.objects.filter(slug=slug, fenced_at=None).first() if slug else None
+
+
+def connecting_url(request: HttpRequest, tenant: Tenant, invitation: str = "") -> str:
+    """Return a link that ties an account at the provider to an invitation, or else to the login.
+
+    `invitation` is its token's digest. The link works only in this browser, so that nobody can
+    lure another person's account into their own membership.
+    """
+    get_token(request)
+    ticket = signing.dumps(invitation, salt=_ticket_salt(request, tenant))
+    return reverse("provider_for_staff", args=[tenant.slug], query={"connect": ticket})
+
+
+def _ticket_salt(request: HttpRequest, tenant: Tenant) -> str:
+    # Django replaces this secret at each sign-in, so a link is also for one login.
+    return f"connect {tenant.id} {request.META.get('CSRF_COOKIE', '')}"
+
+
+def _connecting(request: HttpRequest, tenant: Tenant) -> dict[str, str] | None:
+    if "connect" not in request.GET:
+        return None
+    try:
+        invitation = signing.loads(request.GET["connect"], salt=_ticket_salt(request, tenant))
+    except signing.BadSignature:
+        raise _stale() from None
+    return {"invitation": invitation, "login": str(request.user.pk)}
+
+
+def _proof(request: HttpRequest, connecting: dict[str, str] | None) -> identities.Proof | None:
+    if connecting is None:
+        return None
+    user, invitation = request.user, connecting["invitation"]
+    counts = str(user.pk) == connecting["login"] and (invitation or session.is_fresh(request))
+    return identities.Proof(invitation, user if counts and isinstance(user, User) else None)
+
+
+def _stale() -> Invalid:
+    return Invalid(_("This sign-in took too long, or was begun in another browser or tab."))
 
 
 def _find(slug: str) -> tuple[Tenant, SignInSettings]:
@@ -77,6 +113,7 @@ def start(request: HttpRequest, slug: str, *, staff: bool) -> HttpResponse:
     attempt, again = oidc.Attempt(addresses(tenant)["provider_callback"]), "again" in request.GET
     try:
         _check(request, own, staff=staff)
+        connecting = _connecting(request, tenant)
         response = HttpResponseRedirect(oidc.authorization_url(own, attempt, again=again))
     except Problem as problem:
         return _refuse(request, tenant, problem)
@@ -84,6 +121,7 @@ def start(request: HttpRequest, slug: str, *, staff: bool) -> HttpResponse:
     if not is_local(onward) or len(onward) > limits.REFERENCE_CHARS:
         onward = waiting.onward(request, reverse("home"))
     asked = {"attempt": asdict(attempt), "staff": staff, "again": again, "next": onward}
+    asked["connecting"] = connecting
     response.set_cookie(
         settings.PROVIDER_COOKIE_NAME,
         signing.dumps(asked, salt=_salt(own)),
@@ -110,23 +148,21 @@ def callback(request: HttpRequest, slug: str) -> HttpResponse:
         claims = oidc.redeem(own, oidc.Attempt(**asked["attempt"]), code, wanted)
         response = _admit(request, tenant, own, claims, asked)
     except Problem as problem:
-        if isinstance(problem, identities.Refused):
-            with tenant_scope(tenant.id):
-                trail.record(Actor(tenant), Action.SIGN_IN_REFUSED, outcome=problem.code)
+        if isinstance(problem, identities.Refused | oidc.ProviderFault):
+            refusals.record(tenant, problem.code, getattr(problem, "member_id", None))
         response = _refuse(request, tenant, problem)
     response.delete_cookie(settings.PROVIDER_COOKIE_NAME, path=request.path)
     return response
 
 
 def _asked(request: HttpRequest, own: SignInSettings) -> dict[str, Any]:
-    stale = Invalid(_("This sign-in took too long, or was begun in another browser or tab."))
     cookie = request.COOKIES.get(settings.PROVIDER_COOKIE_NAME, "")
     try:
         asked: dict[str, Any] = signing.loads(cookie, salt=_salt(own), max_age=TIME_TO_ANSWER)
     except signing.BadSignature:
-        raise stale from None
+        raise _stale() from None
     if not constant_time_compare(request.GET.get("state", ""), asked["attempt"]["state"]):
-        raise stale
+        raise _stale()
     return asked
 
 
@@ -139,9 +175,11 @@ def _admit(
 ) -> HttpResponse:
     with tenant_scope(tenant.id):
         if asked["staff"]:
+            proof = _proof(request, asked.get("connecting"))
             session.start_for_identity(
                 request,
-                identities.sign_in_member(tenant, own, claims),
+                identities.sign_in_member(tenant, own, claims, proof),
+                fingerprint=own.fingerprint,
                 second_factor=identities.showed_second_factor(claims),
                 at=oidc.authenticated_at(claims),
             )
@@ -152,7 +190,7 @@ def _admit(
     if asked["staff"] and asked["again"] and not session.is_fresh(request):
         # The page that asked would only send them to the provider once more.
         with_password = reverse("account_login", query={"next": asked["next"]})
-        context = {"tenant": tenant, "with_password": with_password}
+        context = {"tenant": tenant, "own": own, "with_password": with_password}
         response = render(request, "signin/not_confirmed.html", context, status=403)
     response.set_signed_cookie(
         settings.USUAL_TENANT_COOKIE_NAME,

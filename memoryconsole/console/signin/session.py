@@ -16,6 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from memoryconsole.signin import identities, logins
 from memoryconsole.signin.models import Identity, SignInSettings
+from memoryconsole.tenants import members
 from memoryconsole.tenants.models import Member, Tenant, User
 
 FRESH_SECONDS = 600
@@ -34,7 +35,7 @@ def start_for_member(request: HttpRequest, member: Member, onward: str = "/") ->
 
 
 def start_for_identity(
-    request: HttpRequest, identity: Identity, *, second_factor: bool, at: float
+    request: HttpRequest, identity: Identity, *, fingerprint: str, second_factor: bool, at: float
 ) -> None:
     auth.logout(request)
     request.session["provider"] = {
@@ -42,18 +43,27 @@ def start_for_identity(
         "member": str(identity.member_id),
         "user": str(identity.member.user_id),
         "second_factor": second_factor,
+        "fingerprint": fingerprint,
     }
     request.session["signed_in_at"] = at
     request.session.set_expiry(0)
 
 
-def interruption(request: HttpRequest, tenant: Tenant, *, staff: bool) -> HttpResponse | None:
+def interruption(
+    request: HttpRequest, tenant: Tenant, member: Member | None, *, staff: bool
+) -> HttpResponse | None:
     """Return what to answer in place of a page, if the tenant does not accept this session."""
     response: HttpResponse
     if "provider" in request.session and not _provider_accepted(request, staff=staff):
         auth.logout(request)
         messages.warning(request, _("The sign-in settings have changed. Sign in again."))
         response = redirect("tenant_sign_in", tenant.slug)
+    elif member and "provider" not in request.session and logins.needs_provider(member):
+        # They stay signed in, since the login may open other tenants.
+        shared = members.is_shared(member.user, tenant)
+        onward = request.get_full_path() if request.method == "GET" else "/"
+        context = {"tenant": tenant, "shared": shared, "onward": onward}
+        response = render(request, "signin/provider_needed.html", context, status=403)
     elif staff and isinstance(request.user, User) and _lacks_second_factor(request.user):
         response = render(request, "signin/second_factor_needed.html", status=403)
     else:

@@ -9,13 +9,15 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.console import fields
 from memoryconsole.console.access import Request, admin_page
-from memoryconsole.console.pages import done, field_errors, posted, render_form
+from memoryconsole.console.pages import done, field_errors, posted, render_form, reporting
 from memoryconsole.console.sending import stamps
 from memoryconsole.console.signin import provider
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.signin import configure, identities, logins
-from memoryconsole.signin.models import SignInSettings
+from memoryconsole.signin.models import Identity, SignInSettings
+from memoryconsole.tenants import members
+from memoryconsole.tenants.models import Role
 
 LOCKED_OUT = _(
     "That would shut you out: your provider did not say that you used a second factor. "
@@ -40,7 +42,7 @@ class ProviderForm(forms.Form):
     scopes = fields.text(_("Scopes"), _("Separated by spaces. Staff need “email”."))
     for_staff = fields.checkbox(
         _("Staff can sign in through it"),
-        _("Members and invited people, known at first by their verified email."),
+        _("Members and invited people, known at first by a verified email or an invitation."),
     )
     provider_asks_second_factor = fields.checkbox(
         _("It always asks staff for a second factor"),
@@ -79,7 +81,14 @@ def page(request: Request) -> HttpResponse:
             configure.save_provider(request.actor, **form.cleaned_data)
             return done(request, _("The provider is saved."), "signin_settings")
     lacking = logins.staff_without_second_factor(tenant)
-    context = {"own": own, "lacking": lacking, **provider.addresses(tenant)}
+    connected = Identity.objects.values("member")
+    unconnected = members.with_role(tenant, *Role).exclude(id__in=connected)
+    context = {
+        "own": own,
+        "lacking": lacking,
+        "unconnected": unconnected,
+        **provider.addresses(tenant),
+    }
     return render_form(request, "signin/settings.html", form, **context)
 
 
@@ -95,6 +104,18 @@ def second_factor(request: Request) -> HttpResponse:
 
 
 @admin_page.post
+def require_provider(request: Request) -> HttpResponse:
+    with reporting(request):
+        if request.POST.get("on") == "true":
+            proven = request.session.get("provider", {}).get("fingerprint", "")
+            configure.require_provider(request.actor, proven=proven)
+        else:
+            configure.allow_passwords(request.actor)
+    return redirect("signin_settings")
+
+
+@admin_page.post
 def remove_provider(request: Request) -> HttpResponse:
-    configure.remove_provider(request.actor)
-    return done(request, _("The provider is removed."), "signin_settings")
+    with reporting(request, _("The provider is removed.")):
+        configure.remove_provider(request.actor)
+    return redirect("signin_settings")

@@ -39,5 +39,6 @@ urlpatterns = [
     path("sign-in/<slug:slug>/callback", provider.callback, name="provider_callback"),
     path("staff/sign-in", settings.page, name="signin_settings"),
     path("staff/sign-in/second-factor", settings.second_factor, name="require_second_factor"),
+    path("staff/sign-in/require-provider", settings.require_provider, name="require_provider"),
     path("staff/sign-in/remove-provider", settings.remove_provider, name="remove_provider"),
 ]

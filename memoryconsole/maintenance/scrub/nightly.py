@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
 from django.core.management import CommandError
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Max
 from django.utils import timezone
 
@@ -87,9 +87,10 @@ class Nightly:
 
 def _check_due(window: Window) -> bool:
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SET statement_timeout = '2s'")
-        return is_due(window, timezone.now())
+        with transaction.atomic(), connection.cursor() as cursor:
+            # Local, or a pooler would pass it to the session's next user.
+            cursor.execute("SET LOCAL statement_timeout = '2s'")
+            return is_due(window, timezone.now())
     except DatabaseError:
         return False  # it is restarting, or being restored
     finally:

@@ -13,10 +13,12 @@ from memoryconsole.lib import limits
 Rows = NDArray[np.float32]
 
 # What families of models were trained to find before a query, and before a stored text.
+# The first match counts. A name may go on with a tag, such as Ollama's `:latest`.
 PREFIXES = {
     r"\be5-(small|base|large)(?!-instruct)": ("query: ", "passage: "),
     r"nomic-embed-text": ("search_query: ", "search_document: "),
-    r"arctic-embed-(xs|s|m|l)(-long)?$|mxbai-embed-large|bge-(small|base|large)-en$": (
+    r"arctic-embed(-?2(?![0-9])|-[ml]-v2)": ("query: ", ""),
+    r"arctic-embed|mxbai-embed-large|bge-(small|base|large)-en$": (
         "Represent this sentence for searching relevant passages: ",
         "",
     ),

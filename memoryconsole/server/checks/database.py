@@ -1,5 +1,6 @@
 """The database as the serving role finds it. The owner's credentials are not needed."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from django.db import DatabaseError
 from psycopg.sql import Identifier
 
 from memoryconsole.lib import sql
+from memoryconsole.server.checks import pooling
 from memoryconsole.server.checks.findings import Finding, error, warning
 from memoryconsole.tenants import row_security
 from memoryconsole.tenants.isolation import TenantModel
@@ -49,12 +51,17 @@ SERVER_SETTINGS = """
 
 def check(**arguments: Any) -> list[Finding]:
     try:
+        # Alone, since the other checks' own statements could go astray there.
+        if unsafe := list(pooling.serving()):
+            return unsafe
         # A role that is past the wall anyway would fail the other checks of roles too.
         powers = list(_powers())
-        return [*powers, *_tables(with_grants=not powers), *_server()]
+        # The web processes' environment has no owner.
+        owner = pooling.owner() if os.environ.get("DATABASE_OWNER_URL") else ()
+        return [*powers, *_tables(with_grants=not powers), *_server(), *owner]
     except DatabaseError as fault:
         cause = str(fault).partition("\n")[0]
-        remedy = "Correct DATABASE_URL, or start the server."
+        remedy = "Correct DATABASE_URL and any DATABASE_OWNER_URL, or start the server."
         return [error(8, f"The database could not be checked: {cause}", remedy)]
 
 

@@ -8,6 +8,7 @@ from django.db import OperationalError, connection, connections
 
 from memoryconsole.ledger import recovery
 from memoryconsole.maintenance import keys
+from memoryconsole.server.checks import pooling
 from memoryconsole.server.embedded import database
 from memoryconsole.tenants import row_security
 
@@ -24,6 +25,7 @@ def require_fit_database() -> None:
             "no SUPERUSER or BYPASSRLS, owns nothing and belongs to no role that does, and the "
             "owner in DATABASE_OWNER_URL. `memoryconsole create_database` makes both."
         )
+    pooling.refuse(pooling.serving())
     if database.is_behind("default"):
         raise CommandError(
             "The database is not migrated to this version. "

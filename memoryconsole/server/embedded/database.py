@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 from django.db import DatabaseError, ProgrammingError, connections
 from django.db.migrations.executor import MigrationExecutor
 
+from memoryconsole.server.checks import pooling
 from memoryconsole.server.embedded import postgres
 from memoryconsole.server.embedded.home import APP_ROLE, Home
 from memoryconsole.server.embedded.locks import lock
@@ -65,6 +66,8 @@ def prepare(*, migrate: bool = True) -> None:
         postgres.create_database(settings.HOME)
     owner = connections["owner"]
     try:
+        pooling.refuse(pooling.owner())
+        pooling.refuse(pooling.serving())
         with owner.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         if row_security.is_bypassed():

@@ -1,7 +1,9 @@
+import re
 import secrets
 import socket
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 import httpx
@@ -10,6 +12,7 @@ import pytest
 from django.conf import settings
 from django.core.management import CommandError
 
+from memoryconsole.maintenance import clients
 from memoryconsole.server.deployment import startup
 from memoryconsole.server.embedded.home import APP_ROLE, OWNER_ROLE
 from tests.server.embedded.installation import eventually
@@ -63,6 +66,31 @@ def test_from_an_empty_server_to_three_processes_that_keep_nothing(install, db, 
             process.terminate()
     assert [process.wait(60) for process in processes] == [0, 0, 0]
     assert not app.home.exists()
+
+
+def test_the_documented_sql_needs_no_superuser(db):
+    page = (Path(__file__).parents[3] / "docs/production.md").read_text()
+    [script] = re.findall(r"```sql\n(.*?)```", page, re.S)
+    psql = [clients.folder() / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--quiet"]
+
+    def run(role, database, text):
+        command = [*psql, url(role, database)]
+        done = subprocess.run(command, input=text, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+    # As a managed service's admin has it, for whom the service installs pgvector.
+    as_owner("CREATE ROLE service_admin LOGIN CREATEROLE CREATEDB BYPASSRLS")
+    run(OWNER_ROLE, "template1", "CREATE EXTENSION vector")
+    try:
+        # The tests' own roles and database have the documented names.
+        run("service_admin", "postgres", script.replace("memoryconsole", "managed"))
+    finally:
+        run(OWNER_ROLE, "template1", "DROP EXTENSION vector")
+    run("managed_owner", "managed", "CREATE TABLE migrated (embedding halfvec(3))")
+    run("managed_app", "managed", "SELECT 1")
+    roles = """SELECT rolname, rolbypassrls, pg_has_role(oid, 'managed_owner', 'MEMBER')
+               FROM pg_roles WHERE starts_with(rolname, 'managed') ORDER BY 1"""
+    assert as_owner(roles) == [("managed_app", False, False), ("managed_owner", True, True)]
 
 
 def test_no_process_starts_as_a_role_that_bypasses_row_security(db):

@@ -33,3 +33,10 @@ def test_headers_are_believed_only_as_far_as_there_are_proxies(behind, rf, proxi
 def test_anything_but_a_number_of_proxies_is_refused(behind, proxies):
     with pytest.raises(ImproperlyConfigured, match="number of proxies"):
         behind(proxies)
+
+
+def test_only_readiness_is_answered_for_any_host(db, client):
+    for host in ("192.0.2.7:8000", "[2001:db8::7]", "web_1", ""):
+        assert client.get("/readyz", headers={"Host": host}).json() == {"ready": True}
+        for path in ("/account/sign-in", "/api/v1/status", "/readyz/"):
+            assert client.get(path, headers={"Host": host}).status_code == 400
