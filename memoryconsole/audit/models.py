@@ -94,6 +94,7 @@ class Action(models.TextChoices):
     EVALUATION_STARTED = "evaluation.started", _("Started an evaluation")
     IMPORT_UPLOADED = "import.uploaded", _("Uploaded memories to import")
     IMPORT_READ = "import.read", _("Read the rows of an import")
+    IMPORT_CHANGED = "import.changed", _("Changed the rows of an import")
     IMPORT_STARTED = "import.started", _("Started an import")
     IMPORT_UNDONE = "import.undone", _("Undid an import")
     IMPORT_DISCARDED = "import.discarded", _("Discarded an upload")

@@ -12,4 +12,4 @@ class ImportsConfig(AppConfig):
         from memoryconsole.privacy import mentions
 
         forget.deleted.connect(clearing.drop_deleted_text)
-        mentions.SEARCHED[Row] = ("content", "details", "place", "note")
+        mentions.SEARCHED[Row] = ("content", "details", "place", "note", "cells", "edits")

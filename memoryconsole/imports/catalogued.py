@@ -4,13 +4,13 @@ from memoryconsole.imports.models import Import, Row, Trace
 table(
     Import,
     subject="person",
-    content="name notes",
+    content="name notes columns",
     plain="person_id member_id format state needs_review size counts created_at updated_at",
 )
 table(
     Row,
     subject="subject",
-    content="place content details note",
+    content="place content details note cells edits",
     plain="""upload_id number subject_id made_subject observed_at expires_at waiting left_out
              result removed reasons memory_id rival_id""",
 )

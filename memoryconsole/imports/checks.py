@@ -28,6 +28,11 @@ def read(uploaded: Sequence[File], options: Options) -> Reading:
     reading = detection.read(uploaded, options)
     if not reading.entries:
         raise Invalid(_("No memories were found in it."))
+    check(reading, options)
+    return reading
+
+
+def check(reading: Reading, options: Options) -> None:
     _address(reading, options)
     order, now, length = _date_order(reading, options), timezone.now(), 0
     for entry in reading.entries:
@@ -36,6 +41,8 @@ def read(uploaded: Sequence[File], options: Options) -> Reading:
         if not entry.skipped and not entry.fault:
             try:
                 length += _check_limits(entry)
+                _expire(entry, order, now)
+                entry.is_misdated = not entry.skipped  # until its date has been read
                 _date(entry, order, now)
             except Invalid as problem:
                 entry.fault = str(problem)
@@ -43,22 +50,31 @@ def read(uploaded: Sequence[File], options: Options) -> Reading:
             length += min(len(entry.text), limits.CONTENT_CHARS)
         length += len(entry.file)
         check_size(characters=length)
-    return reading
+
+
+def check_edit(entry: Entry) -> None:
+    """Raise if an edited row is over a limit, or else read its date."""
+    _check_limits(entry)
+    _date(entry, "", timezone.now())
 
 
 def _address(reading: Reading, options: Options) -> None:
     named = {entry.subject for entry in reading.entries} - {""}
     several, chosen = len(named) > 1, options.subject
     if chosen and several and chosen not in named:
-        raise Invalid(
-            _("The file is about several people, and none of them has this id."), field="subject"
-        )
+        nobody = _("The file is about several people, and none of them has this id.")
+        # A person gave no id, so it is the column that is wrong.
+        if not (options.own and reading.columns):
+            raise Invalid(nobody, field="subject")
+        reading.note(_("If all of these are about you, choose no column for the person."))
     sound = [entry for entry in reading.entries if not entry.fault]
     # Claude's projects narrow a person's memory. They are not places to share it.
     scoped = reading.format != Format.CLAUDE and any(entry.scope for entry in sound)
     if sound and not (chosen or named or options.scope or scoped):
-        raise Invalid(_("The file does not say whose memories these are."), field="subject")
-    if chosen and named and chosen not in named:
+        if not reading.columns:
+            raise Invalid(_("The file does not say whose memories these are."), field="subject")
+        reading.note(_("Choose the column that names the person, or upload it with a subject id."))
+    if chosen and named and not several and chosen not in named:
         reading.note(_("The file names another id. Its rows are imported here all the same."))
     for entry in sound:
         if chosen and several and entry.subject != chosen:
@@ -89,15 +105,19 @@ def _date_order(reading: Reading, options: Options) -> str:
     )
 
 
+def _expire(entry: Entry, order: str, now: datetime) -> None:
+    entry.expires_at = dates.parse(entry.expiry, order, end_of_day=True)
+    if entry.expires_at and entry.expires_at <= now:
+        entry.skipped = _("It has expired.")
+
+
 def _date(entry: Entry, order: str, now: datetime) -> None:
     observed_at = dates.parse(entry.date, order)
     if observed_at and observed_at > now + AHEAD:
         raise Invalid(_("Its date is in the future."))
     # Left as it is, it would count as newer than any deletion.
     entry.observed_at = observed_at if observed_at and observed_at <= now else None
-    entry.expires_at = dates.parse(entry.expiry, order, end_of_day=True)
-    if entry.expires_at and entry.expires_at <= now:
-        entry.skipped = _("It has expired.")
+    entry.is_misdated = False
 
 
 def _check_limits(entry: Entry) -> int:
@@ -106,8 +126,8 @@ def _check_limits(entry: Entry) -> int:
         raise Invalid(_("It names no subject."))
     if entry.scope:
         scopes.check_name(entry.scope)
-    metadata = _as_json(entry.metadata, "metadata", limits.METADATA_DEPTH)
-    text = _as_json(entry.value, "value", limits.ITEM_DEPTH) if entry.value else entry.text
+    metadata = as_json(entry.metadata, "metadata", limits.METADATA_DEPTH)
+    text = as_json(entry.value, "value", limits.ITEM_DEPTH) if entry.value else entry.text
     if not text.strip():
         raise Invalid(_("It has no text."))
     parts = {
@@ -131,7 +151,7 @@ def _check_limits(entry: Entry) -> int:
     return len(text) + len(metadata)
 
 
-def _as_json(value: dict[str, Any], name: str, depth: int) -> str:
+def as_json(value: dict[str, Any], name: str, depth: int) -> str:
     """Return the value as JSON, with a raw NUL added if it holds one, so that it is found."""
     level: list[Any] = [value]
     for _level in range(depth):

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memoryconsole.audit import trail
@@ -12,6 +12,7 @@ from memoryconsole.audit.models import Action, Event
 from memoryconsole.catalogue import erasers
 from memoryconsole.catalogue.registry import tables
 from memoryconsole.gate.vocabulary import Reason
+from memoryconsole.imports import cells
 from memoryconsole.imports.models import CLEARED, PREVIEW, Import, Result, Row
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.tenants.actors import Actor
@@ -19,22 +20,25 @@ from memoryconsole.tenants.models import Scope, Subject
 
 KEPT_FOR = timedelta(hours=24)
 # All that a subject has when an upload makes it.
-BARE = {"id", "tenant", "external_id", "erased_at", "created_at"}
+BARE = {"id", "tenant", "external_id", "erased_at", "in_preview", "created_at"}
 
 
 def discard(actor: Actor, upload: Import) -> None:
     trail.record(actor, Action.IMPORT_DISCARDED, [upload], subject_id=upload.person_id)
-    drop_rows(upload)
+    drop_rows(upload.rows.all())
     upload.delete()
 
 
-def drop_rows(upload: Import) -> None:
-    made = upload.rows.filter(made_subject=True).values("subject")
+def drop_rows(rows: QuerySet[Row]) -> None:
+    made = rows.filter(made_subject=True).values("subject")
     # One that is locked is being written to, and so is wanted.
     free = Subject.objects.filter(id__in=made).select_for_update(skip_locked=True)
     ids = list(free.values_list("id", flat=True))
-    upload.rows.all().delete()
+    rows.delete()
     _drop_unused(ids)
+    # What keeps these now is not a preview, but such as a request or a hold.
+    staged = Exists(Row.objects.filter(subject=OuterRef("pk")))
+    Subject.objects.filter(~staged, id__in=ids, in_preview=True).update(in_preview=False)
 
 
 def _drop_unused(subject_ids: Collection[uuid.UUID]) -> None:
@@ -55,17 +59,21 @@ def clear_old() -> None:
         if upload.is_preview:
             discard(Actor(upload.tenant), upload)
         else:
-            drop_rows(upload)
+            drop_rows(upload.rows.all())
 
 
 def drop_deleted_text(subject_ids: Collection[uuid.UUID], **signal: object) -> None:
     """Clear from previews the words that a person has just deleted."""
-    rows = Row.objects.filter(subject__in=subject_ids).exclude(content="")
-    staged = list(rows.select_related("subject", "upload"))
-    found = tombstones.matching_each([(Scope(subject=r.subject), r.content, "") for r in staged])
+    rows = Row.objects.filter(subject__in=subject_ids).exclude(content="", cells={})
+    staged = [
+        (row, text)
+        for row in rows.select_related("subject", "upload")
+        for text in {row.content, *cells.texts(row)} - {""}
+    ]
+    found = tombstones.matching_each([(Scope(subject=r.subject), text, "") for r, text in staged])
     gone = [
         row.id
-        for row, buried in zip(staged, found, strict=True)
+        for (row, _text), buried in zip(staged, found, strict=True)
         if any(each.created_at > row.upload.created_at for each in buried)
     ]
     withdrawn = {"result": Result.REJECTED, "reasons": [Reason.WITHDRAWN], "note": ""}

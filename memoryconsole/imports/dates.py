@@ -4,19 +4,29 @@ import re
 import reprlib
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache
 
 from dateutil import parser
+from django.conf import settings
+from django.utils import translation
+from django.utils.dates import MONTHS
 from django.utils.translation import gettext as _
 
 from memoryconsole.imports.entries import DateOrder
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.lib.storable import YEARS
 
-UNKNOWN = re.compile(r"|unknown(?: date)?|date unknown|no date|undated|n/?a|none|null|\\n|[-–—?]")
+UNKNOWN = re.compile(
+    r"|unknown(?: date)?|date unknown|no date|undated|n/?a|none|null|\\n|[-–—?？]|yyyy-mm-dd"
+)
 NUMERIC = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?![\d:])")
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 # dateutil would read GMT+2 as POSIX does: two hours behind.
 NAMED_OFFSET = re.compile(r"(?:gmt|utc) ?(?=[+-]\d)")
+EAST_ASIAN = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?日")
+# As in "2 de marzo de 2025" and "1er mars 2025".
+FILLER = re.compile(r"\bde\b|(?<=\d)er\b")
+WORD = re.compile(r"[^\W\d]+")
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 LONGEST = 60
 
@@ -78,6 +88,8 @@ def _from_number(number: float, end_of_day: bool) -> datetime:
 
 
 def _from_words(text: str, order: str, end_of_day: bool) -> datetime:
+    text = FILLER.sub("", EAST_ASIAN.sub(r"\1-\2-\3 ", text))
+    text = WORD.sub(lambda word: _months().get(word[0], word[0]), text)
     text = NAMED_OFFSET.sub(" ", text).upper()
     day_first = order == DateOrder.DAY_FIRST and bool(NUMERIC.search(text))
     # What the text leaves out comes from the default, and so differs between the two.
@@ -88,6 +100,17 @@ def _from_words(text: str, order: str, end_of_day: bool) -> datetime:
     if early.year != late.year:
         raise ValueError
     return late.replace(minute=59, second=59) if end_of_day and early != late else early
+
+
+@cache
+def _months() -> dict[str, str]:
+    """Return each month's English name, by its name in each language of the console."""
+    found = {}
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            for number, name in MONTHS.items():
+                found[str(name).casefold()] = parser.parserinfo.MONTHS[number - 1][0]
+    return found
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo:

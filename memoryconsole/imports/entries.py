@@ -12,6 +12,9 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import TooLarge
 
+# Given for a column, it says that there is none.
+NO_COLUMN = "-"
+
 
 class Format(models.TextChoices):
     LIST = "list", gettext_lazy("A list of memories")
@@ -42,8 +45,12 @@ class Options:
     subject_label: int | None = None
     # Keep LangGraph's items of plain text as documents too, where its store looks for them.
     documents: bool = False
-    # Which column of a plain table does, if it has none of the usual names.
+    # Columns of a plain table, in place of those with the usual names.
+    text_column: str = ""
     subject_column: str = ""
+    date_column: str = ""
+    # There is a preview, in which to ask for the columns.
+    asks: bool = False
     # A person brings it for themselves.
     own: bool = False
 
@@ -76,6 +83,12 @@ class Entry:
     # Why it is left out on purpose, or else what is wrong with it.
     skipped: str = ""
     fault: str = ""
+    # The fault is its date alone, which an edit can mend.
+    is_misdated: bool = False
+    # It goes in only if the importer puts it back.
+    left_out: bool = False
+    # The record that it was read from, if other columns may be chosen.
+    cells: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -85,6 +98,8 @@ class Reading:
     # Warnings about the whole. They name nobody, since no erasure would find them.
     notes: list[str] = field(default_factory=list)
     needs_review: bool = False
+    # As `Import.columns`.
+    columns: dict[str, Any] = field(default_factory=dict)
 
     def add(self, *entries: Entry) -> None:
         self.entries += entries

@@ -6,6 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -24,6 +25,7 @@ METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # Of an archive's list of contents, which is read into memory before it can be counted.
 LISTING_BYTES = 400 * limits.IMPORT_ARCHIVE_ENTRIES
 PASTED = "pasted"
+CONVERSATIONS = "conversations*.json"
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,28 @@ class File:
         return PurePosixPath(str(self.path).casefold())
 
     def text(self, encoding: str) -> str:
+        data = b"".join(self._chunks())
+        with self._named():
+            return decoding.decode(data, encoding)
+
+    def items(self, encoding: str) -> Iterator[object]:
+        """Yield the items of a JSON array, holding only one in memory at a time."""
+        with self._named():
+            yield from tabular.json_items(decoding.decode_chunks(self._chunks(), encoding))
+
+    def _chunks(self) -> Iterator[bytes]:
         try:
-            data = self.open().read(self.size)
+            stream, left = self.open(), self.size
+            while left and (chunk := stream.read(min(left, MIB))):
+                left -= len(chunk)
+                yield chunk
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
             raise Invalid(_("The ZIP is damaged. Download it again.")) from None
+
+    @contextmanager
+    def _named(self) -> Iterator[None]:
         try:
-            return decoding.decode(data, encoding)
+            yield
         except Invalid as problem:
             name = tabular.storable(self.name[-limits.NAME_CHARS :])
             raise Invalid(f"{name}: {problem.detail}", field=problem.field) from None
@@ -84,20 +102,24 @@ def _read(path: Path) -> IO[bytes]:
 
 
 def unpacked(files: Sequence[File]) -> list[File]:
-    """Replace a lone ZIP with its members, and drop the files that macOS adds."""
-    if len(files) == 1 and files[0].size:
-        stream = files[0].open()
+    """Replace a ZIP, or the several of one export, with the members. Drop what macOS adds."""
+    files = _without_litter(files)
+    if len(files) > 1 and any(each.folded.suffix not in (".zip", ".json") for each in files):
+        return list(files)
+    found: list[File] = []
+    for file in files:
+        stream = file.open()
         zipped = stream.read(4) in (b"PK\3\4", b"PK\5\6")
-        stream.seek(0)
-        if zipped:
-            files = _members(stream, files[0].size)
+        found += _members(stream, file.size) if zipped else [file]
+        _check_entries(len(found))
+    return _without_litter(found)
+
+
+def _without_litter(files: Sequence[File]) -> list[File]:
     return [f for f in files if not f.path.name.startswith("._") and f.path.name != ".DS_Store"]
 
 
 def _members(stream: IO[bytes], size: int) -> list[File]:
-    if size > limits.IMPORT_ARCHIVE_BYTES:
-        limit = f"{limits.IMPORT_ARCHIVE_BYTES // MIB:,}"
-        raise TooLarge(_("A ZIP has at most %s MB. Unpack it, and import the one file.") % limit)
     stream.seek(max(size - 2**17, 0))
     tail = stream.read()
     # The end record gives the listing's size, and so does the longer one for large archives.
@@ -137,7 +159,7 @@ def holding_memories(files: Sequence[File]) -> list[File]:
     kinds = [
         list(files) if len(files) == 1 else [],
         [f for f in files if f.folded.match("memories.json") or f.folded.match("memories/*.json")],
-        [f for f in files if f.folded.match("conversations*.json")],
+        [f for f in files if f.folded.match(CONVERSATIONS)],
         [f for f in markdown if indexed.intersection(f.folded.parents)],
         data if len(data) == 1 else [],
         [] if data else markdown,
@@ -145,12 +167,15 @@ def holding_memories(files: Sequence[File]) -> list[File]:
     if not (chosen := next(filter(None, kinds), None)):
         several = _("There are several files that could hold memories. Import them one at a time.")
         raise Invalid(several if data else _("No file here holds memories in a known format."))
-    if sum(each.size for each in chosen) > limits.IMPORT_BYTES:
+    return sorted(chosen, key=lambda each: each.name)
+
+
+def check_bytes(files: Sequence[File], most: int) -> None:
+    if sum(each.size for each in files) > most:
         raise TooLarge(
             _("An import reads at most %d MB. Split the file, or paste a list of the memories.")
-            % (limits.IMPORT_BYTES // MIB)
+            % (most // MIB)
         )
-    return sorted(chosen, key=lambda each: each.name)
 
 
 def naming_projects(files: Sequence[File]) -> list[File]:

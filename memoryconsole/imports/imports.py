@@ -4,7 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -14,18 +14,21 @@ from django.utils.translation import gettext as _
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
-from memoryconsole.imports import checks, clearing, staging, undoing, writing
+from memoryconsole.imports import checks, clearing, revising, staging, undoing, writing
 from memoryconsole.imports.entries import Options, check_size
 from memoryconsole.imports.files import File, name_of
 from memoryconsole.imports.models import BUSY, CLEARED, PREVIEW, Import, Result, Row
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Invalid, NotFound, WrongState
+from memoryconsole.lib.errors import Invalid, NotFound, StaleVersion, WrongState
+from memoryconsole.tenants import locks
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Role
 
 ABANDONED_AFTER = timedelta(minutes=10)
+# So few rows are checked while the importer waits.
+CHECKED_AT_ONCE = 50
 
 State = Import.State
 
@@ -53,6 +56,13 @@ def rows_of(upload: Import, result: str = "") -> QuerySet[Row]:
     if result == Result.SKIPPED:
         return rows.filter(Q(result=result) | Q(left_out=True))
     return rows.filter(result=result, left_out=False) if result else rows
+
+
+def editable_row(upload: Import, number: int) -> Row:
+    rows = rows_of(upload).exclude(details={}).filter(number=number)
+    if upload.is_preview and (row := rows.first()):
+        return row
+    raise WrongState(_("That row can no longer be edited."))
 
 
 def record_read(actor: Actor, upload: Import, rows: Iterable[Row]) -> None:
@@ -85,7 +95,7 @@ def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Impor
             encoding=options.encoding,
             own=True,
         )
-    reading = checks.read(files, options)
+    reading = checks.read(files, replace(options, asks=bool(actor.person or actor.member)))
     if actor.person:
         check_size(rows=len(reading.entries), most_rows=limits.PERSON_IMPORT_ROWS)
         for unused in earlier.filter(state__in=PREVIEW).select_for_update(of=["self"]):
@@ -97,20 +107,56 @@ def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Impor
 
 @transaction.atomic
 def leave_out(actor: Actor, import_id: uuid.UUID, number: int, *, out: bool = True) -> None:
-    rows = _in_state(actor, import_id, State.READY).rows.exclude(details={})
-    if not rows.filter(number=number).update(left_out=out):
+    upload = _in_state(actor, import_id, State.READY)
+    if not upload.rows.exclude(details={}).filter(number=number).update(left_out=out):
         raise NotFound
+    upload.enter(State.READY)
 
 
 @transaction.atomic
-def start(actor: Actor, import_id: uuid.UUID, *, reviewed: bool = False) -> Import:
-    upload = _in_state(actor, import_id, *PREVIEW)
+def edit_row(
+    actor: Actor, import_id: uuid.UUID, number: int, *, content: str, day: date | None, version: str
+) -> bool:
+    """Change a row of the preview and check it again. Return whether anything changed."""
+    upload = _in_state(actor, import_id, State.READY, version=version)
+    locks.take(ids=[editable_row(upload, number).subject_id])
+    # Read again under the lock, since a deletion or an erasure takes rows away.
+    row = editable_row(upload, number)
+    if changed := revising.edit(upload, row, content, day):
+        _check_again(actor, upload, [row.subject_id])
+    return changed
+
+
+@transaction.atomic
+def choose_columns(actor: Actor, import_id: uuid.UUID, *, version: str, **chosen: str) -> bool:
+    """Read a table's preview from other columns. Return whether anything changed."""
+    upload = _in_state(actor, import_id, State.READY, version=version)
+    if changed := revising.choose(actor, upload, chosen):
+        _check_again(actor, upload, upload.rows.values_list("subject", flat=True))
+    return changed
+
+
+def _check_again(actor: Actor, upload: Import, whose: Iterable[uuid.UUID | None]) -> None:
+    _audit(actor, Action.IMPORT_CHANGED, upload, whose)
+    upload.enter(State.CHECKING)
+    if writing.waiting(upload).count() > CHECKED_AT_ONCE or step(upload.id):
+        hand_over(upload)
+
+
+@transaction.atomic
+def start(
+    actor: Actor, import_id: uuid.UUID, *, reviewed: bool = False, version: str = ""
+) -> Import:
+    upload = _in_state(actor, import_id, *PREVIEW, version=version)
     if upload.needs_review and not reviewed:
         cause = _("These come from old conversations, and may include what was deleted since.")
         remedy = _("Check the rows first, and say that you have.")
         raise Invalid(f"{cause} {remedy}", field="reviewed")
-    upload.rows.filter(Q(left_out=True) | Q(details={})).update(**CLEARED)
-    upload.rows.exclude(details={}).update(waiting=True)
+    upload.rows.filter(Q(left_out=True) | Q(details={}) | Q(result=Result.INVALID)).update(
+        **CLEARED
+    )
+    upload.rows.exclude(details={}).update(waiting=True, cells={}, edits={})
+    upload.columns = {}
     upload.enter(State.RUNNING)
     _audit(actor, Action.IMPORT_STARTED, upload, upload.rows.values_list("subject", flat=True))
     return upload
@@ -127,16 +173,19 @@ def undo(actor: Actor, import_id: uuid.UUID) -> Import:
     upload = _in_state(actor, import_id, State.RUNNING, State.DONE, State.UNDOING)
     whose = upload.traces.values_list("memory__scope__subject", flat=True)
     _audit(actor, Action.IMPORT_UNDONE, upload, list(whose) or [upload.person_id])
-    clearing.drop_rows(upload)
+    clearing.drop_rows(upload.rows.all())
     upload.enter(State.UNDOING)
     return upload
 
 
-def _in_state(actor: Actor, import_id: uuid.UUID, *states: str) -> Import:
+def _in_state(actor: Actor, import_id: uuid.UUID, *states: str, version: str = "") -> Import:
+    """Lock and return the import. With a `version`, it must be as a page showed it."""
     upload = get_import(actor, import_id, lock=True)
     if upload.state not in states:
-        state = str(State(upload.state).label).lower()
-        raise WrongState(_("That cannot be done now, since it is %s.") % state)
+        state = State(upload.state).label
+        raise WrongState(_("That cannot be done now. The import is marked “%s”.") % state)
+    if version and version != upload.version:
+        raise StaleVersion(_("The preview has changed since. Check it, and then try again."))
     return upload
 
 

@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
@@ -44,6 +45,8 @@ class Import(TenantModel):
     state = models.CharField(max_length=16, choices=State)
     notes = ArrayField(models.TextField(), default=list)
     needs_review = models.BooleanField(default=False)
+    # Of a table in preview: its columns' `names`, and the `options` that it was read with.
+    columns = models.JSONField(default=dict, db_default={})
     size = models.PositiveIntegerField()  # in rows
     # By result, once it is done. They outlast the rows.
     counts = models.JSONField(default=dict)
@@ -57,6 +60,11 @@ class Import(TenantModel):
     @property
     def is_preview(self) -> bool:
         return self.state in PREVIEW
+
+    @property
+    def version(self) -> str:
+        """Tell one state of the preview from the next, for a form to say which it showed."""
+        return f"{self.updated_at.timestamp():.6f}"
 
     def enter(self, state: str) -> None:
         self.state, self.updated_at = state, timezone.now()
@@ -81,6 +89,9 @@ class Row(TenantModel):
     content = models.TextField(blank=True)
     # The rest of its candidate. Empty for a row that is not for the gate.
     details = models.JSONField(default=dict)
+    # In a preview: a table's record, and the `text` or `date` that the importer typed.
+    cells = models.JSONField(default=dict, db_default={})
+    edits = models.JSONField(default=dict, db_default={})
     observed_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
 
@@ -100,6 +111,10 @@ class Row(TenantModel):
         constraints = [models.UniqueConstraint(fields=["upload", "number"], name="one_row")]
 
     @property
+    def day(self) -> date | None:
+        return self.observed_at.date() if self.observed_at else None
+
+    @property
     def shown_result(self) -> Result:
         return Result.SKIPPED if self.left_out else Result(self.result)
 
@@ -111,7 +126,7 @@ class Row(TenantModel):
 
 
 # A row that has had its turn, or will not get one.
-CLEARED: dict[str, Any] = {"waiting": False, "content": "", "details": {}}
+CLEARED: dict[str, Any] = {"waiting": False, "content": "", "details": {}, "cells": {}, "edits": {}}
 
 
 class Trace(TenantModel):

@@ -7,8 +7,9 @@ from contextlib import suppress
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
-from memoryconsole.gate.minimise import Minimiser, check_name, says_something
+from memoryconsole.gate.minimise import REMOVED, Minimiser, check_name, says_something
 from memoryconsole.gate.vocabulary import Kind, Reason, SourceType
+from memoryconsole.imports import cells
 from memoryconsole.imports.entries import Entry, Reading
 from memoryconsole.imports.models import Import, Result, Row
 from memoryconsole.lib import limits, tabular
@@ -25,18 +26,27 @@ EXCERPT = 500
 
 
 def stage(actor: Actor, reading: Reading, name: str) -> tuple[Import, list[Row]]:
+    cleaner, columns = cells.Cleaner(), reading.columns
     upload = Import(
         person=actor.person,
         member=actor.member,
         name=_excerpt(name)[: limits.NAME_CHARS],
         format=reading.format,
         state=Import.State.CHECKING,
-        notes=[_excerpt(note) for note in reading.notes],
         needs_review=reading.needs_review,
+        columns=columns and columns | {"names": list(map(cleaner.name, columns["names"]))},
         size=len(reading.entries),
     )
     # The slow part, before anyone is locked.
-    rows = [_row(upload, number, entry) for number, entry in enumerate(reading.entries, 1)]
+    rows = [row_of(upload, number, entry) for number, entry in enumerate(reading.entries, 1)]
+    for row, entry in zip(rows, reading.entries, strict=True):
+        row.cells = cleaner.cells(entry)
+    keep(actor, upload, reading, rows)
+    return upload, rows
+
+
+def keep(actor: Actor, upload: Import, reading: Reading, rows: list[Row]) -> None:
+    """Tie the rows to their people, and save them with their upload."""
     own = actor.person.external_id if actor.person else ""
     given = {entry.subject for entry in reading.entries}
     current = {each: own or _current_id(actor, each) for each in given}
@@ -45,6 +55,7 @@ def stage(actor: Actor, reading: Reading, name: str) -> tuple[Import, list[Row]]
     for row, entry, owner in zip(rows, reading.entries, owners, strict=True):
         if owner and (reason := people.refusal(owner, row)):
             _strip(row, entry)
+            row.cells, row.edits = {}, {}
             row.result, row.reasons, row.note = Result.REJECTED, [reason], ""
         elif owner:
             people.assign(row, owner)
@@ -52,9 +63,11 @@ def stage(actor: Actor, reading: Reading, name: str) -> tuple[Import, list[Row]]
             _strip(row, entry)
         if own:  # whatever it holds, it goes with them
             row.subject = actor.person
+    cells.drop_of_erased(upload, rows)
+    upload.notes = [_excerpt(note) for note in reading.notes]
     upload.save()
     people.save()
-    return upload, Row.objects.bulk_create(rows, batch_size=1000)
+    Row.objects.bulk_create(rows, batch_size=1000)
 
 
 def candidate(row: Row) -> Candidate:
@@ -75,18 +88,16 @@ def _excerpt(text: str) -> str:
     return Minimiser().text(tabular.storable(text[: limits.CONTENT_CHARS]))[:EXCERPT]
 
 
-def _row(upload: Import, number: int, entry: Entry) -> Row:
+def row_of(upload: Import, number: int, entry: Entry) -> Row:
     place = f"{_excerpt(entry.file)}, {entry.place}" if entry.file else entry.place
-    row = Row(upload=upload, number=number, place=place)
+    row = Row(upload=upload, number=number, place=place, left_out=entry.left_out)
     if entry.fault or entry.skipped:
         row.result = Result.INVALID if entry.fault else Result.SKIPPED
-        row.content, row.note = _excerpt(entry.text), _excerpt(entry.fault or entry.skipped)
-        return row
+        row.note = _excerpt(entry.fault or entry.skipped)
+        if not entry.is_misdated:
+            row.content = _excerpt(entry.text)
+            return row
     clean = Minimiser()
-    if entry.value is None:
-        row.content = clean.text(entry.text)
-    else:
-        row.content = json.dumps(clean.json(entry.value), ensure_ascii=False)
     details = {
         "ref": clean.text(f"{upload.format}:{entry.id}") if entry.id else upload.format,
         "scope": entry.scope,
@@ -97,13 +108,26 @@ def _row(upload: Import, number: int, entry: Entry) -> Row:
         "metadata": clean.json(entry.metadata),
     }
     row.observed_at, row.expires_at = entry.observed_at, entry.expires_at
-    row.removed = list(clean.reasons)
-    # The gate will find nothing more to remove, and so would not ask this.
-    if clean.reasons and not entry.path and not says_something(row.content):
+    row.content, removed = cleaned(entry)
+    row.removed = list(dict.fromkeys([*removed, *clean.reasons]))
+    if has_nothing_left(entry, row.content):
         row.result, row.reasons = Result.REJECTED, [Reason.NOTHING_LEFT]
     else:
-        row.details, row.waiting = details, True
+        row.details, row.waiting = details, not entry.fault
     return row
+
+
+def cleaned(entry: Entry) -> tuple[str, list[str]]:
+    """Return the entry's content without secrets, and what was removed."""
+    clean = Minimiser()
+    if entry.value is None:
+        return clean.text(entry.text), list(clean.reasons)
+    return json.dumps(clean.json(entry.value), ensure_ascii=False), list(clean.reasons)
+
+
+def has_nothing_left(entry: Entry, content: str) -> bool:
+    # The gate will find nothing more to remove, and so would not ask this.
+    return REMOVED in content and not entry.path and not says_something(content)
 
 
 def _strip(row: Row, entry: Entry) -> None:
@@ -139,8 +163,9 @@ class _People:
     def assign(self, row: Row, id: str) -> None:
         if id not in self._subjects:
             erased_at = self._fences[id].erased_at if id in self._fences else None
-            self._subjects[id] = Subject(external_id=id, erased_at=erased_at)
-        row.subject, row.made_subject = self._subjects[id], id not in self._known
+            self._subjects[id] = Subject(external_id=id, erased_at=erased_at, in_preview=True)
+        row.subject = self._subjects[id]
+        row.made_subject = row.subject.in_preview
 
     def save(self) -> None:
         made = (self._subjects[id] for id in sorted(self._subjects.keys() - self._known))

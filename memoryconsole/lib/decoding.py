@@ -1,6 +1,7 @@
 """Turns a user's file into text. The encoding is never guessed."""
 
 import io
+from collections.abc import Iterable, Iterator
 
 import webencodings
 from django.utils.translation import gettext as _
@@ -20,6 +21,15 @@ def decode(data: bytes, encoding: str = "") -> str:
     if "\0" in text:
         raise _not_text(text)
     return _with_line_feeds(text)
+
+
+def decode_chunks(chunks: Iterable[bytes], encoding: str = "") -> Iterator[str]:
+    """Read as `decode` does, a piece at a time. Line ends stay as they are."""
+    try:
+        yield from webencodings.iter_decode(chunks, encoding or "utf-8", errors="strict")[0]
+    except (LookupError, UnicodeDecodeError):
+        remedy = _("Save the file as UTF-8, or say which encoding it has.")
+        raise Invalid(remedy, field="encoding") from None
 
 
 def _with_line_feeds(text: str) -> str:

@@ -25,12 +25,18 @@ CASE_FILE_ROWS = 1_000
 PERSONAL_KEYS = 10
 # The files that an import reads, together and unpacked.
 IMPORT_BYTES = 32 * 1024 * 1024
+# ChatGPT's conversations, which are read one at a time.
+IMPORT_CONVERSATION_BYTES = 2 * 1024 * 1024 * 1024
 # The text that it takes from them.
 IMPORT_CHARS = 4_000_000
 IMPORT_ROWS = 20_000
 # Of a list, a table or Markdown; and the objects and arrays of JSON.
 IMPORT_LINES = 100_000
 IMPORT_BRACKETS = 2_000_000
+# Of a table whose columns can be chosen in the preview.
+IMPORT_CHOICES = 100
+IMPORT_CELLS = 100_000
+# Of an upload. The command reads a ZIP of any size.
 IMPORT_ARCHIVE_BYTES = 1024 * 1024 * 1024
 IMPORT_ARCHIVE_ENTRIES = 20_000
 PERSON_IMPORT_ROWS = 2_000

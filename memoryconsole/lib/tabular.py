@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.lib.storable import UNSTORABLE
 
@@ -23,6 +25,9 @@ JSON_START = re.compile(
     re.MULTILINE,
 )
 SPACE = re.compile(r"\s*")
+BETWEEN_ITEMS = re.compile(r"[\s,]*")
+# Under the header of a Markdown table.
+RULE_CELL = re.compile(r":?-{3,}:?|")
 WORD = re.compile(r"[^\W_]+")
 HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -126,8 +131,41 @@ def _stream(text: str) -> Iterator[Record]:
         raise json.JSONDecodeError(_("It ends too soon"), text, at)
 
 
-def _past_space(text: str, at: int) -> int:
-    found = SPACE.match(text, at)
+def json_items(chunks: Iterator[str]) -> Iterator[Any]:
+    """Yield the objects of a JSON array from its text in pieces, reading no more than it must."""
+    decoder = json.JSONDecoder()
+    text = _doubled("", chunks).lstrip()
+    if not text.startswith("["):
+        raise Invalid(_("This is not a JSON array."))
+    at, number = 1, 1
+    while not text.startswith("]", at := _past_space(text, at, BETWEEN_ITEMS)):
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError):  # broken, or else cut off by the end of the piece
+            rest = text[at:]
+            text, at = _doubled(rest, chunks), 0
+            brackets = text.count("{") + text.count("[")
+            too_large = len(rest) > limits.IMPORT_BYTES or brackets > limits.IMPORT_BRACKETS
+            if too_large or len(text) == len(rest):
+                raise Invalid(_("Item %d is broken, cut off or too large.") % number) from None
+        else:
+            number += 1
+            yield value
+    if text[at + 1 :].strip() or any(chunk.strip() for chunk in chunks):
+        raise Invalid(_("There is more after the end of the JSON array."))
+
+
+def _doubled(text: str, chunks: Iterator[str]) -> str:
+    """Read on until the text is twice as long, so that a long item is parsed only a few times."""
+    more, length = [], 0
+    while length <= len(text) and (chunk := next(chunks, None)) is not None:
+        more.append(chunk)
+        length += len(chunk)
+    return "".join([text, *more])
+
+
+def _past_space(text: str, at: int, space: re.Pattern[str] = SPACE) -> int:
+    found = space.match(text, at)
     return found.end() if found else at
 
 
@@ -145,10 +183,29 @@ def table(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]
         for _line, cells in islice(rows, STARTS_WITHIN):
             if isinstance(cells, Invalid) or len(cells) > MOST_COLUMNS:
                 continue
-            if is_header(header := [column(each) for each in cells]):
-                found.append((header, rows))
+            if is_header([column(each) for each in cells]):
+                found.append(([each.strip() for each in cells], rows))
                 break
     return _records(*max(found, key=lambda each: len(each[0]))) if found else None
+
+
+def likely_header(text: str) -> tuple[int, list[str]]:
+    """Return the line and names of the first row that is as wide as most, and the fullest."""
+    lines = list(islice(io.StringIO(text), 10 * STARTS_WITHIN))
+    found = []
+    for delimiter in DELIMITERS:
+        rows = [
+            (line, cells)
+            for line, cells in islice(_rows(lines, delimiter), STARTS_WITHIN)
+            if isinstance(cells, list) and len(cells) <= MOST_COLUMNS and "".join(cells).strip()
+        ]
+        if widths := Counter(len(cells) for _line, cells in rows):
+            width = max(widths, key=lambda each: (widths[each], each))
+            wide = [(n, list(map(column, cells))) for n, cells in rows if len(cells) == width]
+            # A title has one cell filled. A header may have an empty one.
+            header = next((each for each in wide if sum(map(bool, each[1])) > 1), wide[0])
+            found.append(((width > 1, widths[width], width), header))
+    return max(found)[1] if found else (0, [])
 
 
 def _rows(lines: list[str], delimiter: str) -> Rows:
@@ -163,7 +220,8 @@ def _rows(lines: list[str], delimiter: str) -> Rows:
             yield line, Invalid(cause)
 
 
-def _records(header: list[str], rows: Rows) -> Iterator[Record]:
+def _records(labels: list[str], rows: Rows) -> Iterator[Record]:
+    header = [column(each) for each in labels]
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise Invalid(_("The header has the column %s twice.") % twice[0][:40])
     for line, cells in rows:
@@ -171,8 +229,13 @@ def _records(header: list[str], rows: Rows) -> Iterator[Record]:
             yield line, cells
         elif "".join(cells[len(header) :]).strip():
             yield line, Invalid(_("It has more cells than the header. Put quotes around a cell."))
-        elif "".join(cells).strip() and not _is_header_again(header, cells):
-            yield line, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        elif not _is_empty(cells) and not _is_header_again(header, cells):
+            named = zip(header, labels, cells, strict=False)
+            yield line, {label: cell for name, label, cell in named if name}
+
+
+def _is_empty(cells: list[str]) -> bool:
+    return all(RULE_CELL.fullmatch(each.strip()) for each in cells)
 
 
 def _is_header_again(header: list[str], cells: list[str]) -> bool:

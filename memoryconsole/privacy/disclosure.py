@@ -123,11 +123,11 @@ RULES = {
     "threads_messageterm": Rule(own="term", marked=False),
     "threads_summaryline": Rule(own="text section model"),
     "threads_thread": Rule(own="external_id state"),
-    "transfer_import": Rule(own="name notes counts"),
+    "transfer_import": Rule(own="name notes counts columns"),
     # A file that staff bring holds many people, and a row can run on into the next.
     "transfer_row": Rule(
         own="removed reasons",
-        reviewed="content details",
+        reviewed="content details cells edits",
         withheld="place note",
         theirs=lambda each: Q(upload__person=each.subject),
     ),

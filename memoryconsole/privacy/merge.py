@@ -102,6 +102,7 @@ def _combine_details(kept: Subject, gone: Subject) -> None:
     kept.aliases = sorted({*kept.aliases, *gone.aliases, gone.name} - {kept.name, ""})
     kept.emails = list(dict.fromkeys([*kept.emails, *gone.emails]))
     kept.merged_ids = [*kept.merged_ids, *gone.all_ids]
+    kept.in_preview &= gone.in_preview
     kept.third_party &= gone.third_party
     kept.may_learn &= gone.may_learn
     kept.may_use &= gone.may_use

@@ -16,6 +16,7 @@ from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
 from memoryconsole.catalogue import erasers
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.imports import cells
 from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
@@ -91,6 +92,7 @@ def _count_first(reach: Reach) -> None:
     erasure.found = verification.count(reach)
     _refresh_exports(erasure)
     if erasure.type == Type.SUBJECT:
+        cells.follow_erasure()
         # Now or never: the names to look for are about to go.
         for subject in Subject.objects.filter(id__in=[erasure.subject_id]):
             mentions.record(subject, Finding(erasure=erasure))

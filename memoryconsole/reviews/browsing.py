@@ -40,7 +40,7 @@ def search(
 def people(actor: Actor, text: str = "") -> QuerySet[Subject]:
     """Return matching people. Pass those shown to `subjects.record_read`."""
     actor.require_role(Role.ADMIN, Role.PRIVACY_OFFICER)
-    found = subjects.matching(text).order_by("external_id")
+    found = subjects.matching(text).filter(in_preview=False).order_by("external_id")
     return found if actor.has_role(Role.PRIVACY_OFFICER) else found.filter(fenced_at=None)
 
 

@@ -60,7 +60,7 @@ def sign_in_person(tenant: Tenant, own: SignInSettings, claims: Claims) -> Subje
     claim = own.subject_claim
     external_id = _verified_email(claims) if claim == "email" else _text(claims, claim)
     external_id = scopes.subject_for(Actor(tenant), external_id)
-    person = Subject.objects.filter(external_id=external_id).first()
+    person = Subject.objects.filter(external_id=external_id, in_preview=False).first()
     if person is None:
         raise Refused("no_subject", _("Nothing is remembered about you here."))
     if person.fenced_at:

@@ -36,7 +36,7 @@ table(
     subject="pk",
     content="external_id name emails aliases topics",
     plain="""third_party may_learn may_use may_search restricted_at objected_at fenced_at erased_at
-             merged_ids visited_at language chose_language created_at""",
+             merged_ids visited_at language chose_language in_preview created_at""",
 )
 table(models.FormerId, subject="subject", content="external_id", plain="subject_id")
 table(models.Fence, secret="digest", plain="objected erasure_id erased_at")

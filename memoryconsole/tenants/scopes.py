@@ -82,6 +82,9 @@ def _subject(external_id: str, locked: dict[str, Subject]) -> Subject:
             return lock_subject(current)
     if subject.fenced_at:
         raise erased_ids.Fenced(erased_ids.BEING_ERASED)
+    if subject.in_preview:
+        subject.in_preview = False
+        subject.save(update_fields=["in_preview"])
     return subject
 
 

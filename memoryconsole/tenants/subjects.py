@@ -73,7 +73,7 @@ def visible_subjects(actor: Actor) -> QuerySet[Subject]:
     actor.require(Permission.READ)
     if actor.shared_only:
         return Subject.objects.none()
-    subjects = Subject.objects.filter(fenced_at=None)
+    subjects = Subject.objects.filter(fenced_at=None, in_preview=False)
     return subjects.filter(id=actor.only_subject.id) if actor.only_subject else subjects
 
 

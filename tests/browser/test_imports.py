@@ -53,3 +53,28 @@ def test_an_admin_uploads_a_folders_files_and_is_asked_whose_they_are(visit, che
     after_the_worker(page, "This is what would happen")
     expect(page.get_by_text("Measures in millimetres.")).to_be_visible()
     check_page(page)
+
+
+def test_an_admin_chooses_the_columns_and_edits_a_row(at_desk, check_page, agent):
+    page = at_desk("admin", viewport=PHONE)
+    go(page, "Imports")
+    table = b"Customer,Remark,Seen\nmira,Keeps bees,2025-03-14\nmira,Has a tortiose,2025-04-01"
+    file = {"name": "customers.csv", "mimeType": "text/csv", "buffer": table}
+    page.get_by_label("File", exact=True).set_input_files(file)
+    press(page, "Preview")
+    after_the_worker(page, "None of these rows can go in")
+    check_page(page)
+    page.get_by_label("holds the text").select_option(label="Remark")
+    page.get_by_label("names the person").select_option(label="Customer")
+    page.get_by_label("holds the date").select_option(label="Seen")
+    press(page, "Use these columns")
+    follow(page.get_by_role("listitem").filter(has_text="tortiose"), "Edit")
+    expect(page.get_by_label("Date")).to_have_value("2025-04-01")
+    check_page(page)
+    page.get_by_label("What should it say?").fill("Has a tortoise")
+    press(page, "Save")
+    expect(page.get_by_role("listitem").filter(has_text="tortoise")).to_contain_text("Edited")
+    press(page, "Import 2 rows")
+    after_the_worker(page, "The import is finished")
+    known = {each["content"]: each["observed_at"][:10] for each in agent.list()}
+    assert known == {"Keeps bees": "2025-03-14", "Has a tortoise": "2025-04-01"}

@@ -50,6 +50,13 @@ class Browser(Client):
         if signed_in:
             self.cookies = deepcopy(signed_in.cookies)
 
+    def request(self, **request):
+        response = super().request(**request)
+        # Django's client follows `url`, which the answer to a repeated form does not have.
+        if not hasattr(response, "url"):
+            response.url = response.get("Location")
+        return response
+
     def form(self, address, button, **typed):
         """Open a page, and fill in the first form with this button."""
         page = self.get(address).text

@@ -19,7 +19,9 @@ def read(data, *, name="pasted", subject="mira", **options):
 
 
 def taken(reading):
-    return [each.text for each in reading.entries if not each.skipped and not each.fault]
+    return [
+        each.text for each in reading.entries if not (each.skipped or each.fault or each.left_out)
+    ]
 
 
 def send(visitor, text="", *, name="", **fields):

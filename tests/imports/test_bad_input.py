@@ -44,8 +44,8 @@ def never_read():
         ("m.json", b'[{"content": "Sings"},\n{"content": }]', "line 2, column 13"),
         ("m.json", b'[{"content": "Sings"},', "ends too soon"),
         ("m.json", b'[{"a":' * 5000, "nested too deeply"),
-        ("m.json", b'[{"hobby": "bees"}]', "No field holds the text"),
-        ("m.csv", b"mira,Sings\ntom,Hums", "No header"),
+        ("m.json", b'[{"hobby": "bees"}]', "No column is known"),
+        ("m.csv", b"mira,Sings\ntom,Hums", "No column is known"),
         ("m.pdf", b"%PDF-1.7 x", "document or a web page"),
         ("m.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d\x8f", "not a text file"),
         ("m.xlsx", zipped({"[Content_Types].xml": ""}), "Save it as CSV"),
@@ -62,10 +62,10 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(name, data, cause)
 
 
 def test_sizes_are_checked_before_anything_is_read():
-    head = lambda: io.BytesIO(b"PK\3\4")  # noqa: E731
+    head = lambda: io.BytesIO(b'[{"mapping": {}}]')  # noqa: E731
     half = limits.IMPORT_BYTES // 2 + 1
     for given_files, cause in [
-        ([files.File("m.zip", limits.IMPORT_ARCHIVE_BYTES + 1, head)], "1,024 MB"),
+        ([files.File("conversations.json", limits.IMPORT_CONVERSATION_BYTES + 1, head)], "2048 MB"),
         ([files.File(name, half, never_read) for name in ("a.md", "b.md")], "32 MB"),
     ]:
         with pytest.raises(TooLarge, match=cause):

@@ -12,7 +12,8 @@ from tests.imports.steps import read, taken, zipped
 MARCH = datetime(2025, 3, 14, tzinfo=UTC)
 SUMMARY = {
     "account_uuid": "a1",
-    "conversations_memory": "**Work**\n\nMira keeps bees. She sells honey. It goes to Porto.",
+    "conversations_memory": "**Work context**\n\nMira keeps bees. "
+    "She sells honey. It goes to Porto.",
     "project_memories": {"p1": "A label for the jars."},
 }
 
@@ -30,10 +31,10 @@ def fit(entry):
     [
         "Saved memories\n\nKeeps bees.\n\nHas a dog. He is old.\n\nDelete all",
         "1. Keeps bees.\n2) Has a dog. He is old.",
-        "• Keeps bees.\n• Has a dog.\n  He is old.",
+        "• Keeps bees.\n• Has a dog. He is old.",
         "Sure, here is the list:\n```text\n[unknown] - Keeps bees.\n[n/a] - Has a dog. He is old.\n"
         "```\nI hope that helps.",
-        "## Identity\n- Keeps\n  bees.\n---\n**Pets**\n- Has a dog. He is old.\nThat is all.",
+        "## Identity\n- Keeps bees.\n---\n**Career**\n- Has a dog. He is old.",
     ],
 )
 def test_a_pasted_list_gives_its_memories_and_nothing_else(text):
@@ -44,7 +45,8 @@ def test_a_list_keeps_its_dates_and_headings():
     reading = read(
         "Preferences\n1. [2025-03-14]. Tea - no milk\nCareer\n[work] Sells honey\n[2025-13-45] Hums"
     )
-    tea, honey, _wrong = reading.entries
+    label, tea, _career, honey, _wrong = reading.entries
+    assert label.left_out
     assert (tea.text, tea.kind, tea.observed_at) == ("Tea - no milk", "preference", MARCH)
     assert (honey.text, honey.kind, honey.observed_at) == ("[work] Sells honey", "fact", None)
     [(place, fault)] = why(reading)
@@ -91,7 +93,7 @@ def test_claudes_memory_files_win_over_a_summary_that_repeats_them():
     file = {"path": "/areas/x.md", "content": "- Sells honey\n- Hums", "updated_at": "2025-03-14"}
     export = {"conversations_memory": "She sells honey. She rows.", "memory_files": [file]}
     reading = read(zipped({"memories/a1.json": json.dumps(export)}))
-    assert taken(reading) == ["She rows.", "Sells honey", "Hums"]
+    assert taken(reading) == ["She rows.", "X: Sells honey", "X: Hums"]
     assert (reading.entries[-1].id, reading.entries[-1].observed_at) == ("areas/x.md", MARCH)
 
 

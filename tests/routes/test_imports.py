@@ -13,6 +13,8 @@ def requests(root, waiting, done):
         (root, "GET", {}),
         (root, "POST", {"text": "Keeps bees", "subject": "mira"}),
         (f"{root}/{waiting}", "GET", {}),
+        (f"{root}/{waiting}", "GET", {"edit": 1}),
+        (f"{root}/{waiting}", "POST", {"action": "choose"}),
         (f"{root}/{done}", "GET", {}),
         (f"{root}/{done}", "POST", {"action": "undo"}),
         *(

@@ -1,5 +1,5 @@
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy as _
 from memoryconsole.console import fields
 from memoryconsole.console.encodings import encoding_field
 from memoryconsole.console.forms import Checked
-from memoryconsole.imports.entries import DateOrder, Format, Options
+from memoryconsole.imports.entries import NO_COLUMN, DateOrder, Format, Options
 from memoryconsole.imports.files import PASTED, File
 from memoryconsole.imports.models import Result
-from memoryconsole.lib import limits
+from memoryconsole.lib import limits, tabular
 
 
 class SeveralFiles(forms.FileInput):
@@ -40,7 +40,9 @@ class PersonForm(forms.Form):
     file = Files(
         label=_("Or choose a file"),
         required=False,
-        help_text=_("An export from ChatGPT or Claude, as its ZIP or as the file inside."),
+        help_text=_(
+            "An export from ChatGPT or Claude, as its ZIP or the files inside, or a CSV table."
+        ),
     )
     dates = fields.select(
         _("Dates such as 01/02/2025"), DateOrder.choices, blank=_("Work it out from the others")
@@ -82,9 +84,11 @@ class AdminForm(PersonForm):
     scope = fields.optional(
         _("Scope"), _("Such as team:support. With no subject, the memories are shared.")
     )
-    subject_column = fields.optional(
-        _("Column that names the person"), _("For CSV and JSON, unless it is subject or user_id.")
+    text_column = fields.optional(
+        _("Column that holds the text"), _("For CSV and JSON. You can also choose in the preview.")
     )
+    subject_column = fields.optional(_("Column that names the person"))
+    date_column = fields.optional(_("Column that holds the date"))
     subject_label = forms.IntegerField(
         label=_("Namespace label that names the person"),
         min_value=0,
@@ -96,7 +100,39 @@ class AdminForm(PersonForm):
     format = fields.select(_("Format"), Format.choices, blank=_("Work it out"))
 
 
+class ColumnsForm(forms.Form):
+    text_column = forms.ChoiceField(label=_("Column that holds the text"))
+    subject_column = forms.ChoiceField(label=_("Column that names the person"))
+    date_column = forms.ChoiceField(label=_("Column that holds the date"))
+    dates = fields.select(
+        _("Dates such as 01/02/2025"), DateOrder.choices, blank=_("Work it out from the others")
+    )
+    version = fields.text()
+
+    def __init__(self, data: Any, columns: dict[str, Any]) -> None:
+        super().__init__(data, initial=columns["options"])
+        choices = [(tabular.column(name), name[:60]) for name in columns["names"]]
+        for name, first in (
+            ("text_column", ("", _("Choose a column"))),
+            ("subject_column", (NO_COLUMN, _("No column"))),
+            ("date_column", (NO_COLUMN, _("No column"))),
+        ):
+            cast(forms.ChoiceField, self.fields[name]).choices = [first, *choices]
+
+
+class RowForm(forms.Form):
+    content = fields.Prose(_("What should it say?"), max_length=limits.DOCUMENT_CHARS)
+    day = forms.DateField(
+        label=_("Date"),
+        required=False,
+        widget=fields.Day.widget,
+        help_text=_("When it was said. Leave it empty if that is not known."),
+    )
+    version = fields.text()
+
+
 class ShowForm(Checked):
+    edit = forms.IntegerField(required=False, min_value=1, max_value=limits.IMPORT_ROWS)
     show = forms.ChoiceField(required=False, choices=Result.choices)
 
 
@@ -104,3 +140,4 @@ class ActionForm(Checked):
     action = fields.one_of("start", "discard", "undo", "leave_out", "put_back")
     number = forms.IntegerField(required=False, min_value=1, max_value=limits.IMPORT_ROWS)
     reviewed = forms.BooleanField(required=False)
+    version = fields.optional()

@@ -3,19 +3,27 @@
 import uuid
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from memoryconsole.console import reason_form
 from memoryconsole.console.access import Request
-from memoryconsole.console.imports.forms import ActionForm, AdminForm, PersonForm, ShowForm
+from memoryconsole.console.imports.forms import (
+    ActionForm,
+    AdminForm,
+    ColumnsForm,
+    PersonForm,
+    RowForm,
+    ShowForm,
+)
 from memoryconsole.console.pages import done, field_errors, posted, render_form, reporting
 from memoryconsole.console.paging import page_of
 from memoryconsole.imports import imports, undoing
-from memoryconsole.imports.models import Import, Result
+from memoryconsole.imports.models import Import, Result, Row
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Problem
+from memoryconsole.lib.errors import Invalid, Problem, StaleVersion, TooLarge, WrongState
 from memoryconsole.memories import queries, visibility
 
 ROWS_A_PAGE = 50
@@ -30,6 +38,7 @@ TONES = {
     Result.INVALID: "quarantined",
 }
 ADDS_NOTHING = (Result.REJECTED, Result.SKIPPED, Result.INVALID)
+REFUSALS = (Invalid, StaleVersion, TooLarge, WrongState)
 
 
 def _routes(request: Request) -> dict[str, str]:
@@ -54,13 +63,28 @@ def index(request: Request) -> HttpResponse:
 
 def detail(request: Request, id: uuid.UUID) -> HttpResponse:
     actor, upload = request.actor, imports.get_import(request.actor, id)
-    if request.method == "POST":
+    asked, choosing = ShowForm.read(request.GET), request.POST.get("action") == "choose"
+    if asked["edit"]:
+        with reporting(request):
+            return _edit(request, upload, imports.editable_row(upload, asked["edit"]))
+        return redirect(request.path)
+    if request.method == "POST" and not choosing:
         return _act(request, id)
+    form = None
+    if upload.columns and not upload.is_busy:
+        form = ColumnsForm(posted(request), upload.columns)
+        if form.is_valid():
+            with field_errors(form, *REFUSALS):
+                changed = imports.choose_columns(actor, id, **form.cleaned_data)
+                return done(request, _changed_text(changed), request.path)
+    elif choosing:
+        messages.error(request, _("The columns cannot be chosen now."))
+        return redirect(request.path)
     context: dict[str, Any] = {"upload": upload, "routes": _routes(request)}
     if upload.is_busy:
         return render(request, "imports/detail.html", context | {"done": imports.progress(upload)})
 
-    show, counts = ShowForm.read(request.GET)["show"], imports.counts(upload)
+    show, counts = asked["show"], imports.counts(upload)
     page = page_of(request, imports.rows_of(upload, show), ROWS_A_PAGE)
     imports.record_read(actor, upload, page)
     ids = {each for row in page for each in (row.memory_id, row.rival_id)}
@@ -74,10 +98,13 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
             "memory": memories.get(row.memory_id),
             "rival": memories.get(row.rival_id),
             "optional": bool(row.details) and row.result not in ADDS_NOTHING,
+            # What there is to choose from, where the chosen columns give nothing to show.
+            "cells": _cells(upload, row) if row.result == Result.INVALID else [],
         }
         for row in page
     ]
     context |= {
+        "columns": form,
         "page": page,
         "rows": rows,
         "show": show,
@@ -85,7 +112,30 @@ def detail(request: Request, id: uuid.UUID) -> HttpResponse:
         "going_in": sum(n for result, n in counts.items() if result not in ADDS_NOTHING),
         "effect": undoing.effect(upload) if upload.state == Import.State.DONE else None,
     }
-    return render(request, "imports/detail.html", context)
+    return render(request, "imports/detail.html", context, status=400 if choosing else 200)
+
+
+def _cells(upload: Import, row: Row) -> list[tuple[str, Any]]:
+    names = [] if row.content else upload.columns.get("names", [])
+    return [(name, row.cells[name]) for name in names if row.cells.get(name)]
+
+
+def _changed_text(changed: bool) -> str:
+    return _("The preview has been updated.") if changed else _("Nothing was changed.")
+
+
+def _edit(request: Request, upload: Import, row: Row) -> HttpResponse:
+    query = request.GET.copy()
+    del query["edit"]
+    back = f"{request.path}?{query.urlencode()}".rstrip("?") + f"#row-{row.number}"
+    form = RowForm(posted(request), initial={"content": row.content, "day": row.day})
+    if form.is_valid():
+        with field_errors(form, *REFUSALS):
+            changed = imports.edit_row(request.actor, upload.id, row.number, **form.cleaned_data)
+            return done(request, _changed_text(changed), back)
+    imports.record_read(request.actor, upload, [row])
+    context = {"upload": upload, "row": row, "back": back, "routes": _routes(request)}
+    return render_form(request, "imports/edit.html", form, **context)
 
 
 def _act(request: Request, id: uuid.UUID) -> HttpResponse:
@@ -93,7 +143,8 @@ def _act(request: Request, id: uuid.UUID) -> HttpResponse:
     with reporting(request):
         match given["action"]:
             case "start":
-                imports.hand_over(imports.start(actor, id, reviewed=given["reviewed"]))
+                shown = {name: given[name] for name in ("reviewed", "version")}
+                imports.hand_over(imports.start(actor, id, **shown))
             case "undo":
                 imports.hand_over(imports.undo(actor, id))
             case "discard":

@@ -65,7 +65,7 @@ def overview(request: Request) -> HttpResponse:
     held = shown.filter(Q(status__in=HELD), state__in=HELD, revision__review__in=HELD)
     in_use = visibility.shown().filter(visibility.IN_USE.q())
     context = {
-        "people": tally(Subject.objects.filter(fenced_at=None), COUNTED_UP_TO),
+        "people": tally(Subject.objects.filter(fenced_at=None, in_preview=False), COUNTED_UP_TO),
         "in_use": tally(in_use, COUNTED_UP_TO),
         "held": tally(held),
         "pending_jobs": queue.pending(),

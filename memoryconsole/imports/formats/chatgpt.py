@@ -1,39 +1,61 @@
 """The traces of memory in the conversations of ChatGPT's export. It has no list of memories."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from django.utils.translation import gettext as _
 
-from memoryconsole.imports.entries import Entry, Format, Options, Reading
+from memoryconsole.imports.entries import Entry, Format, Options, Reading, check_size
 from memoryconsole.imports.formats import lists
 from memoryconsole.imports.formats.records import Fields, Placed, row_at
 from memoryconsole.lib.errors import Invalid
 
+# Where a snapshot's dated entries start. Their numbers change as others are deleted.
+NUMBER = re.compile(r"^\d+\. (?=\[)", re.MULTILINE)
+# How ChatGPT tells its memory tool to forget.
 FORGET = re.compile(r"(?:please )?(?:forget|remove|delete)\b", re.IGNORECASE)
+
+
+class _Seen:
+    """What has been read. Each conversation may repeat the whole list."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, list[Entry]] = {}
+        self._length = 0
+
+    def entries(self, text: str) -> list[Entry]:
+        if text not in self._entries:
+            self.count(text)
+            self._entries[text] = list(lists.entries(text))
+        return self._entries[text]
+
+    def count(self, text: str) -> None:
+        self._length += len(text)
+        check_size(characters=self._length)
 
 
 def recognises(values: Sequence[Placed]) -> bool:
     return any("mapping" in Fields.of(value) for _place, value in values)
 
 
-def read(values: Sequence[Placed], options: Options) -> Reading:
+def read(values: Iterable[Placed], options: Options) -> Reading:
     reading = Reading(Format.CHATGPT, needs_review=True)
     reading.note(
         _("These are traces from old conversations. Some may since have been changed or deleted.")
     )
-    # Each conversation may repeat the whole list.
-    snapshots: set[str] = set()
+    seen = _Seen()
     earliest: dict[str, tuple[float, Entry]] = {}
     for number, (_place, conversation) in enumerate(values, 1):
         place = _("conversation %d") % number
         with row_at(reading, place):
             for at, message in _messages(Fields(conversation)):
-                for entry in _traces(reading, message, snapshots):
+                for entry in _traces(reading, message, seen):
                     if entry.text not in earliest or 0 < at < earliest[entry.text][0]:
                         dated = replace(entry, place=place, date=entry.date or at or None)
                         earliest[entry.text] = at, dated
+            check_size(rows=len(earliest))
     if not earliest:
         raise Invalid(
             _(
@@ -45,22 +67,26 @@ def read(values: Sequence[Placed], options: Options) -> Reading:
     return reading
 
 
-def _messages(conversation: Fields) -> Iterator[tuple[float, Fields]]:
+def _messages(conversation: Fields) -> Iterator[tuple[float, dict[str, Any]]]:
     for node in conversation.json_object("mapping").values():
-        message = Fields.of(Fields.of(node).get("message"))
-        at = message.get("create_time") or conversation.get("create_time")
-        yield at if isinstance(at, int | float) else 0, message
+        # Plain lookups, since an export has millions of these.
+        if isinstance(node, dict) and isinstance(message := node.get("message"), dict):
+            at = message.get("create_time") or conversation.get("create_time")
+            yield at if isinstance(at, int | float) else 0, message
 
 
-def _traces(reading: Reading, message: Fields, snapshots: set[str]) -> Iterator[Entry]:
-    content = Fields.of(message.get("content"))
+def _traces(reading: Reading, message: dict[str, Any], seen: _Seen) -> Iterator[Entry]:
+    if not isinstance(content := message.get("content"), dict):
+        return
     if content.get("content_type") == "user_editable_context":
         reading.note(_("Custom instructions are not memories, and are left out."))
-    if (snapshot := content.text("model_set_context")) not in snapshots:
-        snapshots.add(snapshot)
-        yield from lists.entries(snapshot)
+    if content.get("model_set_context"):
+        for each in NUMBER.split(Fields(content).text("model_set_context")):
+            yield from seen.entries(each.strip())
     if message.get("recipient") == "bio":
-        for part in content.each("parts"):
+        for part in Fields(content).each("parts"):
             if isinstance(part, str) and (text := part.strip()):
-                why = _("This asked ChatGPT to forget something.") if FORGET.match(text) else ""
-                yield Entry(place="", text=text, skipped=why)
+                seen.count(text)
+                if forgets := bool(FORGET.match(text)):
+                    reading.note(_("Requests to forget are left out unless you put them back."))
+                yield Entry(place="", text=text, left_out=forgets)

@@ -46,18 +46,18 @@ def _entries(
     path: PurePosixPath, head: Fields, body: str, titles: Mapping[str, str]
 ) -> Iterator[Entry]:
     about = {name: _word(head, name) for name in ("name", "description", "type")}
-    blocks = markdown.blocks(body)
+    blocks = list(markdown.blocks(body))
     if not blocks and about["description"]:
-        blocks = [markdown.Block(1, about["description"], "", is_item=False)]
+        blocks = [markdown.Block(1, about["description"])]
     for block in blocks:
-        section = "" if block.section.casefold() == "memory" else block.section
+        text = LINK.sub(lambda link: titles.get(link[1].casefold(), link[1]), block.text)
         entry = Entry(
             file=path.name,
             place=line(block.line),
-            text=LINK.sub(lambda link: titles.get(link[1].casefold(), link[1]), block.text),
+            text=markdown.in_context(text, block.context),
             id=path.name,
             kind=Kind.PREFERENCE if about["type"].casefold() == "feedback" else Kind.FACT,
-            metadata={name: text for name, text in (about | {"section": section}).items() if text},
+            metadata={name: word for name, word in about.items() if word} | block.metadata,
             date=_word(head, "modified"),
         )
         if path.name.casefold() == "memory.md" and (link := INDEX_LINE.match(block.text)):

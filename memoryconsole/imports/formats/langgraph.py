@@ -26,9 +26,13 @@ def read(values: Sequence[Placed], options: Options) -> Reading:
     namespaces = [_labels(Fields.of(row)) for _place, row in records]
     if options.subject_label is None and not any(options.subject in n for n in namespaces):
         example = next(filter(None, namespaces), [])[:10]
+        choices = (
+            _("%(number)d for “%(label)s”") % {"number": number, "label": label[:40]}
+            for number, label in enumerate(example, 1)
+        )
         raise Invalid(
             _("Say which label of a namespace names the person: %s, or 0 for none.")
-            % ", ".join(f"{n} for “{label[:40]}”" for n, label in enumerate(example, 1)),
+            % ", ".join(choices),
             field="subject_label",
         )
     reading = read_each(Reading(Format.LANGGRAPH), records, partial(_entry, options))

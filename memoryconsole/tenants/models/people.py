@@ -38,6 +38,8 @@ class Subject(TenantModel):
     # The one that they chose, or else the one that their page was last shown in.
     language = models.CharField(max_length=16, blank=True, default="", db_default="")
     chose_language = models.BooleanField(default=False, db_default=False)
+    # Only an import's preview names them, so they are not counted or listed yet.
+    in_preview = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -21,6 +21,7 @@ from memoryconsole.tenants.management.base import (
 UNEVENTFUL = (Result.STORED, Result.DUPLICATE)
 HINTS = {
     "subject": "Give --subject ID, --subject-column NAME or --scope NAME.",
+    "text_column": "Give --text-column NAME.",
     "subject_label": "Give --subject-label N.",
     "dates": "Give --dates dmy or --dates mdy.",
     "encoding": ENCODING_HINT,
@@ -37,7 +38,9 @@ class Command(TenantCommand):
         add("path", type=Path, help="a file, a ZIP or a Claude Code memory folder")
         add("--preview", action="store_true", help="say what would happen, and store nothing")
         add("--subject", type=subject_id, help="whose they are; of several people's, only theirs")
-        add("--subject-column", metavar="NAME", help="the column that names the person")
+        add("--text-column", metavar="NAME", help="the column that holds the text")
+        add("--subject-column", metavar="NAME", help="the column that names the person; - for none")
+        add("--date-column", metavar="NAME", help="the column that holds the date; - for none")
         add(
             "--subject-label",
             type=int,
@@ -105,7 +108,7 @@ class Command(TenantCommand):
 
 
 def _is_notable(row: Row) -> bool:
-    return row.result not in UNEVENTFUL or bool(row.removed or row.reasons)
+    return row.shown_result not in UNEVENTFUL or bool(row.removed or row.reasons)
 
 
 def _describe(row: Row) -> str:
