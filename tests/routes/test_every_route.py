@@ -32,6 +32,7 @@ PUBLIC = re.compile(r"readyz|api/docs|api/openapi\.json|account/.*|link/.*|logo/
 BY_LINK = re.compile(r"(requests|receipts|downloads|setup|invitations)/<str:token>.*|privacy/.*")
 # These act on the code, token or request that they carry, and are tested in oauth/.
 OAUTH = re.compile(r"(oauth/|\.well-known/oauth-).*")
+FOR_ALL_STAFF = ("/staff", "/staff/search", "/staff/audit")
 ADMINS_ONLY = re.compile(
     "/staff/(audit|policy|rules|agents|scopes|connect|learning/(settings|agents))"
 )
@@ -90,7 +91,7 @@ def test_staff_pages(tenant, mira, admin, officer, victim):
             assert response.status_code == 403 or "sign-in" in response["Location"], request
     assert_pages_work(officer, SETTINGS_PAGES + OFFICER_PAGES, tenant, victim)
     for request in STAFF_PAGES:
-        refused = people + ([] if request[0] in ("/staff", "/staff/audit") else [officer])
+        refused = people + ([] if request[0] in FOR_ALL_STAFF else [officer])
         if ADMINS_ONLY.match(request[0]):
             refused.append(reviewer)
         for caller in refused:

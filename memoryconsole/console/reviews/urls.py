@@ -1,4 +1,5 @@
 from django.urls import path
+from django.views.decorators.http import require_safe
 
 from memoryconsole.console.reviews import deciding, inbox, incidents, policy, procedures, trace
 from memoryconsole.console.staff import agents, overview, search
@@ -6,7 +7,7 @@ from memoryconsole.console.staff import agents, overview, search
 urlpatterns = [
     path("staff", overview.overview, name="overview"),
     path("staff/search", search.search, name="search"),
-    path("staff/inbox", inbox.index, name="inbox"),
+    path("staff/inbox", require_safe(inbox.index), name="inbox"),
     path("staff/inbox/decide", deciding.decide, name="decide"),
     path("staff/inbox/undo", deciding.undo, name="undo"),
     path("staff/inbox/<uuid:id>", inbox.index, name="item"),
