@@ -62,7 +62,7 @@ def test_chatgpts_export_gives_each_trace_once():
     def note(text):
         return {"recipient": "bio", "content": {"parts": [text]}}
 
-    snapshot = {"content": {"model_set_context": "1. [2024-01-02]. Keeps bees."}}
+    snapshot = {"content": {"model_set_context": "1. [2024-01-02]. Keeps bees.\n\n2. Hums."}}
     chat = {"recipient": "all", "content": {"parts": ["Hello"]}}
     export = [
         conversation(snapshot, chat, note("Has a dog.")),
@@ -70,7 +70,7 @@ def test_chatgpts_export_gives_each_trace_once():
     ]
     reading = read(zipped({"conversations.json": json.dumps(export), "user.json": "{}"}))
     assert (reading.format, reading.needs_review) == (Format.CHATGPT, True)
-    assert taken(reading) == ["Keeps bees.", "Has a dog."]
+    assert taken(reading) == ["Keeps bees.", "Hums.", "Has a dog."]
     assert [each.observed_at.year for each in reading.entries[:2]] == [2024, 2025]
     with pytest.raises(Invalid, match="Manage memories"):
         read([conversation(chat)])

@@ -73,7 +73,8 @@ def test_no_file_holds_a_third_partys_text_until_it_is_released(tenant, host, ad
 
     # Nothing is kept from him either: the officer is asked about every one of them.
     asked = {store for (store,) in as_owner("SELECT store FROM privacy_finding")}
-    assert asked == planted - {"memories_term"}
+    # The name of an admin's file is about nobody that it does not name.
+    assert asked == planted - {"memories_term", "transfer_import"}
     assert len(asked) == 10
     assert "zzother" in officer.page(f"{DESK}/mentions")
     officer.decide("released", text="Someone asked about him")

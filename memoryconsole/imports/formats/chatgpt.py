@@ -12,8 +12,9 @@ from memoryconsole.imports.formats import lists
 from memoryconsole.imports.formats.records import Fields, Placed, row_at
 from memoryconsole.lib.errors import Invalid
 
-# Where a snapshot's dated entries start. Their numbers change as others are deleted.
-NUMBER = re.compile(r"^\d+\. (?=\[)", re.MULTILINE)
+# Before each dated entry of a snapshot.
+BEFORE_ENTRY = re.compile(r"\n(?=\d+\. \[)")
+NUMBER = re.compile(r"^\d+\. ")
 # How ChatGPT tells its memory tool to forget.
 FORGET = re.compile(r"(?:please )?(?:forget|remove|delete)\b", re.IGNORECASE)
 
@@ -81,8 +82,9 @@ def _traces(reading: Reading, message: dict[str, Any], seen: _Seen) -> Iterator[
     if content.get("content_type") == "user_editable_context":
         reading.note(_("Custom instructions are not memories, and are left out."))
     if content.get("model_set_context"):
-        for each in NUMBER.split(Fields(content).text("model_set_context")):
-            yield from seen.entries(each.strip())
+        for each in BEFORE_ENTRY.split(Fields(content).text("model_set_context")):
+            # Its number changes as others are deleted.
+            yield from seen.entries(NUMBER.sub("1. ", each.strip()))
     if message.get("recipient") == "bio":
         for part in Fields(content).each("parts"):
             if isinstance(part, str) and (text := part.strip()):
