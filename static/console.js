@@ -19,6 +19,9 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (!detail.shouldSwap || !detail.target.matches(".slot")) return;
   for (const slot of document.querySelectorAll(".slot")) slot.replaceChildren();
 });
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.matches(".slot")) target.parentElement.scrollIntoView({ block: "nearest" });
+});
 document.addEventListener("click", (event) => {
   const slot = event.target.closest?.(".slot [data-cancel]")?.closest(".slot");
   if (!slot) return;

@@ -34,6 +34,7 @@ class Action(models.TextChoices):
     KEY_ROTATED = "key.rotated", _("Rotated a key")
     KEY_REVOKED = "key.revoked", _("Revoked a key")
     LINK_CREATED = "link.created", _("Issued a sign-in link")
+    LINKS_ENDED = "link.ended", _("Signed a person out of their page")
     LINK_REDEEMED = "link.redeemed", _("Used a sign-in link")
     SUBJECT_SAVED = "subject.saved", _("Saved a person’s details")
     SUBJECT_READ = "subject.read", _("Read a person’s details")

@@ -161,6 +161,8 @@ def _person(request: PersonRequest) -> Actor | None:
             person = None
     if person is None or person.fenced_at or person.tenant.fenced_at:
         return None
+    if not framing.admits(request, person):
+        return None
     request.person = person
     return Actor(person.tenant, person=person)
 

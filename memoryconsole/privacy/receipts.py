@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Count
 from django.utils import timezone, translation
+from django.utils.translation import gettext_noop
 
 from memoryconsole.audit import signing
 from memoryconsole.lib.errors import Invalid
@@ -18,43 +19,61 @@ from memoryconsole.tenants.models import Hold
 TYPE = "memoryconsole.receipt"
 FORMAT = 1
 
-ACCOUNTABILITY = "To show that requests were met (GDPR Articles 5(2) and 17(3)(e))."
-STAYING_ERASED = "To keep the erasure in force."
+# A receipt is signed in English. Its page translates these.
+ACCOUNTABILITY = gettext_noop("To show that requests were met (GDPR Articles 5(2) and 17(3)(e)).")
+STAYING_ERASED = gettext_noop("To keep the erasure in force.")
 # Code, to what is kept and on which ground.
 KEPT = {
     "case_record": (
-        "The record of the request and of this erasure: dates, codes and internal ids.",
+        gettext_noop(
+            "The record of the request and of this erasure: dates, codes and internal ids."
+        ),
         ACCOUNTABILITY,
     ),
-    "audit_trail": ("Audit events: times, codes and internal ids.", ACCOUNTABILITY),
-    "ledger": ("Ledger entries: internal ids and keyed digests.", STAYING_ERASED),
-    "fence": ("A keyed digest of the person's id, which blocks a re-import.", STAYING_ERASED),
+    "audit_trail": (gettext_noop("Audit events: times, codes and internal ids."), ACCOUNTABILITY),
+    "ledger": (gettext_noop("Ledger entries: internal ids and keyed digests."), STAYING_ERASED),
+    "fence": (
+        gettext_noop("A keyed digest of the person's id, which blocks a re-import."),
+        STAYING_ERASED,
+    ),
     "objection": (
-        "A mark on that digest, which blocks anything new.",
-        "To honour the person's objection (GDPR Article 21).",
+        gettext_noop("A mark on that digest, which blocks anything new."),
+        gettext_noop("To honour the person's objection (GDPR Article 21)."),
     ),
     "names": (
-        "Keyed digests of the person's names, until a privacy officer has checked each mention.",
-        "To find each mention again when it is removed.",
+        gettext_noop(
+            "Keyed digests of the person's names, until a privacy officer has checked each mention."
+        ),
+        gettext_noop("To find each mention again when it is removed."),
     ),
     "last_notice": (
-        "The requester's email address, encrypted, until they are told or seven days have passed.",
-        "To tell them of the erasure (GDPR Article 12(3)).",
+        gettext_noop(
+            "The requester's email address, encrypted, until they are told or seven days have passed."
+        ),
+        gettext_noop("To tell them of the erasure (GDPR Article 12(3))."),
     ),
-    "tombstones": ("Keyed digests of the erased text.", STAYING_ERASED),
+    "tombstones": (gettext_noop("Keyed digests of the erased text."), STAYING_ERASED),
     "idempotency": (
-        "For up to 24 hours, keyed digests of API requests.",
-        "So that a repeated request does not store anything again.",
+        gettext_noop("For up to 24 hours, keyed digests of API requests."),
+        gettext_noop("So that a repeated request does not store anything again."),
     ),
     "conversations": (
-        "The conversations that the memories came from.",
-        "They were not part of this erasure.",
+        gettext_noop("The conversations that the memories came from."),
+        gettext_noop("They were not part of this erasure."),
     ),
-    "staff_login": ("A login with a staff role.", "It is needed for that role."),
-    "shared_login": ("A login that another tenant uses.", "That tenant answers for it."),
+    "staff_login": (
+        gettext_noop("A login with a staff role."),
+        gettext_noop("It is needed for that role."),
+    ),
+    "shared_login": (
+        gettext_noop("A login that another tenant uses."),
+        gettext_noop("That tenant answers for it."),
+    ),
     "webhooks": (
-        "Internal ids in the webhooks' log, for 30 days, or longer if a copy has not confirmed.",
-        "To tell those who keep copies (GDPR Article 19).",
+        gettext_noop(
+            "Internal ids in the webhooks' log, for 30 days, or longer if a copy has not confirmed."
+        ),
+        gettext_noop("To tell those who keep copies (GDPR Article 19)."),
     ),
 }
 ALWAYS_KEPT = {
@@ -64,13 +83,20 @@ ALWAYS_KEPT = {
     Erasure.Type.SOURCE: ["tombstones", "conversations", "idempotency"],
     Erasure.Type.TENANT: [],
 }
+HELD = gettext_noop(
+    "The rows counted after the erasure. They are hidden, and go when the hold is released."
+)
 OUTSIDE = [
-    "Copies held by agents, by their model providers and by other recipients.",
-    "Exports that were already downloaded, and emails that were already sent.",
-    "Backups, until they expire. The ledger is applied to one before it serves.",
-    "Database replicas, archived write-ahead logs, disk snapshots and freed disk blocks.",
-    "Text elsewhere that is about the person without a link to them or a name known for them; "
-    "and their name within someone else's details, or in an id, a scope's name or a path.",
+    gettext_noop("Copies held by agents, by their model providers and by other recipients."),
+    gettext_noop("Exports that were already downloaded, and emails that were already sent."),
+    gettext_noop("Backups, until they expire. The ledger is applied to one before it serves."),
+    gettext_noop(
+        "Database replicas, archived write-ahead logs, disk snapshots and freed disk blocks."
+    ),
+    gettext_noop(
+        "Text elsewhere that is about the person without a link to them or a name known for them; "
+        "and their name within someone else's details, or in an id, a scope's name or a path."
+    ),
 ]
 
 
@@ -152,8 +178,7 @@ def _kept(erasure: Erasure) -> list[dict[str, str]]:
         held = [
             {
                 "code": "legal_hold",
-                "what": "The rows counted after the erasure. They are hidden, and go when the "
-                "hold is released.",
+                "what": HELD,
                 "ground": f"{Hold.Ground(ground).label} (GDPR Article 17(3)).",
             }
             for ground in erasure.grounds

@@ -15,7 +15,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.tenants import scopes, subjects, tokens
 from memoryconsole.tenants.actors import Actor
-from memoryconsole.tenants.models import Invitation, Link, Member, Permission, Tenant
+from memoryconsole.tenants.models import Invitation, Link, Member, Permission, Session, Subject
 
 CONSOLE_LINK_LIFETIME = timedelta(minutes=15)
 MEMBER_LINK_LIFETIME = timedelta(days=1)
@@ -43,12 +43,22 @@ def create_console_link(
     query: dict[str, object] = {"recall": recall} if recall else {}
     with suppress(LookupError):
         query["language"] = get_supported_language_variant(to_language(language))
-    path = frame_prefix(actor.tenant) + path if embed else path
+    path = frame_prefix(actor.tenant.id, person.id) + path if embed else path
     return link, f"{path}?{urlencode(query)}" if query else path
 
 
-def frame_prefix(tenant: Tenant) -> str:
-    return f"/embed/{tenant.id.hex}"
+def frame_prefix(tenant_id: uuid.UUID, person_id: uuid.UUID) -> str:
+    return f"/embed/{tenant_id.hex}/{person_id.hex}"
+
+
+@transaction.atomic
+def end_console_links(actor: Actor, subject: str) -> None:
+    """Sign the person out wherever a link or their provider signed them in, and void any links."""
+    actor.require(Permission.LINK)
+    for person in Subject.objects.filter(external_id=subjects.named_subject(actor, subject)):
+        Link.objects.filter(subject=person).delete()
+        Session.objects.filter(subject_id=person.id).delete()
+        trail.record(actor, Action.LINKS_ENDED, subject_id=person.id)
 
 
 @transaction.atomic

@@ -112,7 +112,10 @@ def test_documents(memory):
 def test_a_host_links_exports_and_erases(live_server, host):
     client = Client(live_server.url, host.token)
     client.remember("Keeps bees", source="user", **MIRA)
-    assert "Keeps bees" in Visitor().submit(client.console_link(**MIRA))
+    person = Visitor()
+    assert "Keeps bees" in person.submit(client.console_link(**MIRA))
+    client.end_console_links(**MIRA)
+    assert person.get("/me").status_code == 302
     export = shaped(client.export(**MIRA), types.Export)
     run_jobs()
     assert client.get_export(export["id"])["state"] == "done"

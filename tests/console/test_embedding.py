@@ -1,12 +1,15 @@
 """A person's pages inside the host's product."""
 
 import re
+import uuid
 
 import pytest
 
 from memoryconsole.console import accent
+from memoryconsole.tenants.links import frame_prefix
 from memoryconsole.tenants.setup import create_tenant
 from tests.console.forms import Browser
+from tests.privacy.desk import subject_id
 from tests.support import Agent, member_link
 
 ORIGIN = "https://app.acme.example"
@@ -17,9 +20,9 @@ def save(admin, **fields):
 
 
 @pytest.fixture
-def prefix(tenant, admin):
+def prefix(tenant, admin, mira):
     assert save(admin, frame_origins=f"{ORIGIN.upper()}/\n").status_code == 302
-    return f"/embed/{tenant.id.hex}"
+    return frame_prefix(tenant.id, uuid.UUID(subject_id("mira")))
 
 
 def open_link(host, browser=None, **options):
@@ -35,7 +38,7 @@ def ancestors(response):
 def test_with_no_origin_listed_nothing_may_frame_it(tenant, host, mira):
     refused = host.send("POST", "console-links", {"subject": "mira", "embed": True})
     assert (refused.status_code, "List the sites" in refused.text) == (400, True)
-    for path, status in (("/me", 200), (f"/embed/{tenant.id.hex}/me", 404)):
+    for path, status in (("/me", 200), (f"{frame_prefix(tenant.id, tenant.id)}/me", 404)):
         response = mira.get(path)
         assert (response.status_code, ancestors(response)) == (status, "'none'")
 
@@ -49,7 +52,8 @@ def test_a_framed_page_names_its_origins_and_keeps_to_its_own_addresses(agent, h
     assert {a.startswith((f"{prefix}/", "/static/")) for a in addresses} == {True}
     for cookie in browser.cookies.values():
         assert re.search(
-            f"^framed_.*Path={prefix}; SameSite=None; Partitioned; Secure", cookie.OutputString()
+            f"^framed_.*Path={prefix[:-33]}; SameSite=None; Partitioned; Secure",
+            cookie.OutputString(),
         )
     assert "/account/sign-in" in browser.get("/me")["Location"]
 
@@ -74,6 +78,22 @@ def test_another_tenants_link_does_not_open_in_this_ones_frame(prefix, db):
 def test_a_frame_does_not_sign_out_the_member_who_is_trying_it(host, admin, prefix):
     browser, _page = open_link(host, Browser(admin), embed=True)
     assert [browser.get(path).status_code for path in (f"{prefix}/me", "/staff")] == [200, 200]
+
+
+def test_an_older_frame_never_shows_the_next_person(agent, host, prefix):
+    agent.remember("Keeps hens", subject="tom")
+    browser, _hers = open_link(host, embed=True)
+    assert "Keeps hens" in open_link(host, browser, embed=True, subject="tom")[1].text
+    assert "You are signed out" in browser.get(f"{prefix}/me", follow=True).text
+
+
+def test_the_host_can_sign_a_person_out(host, prefix):
+    browser, page = open_link(host, embed=True)
+    other, _page = open_link(host, subject="tom")
+    unused = host.ok("POST", "console-links", {"subject": "mira"})["url"]
+    host.ok("DELETE", "console-links", subject="mira")
+    after = [browser.get(f"{prefix}/me"), browser.get(unused), other.get("/me")]
+    assert [each.status_code for each in (page, *after)] == [200, 302, 410, 200]
 
 
 def test_taking_the_origin_away_ends_it(host, admin, prefix):

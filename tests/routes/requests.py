@@ -56,6 +56,7 @@ API = [
     ("subjects/mira", "PATCH", {"aliases": ["Changed"]}),
     ("switches", "POST", MIRA | {"may_use": False}),
     ("console-links", "POST", MIRA),
+    ("console-links", "DELETE", MIRA),
     ("memories/{procedure}/revisions/2/evidence", "POST", {"cases": PASSING}),
     ("dry-runs", "POST", item("Keeps bees", key="hobby")),
     ("consents", "POST", MIRA | {"topic": "health", "given": True, "wording": "May we?"}),

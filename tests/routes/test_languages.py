@@ -91,7 +91,8 @@ def test_no_page_email_or_report_of_theirs_uses_a_string_that_is_not_listed(
     assert '<html lang="de">' in report
     status = link(mira.submit("/me/data/erase", sure="on", email="mira@example.com"), "requests")
     run_jobs()
-    assert language(mira.get(status)) == "de"
+    receipt = Browser().get(status)
+    assert (language(receipt), "Art. 5" in receipt.text) == ("de", True)
     assert mailbox
     assert untranslated == set()
 

@@ -262,6 +262,11 @@ class Verbs(PersonVerbs):
         return field_of("url", send("POST", "console-links", body, repeatable=False))
 
     @verb
+    def end_console_links(self, *, subject: str) -> Steps[None]:
+        """Sign the person out of their page, and void their unused links."""
+        return send("DELETE", "console-links", query={"subject": subject})
+
+    @verb
     def erase(self, **what: Unpack[t.ErasureOptions]) -> Steps[t.Erasure]:
         """Start erasing a subject, their thread, a memory or a source."""
         return send("POST", "erasures", what)

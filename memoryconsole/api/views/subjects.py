@@ -167,3 +167,9 @@ class ConsoleLinks(View):
             raise Invalid("There is no such recall for this subject.", field="recall")
         made = {"url": absolute(request, path), "expires_at": link.expires_at}
         return self.show(LinkSerializer, made, status=201)
+
+    @operation("end_console_links", fields.SubjectQuery, {204: None}, tag="subjects")
+    def delete(self, request: Request) -> Response:
+        """Sign a person out of their page, and void their unused links. Needs `link`."""
+        links.end_console_links(self.actor, self.query(fields.SubjectQuery)["subject"])
+        return Response(status=204)

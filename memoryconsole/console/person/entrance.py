@@ -78,7 +78,8 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @require_safe
 def signed_out(request: HttpRequest, tenant_id: uuid.UUID) -> HttpResponse:
     """Tell a person who came by a link that they are signed out, unless they are back in."""
-    if request.user.is_authenticated or {"link", "provider"} & request.session.keys():
+    back_in = request.user.is_authenticated or {"link", "provider"} & request.session.keys()
+    if back_in and not framing.host(request):
         return redirect("home")
     tenant = Tenant.objects.filter(id=tenant_id).first()
     return render(request, "console/signed_out.html", {"tenant": tenant})

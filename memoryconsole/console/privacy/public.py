@@ -8,6 +8,7 @@ from typing import Any
 from django.conf import settings as operator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
+from django.utils import translation
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
@@ -34,6 +35,7 @@ def by_link(model: type[addresses.Linked]) -> Callable[[View], View]:
                     if isinstance(found, Request) and token != addresses.token(found):
                         replaced = _("This link has been replaced. Ask for the new one.")
                         return errors.page(410, replaced, title=_("This link no longer works"))
+                    _speak(request, found if isinstance(found, Request | None) else found.request)
                     return view(request, found, **kwargs) if found else errors.page(404)
             except Problem as problem:
                 return errors.page(problem.status, problem.detail)
@@ -43,11 +45,17 @@ def by_link(model: type[addresses.Linked]) -> Callable[[View], View]:
     return decorate
 
 
+def _speak(request: HttpRequest, case: Request | None) -> None:
+    """Use the request's language, or change it to the one that the address asks for."""
+    if case and (language := asked_language(request)):
+        Request.objects.filter(id=case.id).update(language=language)
+    elif case and case.language:
+        translation.activate(case.language)
+
+
 @get_or_post
 @by_link(Request)
 def status(request: HttpRequest, case: Request) -> HttpResponse:
-    if language := asked_language(request):
-        Request.objects.filter(id=case.id).update(language=language)
     form = ReplyForm(posted(request))
     if form.is_valid():
         with reporting(request, form=form):

@@ -2,6 +2,7 @@ from collections import Counter
 from typing import Any
 
 from django import template
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.api.base import absolute
@@ -37,3 +38,12 @@ def by_store(rows: dict[str, int]) -> list[tuple[object, int]]:
     counts = Counter(rows)
     named = [(label, counts.pop(store, 0)) for store, label in STORES.items()]
     return [pair for pair in [*named, (_("Other records"), counts.total())] if pair[1]]
+
+
+@register.filter
+def ground(kept: dict[str, str]) -> str:
+    """Translate the ground on which a receipt says that something is kept."""
+    if kept["code"] != "legal_hold":
+        return gettext(kept["ground"])
+    name = gettext(kept["ground"].partition(" (")[0])
+    return gettext("%(ground)s (GDPR Article 17(3)).") % {"ground": name}
