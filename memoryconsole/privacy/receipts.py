@@ -48,7 +48,8 @@ KEPT = {
     ),
     "last_notice": (
         gettext_noop(
-            "The requester's email address, encrypted, until they are told or seven days have passed."
+            "The requester's email address, encrypted, until they are told "
+            "or seven days have passed."
         ),
         gettext_noop("To tell them of the erasure (GDPR Article 12(3))."),
     ),
