@@ -4,9 +4,11 @@ from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.db import transaction
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, UnreadablePostError
 from django.urls import get_script_prefix
+from gunicorn.http.errors import ParseException
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, ValidationError
 from rest_framework.request import Request
@@ -17,7 +19,7 @@ from rest_framework.views import APIView
 from memoryconsole.api import idempotency, problems, rate_limit
 from memoryconsole.api.fields import Input, Text
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import Forbidden, Invalid, Problem, TooLarge
+from memoryconsole.lib.errors import Forbidden, Invalid, TooLarge
 from memoryconsole.tenants import keys, locks, subjects, tokens
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
@@ -28,11 +30,6 @@ PERSON = "Memory-Person"
 UNKNOWN_KEY = "Send a live key as `Authorization: Bearer KEY`."
 
 T = TypeVar("T")
-
-
-class LengthRequired(Problem):
-    status = 411
-    code = "length_required"
 
 
 class PathIds(Input):
@@ -50,6 +47,17 @@ def absolute(request: HttpRequest | Request, path: str) -> str:
     """Return the path's own full address, even on a page that is framed."""
     path = "/" + path.removeprefix(get_script_prefix()) if get_script_prefix() != "/" else path
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def _read_body(request: Request) -> None:
+    """Read the body and keep it, for when `in_order` starts again."""
+    try:
+        # The parser goes by this, and a chunked body comes without it.
+        request.META["CONTENT_LENGTH"] = str(len(request.body))
+    except RequestDataTooBig:
+        raise TooLarge(f"The limit is {limits.BODY_BYTES} bytes.", field="body") from None
+    except (UnreadablePostError, ParseException):
+        raise Invalid("It ended early, or its chunks are malformed.", field="body") from None
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -87,13 +95,7 @@ class View(APIView):
             raise Invalid("The only value is `model`.", field=CALLER)
         if caller or self.by_model:
             request.auth = self.actor.as_model()
-        length = request.headers.get("Content-Length", "")
-        if length.isdigit() and int(length) > limits.BODY_BYTES:
-            raise TooLarge(f"The limit is {limits.BODY_BYTES} bytes.", field="body")
-        # Django would read a chunked body as an empty one.
-        if "Transfer-Encoding" in request.headers and not length:
-            raise LengthRequired("Send the body with a Content-Length.")
-        request.body  # noqa: B018 (kept, for when `in_order` starts again)
+        _read_body(request)
         if ids := {name: kwargs[name] for name in ("subject", "thread") if name in kwargs}:
             PathIds.read(ids)
         if PERSON in request.headers or self.needs_person:

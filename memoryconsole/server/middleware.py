@@ -1,6 +1,7 @@
 import logging
 from collections.abc import Callable
 
+from django.core.handlers.wsgi import LimitedStream
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
@@ -9,6 +10,7 @@ from django.urls import resolve
 from memoryconsole.api import problems
 from memoryconsole.console import errors
 from memoryconsole.ledger import recovery
+from memoryconsole.lib import limits
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +24,22 @@ REFUSED = (
 
 def is_for_programs(request: HttpRequest) -> bool:
     return request.path_info.startswith((*KEYED, "/api/", "/metrics", "/readyz"))
+
+
+def chunked_bodies(get_response: View) -> View:
+    """Let a body that has no Content-Length be read. Django would take it for an empty one."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        meta = request.META
+        if "HTTP_TRANSFER_ENCODING" in meta and not meta.get("CONTENT_LENGTH"):
+            # Gunicorn decodes the chunks, and says so. Django's development server does not.
+            if not meta.get("wsgi.input_terminated"):
+                return problems.response(411, "length_required", "Send a Content-Length.")
+            # Nothing is read yet. The extra byte is how `request.body` sees that it is too long.
+            request._stream = LimitedStream(meta["wsgi.input"], limits.BODY_BYTES + 1)  # type: ignore[assignment]
+        return get_response(request)
+
+    return middleware
 
 
 def require_ledger(get_response: View) -> View:

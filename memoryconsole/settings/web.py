@@ -45,6 +45,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memoryconsole.console.middleware.private_responses",
     "memoryconsole.server.middleware.require_ledger",
+    "memoryconsole.server.middleware.chunked_bodies",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "memoryconsole.server.middleware.ready_for_any_host",
     "django.middleware.common.CommonMiddleware",
