@@ -22,9 +22,10 @@ from memoryconsole.learning import consolidate
 from memoryconsole.learning.echoes import Echoes, Voice
 from memoryconsole.learning.models import Pass
 from memoryconsole.learning.passes import Record, model_for
+from memoryconsole.lib import limits
 from memoryconsole.llm import ask, client, prompts
 from memoryconsole.llm.text import WORD
-from memoryconsole.memories import consent, policies, visibility
+from memoryconsole.memories import consent, labels, policies, visibility
 from memoryconsole.memories.models import Lineage
 from memoryconsole.memories.write.candidates import Candidate, Method, Origin
 from memoryconsole.tenants import locks
@@ -260,6 +261,8 @@ def _around(thread: Thread, messages: Sequence[Message]) -> list[Message]:
 def candidate_from(
     thread: Thread, message: Message, found: Statement, method: Method, voice: Voice
 ) -> Candidate:
+    by_mem0 = labels.KEY in message.metadata
+    ref = labels.reference(labels.of("", message.metadata)) if by_mem0 else ""
     return Candidate(
         subject=thread.subject.external_id,
         content=dates.resolve(found.content, summaries.said(message).at),
@@ -268,8 +271,8 @@ def candidate_from(
         topics=found.topics,
         learned=True,
         # Mem0's client expects a conversation's metadata on whatever is learned from it.
-        metadata=message.metadata if "mem0" in message.metadata else {},
-        source=Origin(SourceType.USER, quote=found.quote),
+        metadata=message.metadata if by_mem0 else {},
+        source=Origin(SourceType.USER, ref[: limits.REFERENCE_CHARS], found.quote),
         observed_at=message.at,
         thread=thread.external_id,
         derived_from=[message.id],

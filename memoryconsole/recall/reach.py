@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from memoryconsole.lib import sql
+from memoryconsole.lib import ranges, sql
 from memoryconsole.memories import visibility
 from memoryconsole.recall import statements
 from memoryconsole.tenants.actors import Actor
@@ -68,7 +68,8 @@ def of(
     own = ["", *names, *([actor.agent.scope_name] if actor.agent else [])]
     own += [f"thread:{thread}"] if thread else []
     values = vars(filters) | {
-        "metadata": json.dumps(filters.metadata),
+        "metadata": json.dumps(ranges.without(filters.metadata)),
+        "ranges": ranges.as_path(filters.metadata),
         "kinds": list(filters.kinds),
         "sources": list(filters.sources),
         "among": list(filters.among),

@@ -52,10 +52,11 @@ SCOPES = f"""
 _SWITCHED_ON = visibility.allows("may_use").on("", subject="s.subject_id", agent="%(agent)s")
 VERSION = visibility.VERSION_GIVEN.on("m", **VALUES)
 _REVISION = "EXISTS (SELECT FROM memories_revision r WHERE r.id = m.revision_id AND {})"
+_METADATA = "{0}.metadata @> %(metadata)s::jsonb AND {0}.metadata @? %(ranges)s::jsonpath"
 _MEMORY_FILTERS = {
     "since": "m.observed_at >= %(since)s",
     "until": "m.observed_at < %(until)s",
-    "metadata": _REVISION.format("r.metadata @> %(metadata)s::jsonb"),
+    "metadata": _REVISION.format(_METADATA.format("r")),
     "kinds": "m.kind = ANY(%(kinds)s)",
     "sources": _REVISION.format(
         "(SELECT type FROM memories_source WHERE id = r.source_id) = ANY(%(sources)s)"
@@ -69,7 +70,7 @@ _MESSAGE_FILTERS = {
     "as_of": "m.at <= %(as_of)s",
     "since": "m.at >= %(since)s",
     "until": "m.at < %(until)s",
-    "metadata": "m.metadata @> %(metadata)s::jsonb",
+    "metadata": _METADATA.format("m"),
     # By root, since a fork shows copies.
     "shown_from": f"""m.root NOT IN (
         SELECT root FROM threads_message WHERE position >= %(shown_from)s AND thread_id IN (

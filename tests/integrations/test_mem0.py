@@ -168,6 +168,12 @@ def test_what_a_language_model_learns_later_has_the_same_labels(mem0, model, ten
     run_jobs()
     assert listed(mem0, run_id="r", metadata={"n": 1}) == ["Their hives are a lot of work"]
 
+    model.answer({"statements": [statement | {"kind": "fact", "importance": 0.5}]})
+    mem0.add(said, **MIRA, run_id="r2")
+    run_jobs()
+    mem0.delete_all(**MIRA, run_id="r")
+    assert listed(mem0, run_id="r2") == ["Their hives are a lot of work"]
+
     mem0.add(said, **MIRA)
     mem0.delete_all(**MIRA)
     run_jobs()
@@ -316,6 +322,10 @@ def test_filters(mem0, host):
         ({"keywords": {"contains": "Bees"}}, "C"),
         ({"metadata": {"n": 1}}, "A"),
         ({"metadata": {"n": "*"}}, "AB"),
+        ({"metadata": {"n": {"gt": 1}}}, "B"),
+        ({"metadata": {"n": {"gte": -0.5, "lt": 2}}}, "A"),
+        ({"NOT": {"metadata": {"n": {"lte": 1}}}}, "BC"),
+        ({"metadata": {"tags": {"gt": 0}}}, ""),
         ({"metadata": {"n": {"ne": 1}}}, "BC"),
         ({"metadata": {"tags": {"contains": "x"}}}, "A"),
         ({"categories": {"in": ["pets", "food"]}}, "C"),
@@ -346,6 +356,79 @@ def test_a_run_finds_what_it_repeated_and_deletes_only_what_it_added(mem0):
     assert (listed(mem0, run_id="r"), listed(mem0)) == ([], ["I live in Dublin", "Keeps bees"])
     assert columns_holding("zzjazz") == set()
     assert as_owner("SELECT count(*) FROM threads_thread") == [(1,)]
+
+
+def test_a_memory_that_two_runs_agents_or_apps_added_goes_with_the_last(mem0):
+    def shown(name, value):
+        filters = MIRA | {name: value}
+        answers = mem0.get_all(filters=filters), mem0.search("banjo", filters=filters)
+        [in_list, in_search] = ([each[name] for each in one["results"]] for one in answers)
+        assert in_list == in_search
+        return in_list
+
+    for name, infer, edit, (first, last) in [
+        ("run_id", False, {}, "ab"),
+        ("run_id", True, {"metadata": {"checked": True}}, "cd"),
+        ("agent_id", True, {}, "ba"),
+        ("app_id", False, {"text": "I own a red banjo"}, "ab"),
+    ]:
+        added = [
+            mem0.add("I own a banjo", infer=infer, **MIRA, **{name: v})
+            for v in sorted((first, last))
+        ]
+        [id] = {each["results"][0]["id"] for each in added}
+        text = mem0.update(id, **edit)["memory"] if edit else "I own a banjo"
+        assert shown(name, first) == [first]
+        assert shown(name, last) == shown(name, {"ne": first}) == [last]
+        assert mem0.delete_all(**MIRA, **{name: first})["deleted"] == 0
+        assert (shown(name, first), shown(name, last)) == ([], [last])
+        assert (mem0.get(id)["memory"], mem0.get(id)[name]) == (text, last)
+        assert mem0.delete_all(**MIRA, **{name: last})["deleted"] == 1
+    assert columns_holding("banjo") == set()
+
+    store(mem0, "Keeps bees", run_id="1", agent_id="x")
+    store(mem0, "Keeps bees", run_id="2", agent_id="y")
+    assert listed(mem0, run_id="2", agent_id="y") == ["Keeps bees"]
+    assert listed(mem0, run_id="1", agent_id="y") == []
+
+
+def test_a_run_or_an_app_with_no_user_has_a_memory_of_its_own(mem0):
+    store(mem0, "Keeps bees", run_id="hers")
+    owners = [{"run_id": "1"}, {"run_id": "2", "agent_id": "x"}, {"app_id": "1"}]
+    for ids in owners:
+        assert texts(mem0.get_all(filters=ids)) == []
+        assert texts(mem0.add(chat("I own a banjo", "Noted"), **ids)) == ["I own a banjo"]
+    assert [(each["type"], each["name"]) for each in mem0.users()["results"][1:]] == [
+        ("user", "mira"),
+        ("run", "1"),
+        ("run", "2"),
+        ("app", "1"),
+    ]
+    for ids, delete in zip(
+        owners, (mem0.delete_users, mem0.delete_all, mem0.delete_all), strict=True
+    ):
+        [memory] = mem0.search("banjo", filters=ids)["results"]
+        assert memory.items() >= (ids | {"user_id": None}).items()
+        delete(**ids)
+        assert texts(mem0.get_all(filters=ids)) == []
+    assert (columns_holding("banjo"), listed(mem0)) == (set(), ["Keeps bees"])
+    assert "246 characters" in refusal(mem0.add, "Keeps hens", run_id="r" * 255)
+
+
+def test_what_mem0s_own_tools_send(mem0):
+    photo = {"type": "image_url", "image_url": {"url": "https://photos.example/harbour.jpg"}}
+    said = chat(photo, "A harbour!", {"type": "text", "text": "I live in Cork"})
+    cli = {"source": "CLI"}
+    [added] = mem0.add(said, **MIRA, **cli)["results"]
+    assert (added["index"], mem0.get(added["id"])["trust"]) == (2, "stated")
+    assert texts(mem0.add(chat(photo, "Keeps bees"), infer=False, **MIRA)) == ["Keeps bees"]
+    assert texts(mem0.search("Cork", filters=MIRA, **cli))[0] == "I live in Cork"
+    assert mem0.get_all(filters=MIRA, **cli)["count"] == 2
+    path = f"/v1/memories/{added['id']}/"
+    assert mem0.client.put(path, json={"text": "Lives in Cork"} | cli).status_code == 200
+    assert mem0.client.delete(path, params=cli).json()["deleted"] == 1
+    refusal(mem0.delete_all, **cli)
+    assert mem0.delete_all(**MIRA, **cli)["deleted"] == 1
 
 
 def test_what_get_all_returns_can_be_imported_and_read_again(mem0, connect, tmp_path):
@@ -416,7 +499,7 @@ def test_a_delete_that_is_unscoped_or_not_understood_deletes_nothing(mem0):
 
 
 def test_what_is_unsupported_or_malformed_is_named(mem0, live_server):
-    id = store(mem0, "Keeps bees")
+    id = store(mem0, "Keeps bees", run_id="r")
     for call in (
         lambda: mem0.batch_delete([{"memory_id": id}]),
         lambda: mem0.feedback(id, "POSITIVE"),
@@ -445,6 +528,7 @@ def test_what_is_unsupported_or_malformed_is_named(mem0, live_server):
     for filters in [
         {},
         {"run_id": "r"},
+        {"run_id": {"in": ["a", "b"]}},
         {"agent_id": "*"},
         {"user_id": "*"},
         {"user_id": {"ne": "tom"}},
@@ -456,7 +540,7 @@ def test_what_is_unsupported_or_malformed_is_named(mem0, live_server):
             for bad in ({}, [], 3, None)
         ),
         MIRA | {"colour": "red"},
-        MIRA | {"metadata": {"n": {"gt": 1}}},
+        MIRA | {"metadata": {"n": {"gt": "1"}}},
         MIRA | {"created_at": {"gte": "yesterday"}},
         MIRA | {"memory_ids": ["x"]},
         MIRA | {"run_id": {"in": [str(n) for n in range(201)]}},

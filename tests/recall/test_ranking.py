@@ -56,6 +56,21 @@ def test_filters_come_before_the_ranking(agent):
         assert agent.recall("bees", **given) == agent.recall(None, **given) == [wanted]
     assert agent.recall("bees", since=in_days(1)) == []
 
+    odd = 'a "b" \\ %s é'
+    store(
+        agent,
+        *(item(f"Rents flat {n}", metadata={odd: v}) for n, v in enumerate([9, 10.5, "11", [11]])),
+    )
+    for metadata, wanted in [
+        ({"app": {"name": "shop", "v": {"gt": -1, "lte": 2}}}, ["Owns a kite"]),
+        ({"app": {"name": "web", "v": {"lte": 2}}}, []),
+        ({"app": {"v": {"lt": 2}}}, []),
+        ({odd: {"gte": 10, "lt": 1e22}}, ["Rents flat 1"]),
+    ]:
+        assert agent.recall(None, metadata=metadata) == wanted
+    dated = {"subject": "mira", "metadata": {"day": {"gte": "2026-01-01"}}}
+    assert "must be numbers" in agent.send("POST", "recall", dated).json()["detail"]
+
 
 def test_paused_matches_take_no_place(agent, mira):
     crowd = store(agent, *(f"Keeps bees, hive {n}" for n in range(12)))
@@ -118,6 +133,7 @@ def test_messages_are_found_by_neighbour_speaker_and_date(agent):
     assert first("Which concert did Tom go to?") == 1
     assert first("the concert in September 2024") == 2
     assert first("Tom's concert", metadata={"n": 0}) == 0
+    assert first("Tom's concert", metadata={"n": {"lt": 1}}) == 0
     assert first("Tom's concert", since="2024-06-01") == 2
 
 

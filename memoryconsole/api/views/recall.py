@@ -71,7 +71,11 @@ class RecallInput(fields.Input):
     )
     since = fields.Moment(required=False, help_text="Observed or said at or after this time.")
     until = fields.Moment(required=False, help_text="Observed or said before this time.")
-    metadata = fields.Metadata(required=False, help_text="Only those whose metadata contains this.")
+    metadata = fields.Metadata(
+        required=False,
+        help_text="Only those whose metadata contains this. In place of a number, give "
+        "a range with `gt`, `gte`, `lt` or `lte`.",
+    )
     kinds = fields.Items(
         child=fields.Choice(Kind.values), required=False, help_text="Only memories of these kinds."
     )

@@ -9,12 +9,11 @@ from typing import Any
 
 from memoryconsole.api import outcomes
 from memoryconsole.gate.vocabulary import Outcome, Reason, SourceType
-from memoryconsole.integrations.mem0 import labels
-from memoryconsole.integrations.mem0.reading import NO_USER
+from memoryconsole.integrations.mem0 import owners
 from memoryconsole.learning import immediate
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, WrongState
-from memoryconsole.memories import visibility
+from memoryconsole.memories import labels, visibility
 from memoryconsole.memories.models import HELD
 from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Origin, Written
@@ -35,13 +34,14 @@ Result = tuple[int, Written]
 def add(actor: Actor, asked: dict[str, Any]) -> list[Result]:
     given = labels.among(asked)
     labels.check(given)
-    if "user_id" not in asked and "agent_id" in given:
+    user = asked.get("user_id") or owners.stand_in(actor, given)
+    if not user and "agent_id" in given:
         if asked["infer"] and len(asked["messages"]) > 1:
-            cause = "A conversation belongs to a person. Give a user_id, or pass infer=False."
+            cause = "A conversation belongs to a person. Give a user_id or run_id, or infer=False."
             raise Invalid(cause, field="user_id")
         return _store(actor, asked, visibility.address(actor, "", f"agent:{given['agent_id']}"))
-    if not (subject := scopes.subject_for(actor, asked.get("user_id", ""))):
-        raise Invalid(NO_USER, field="user_id")
+    if not (subject := scopes.subject_for(actor, user)):
+        raise Invalid(owners.NOBODY, field="user_id")
     if asked["infer"]:
         return _learn(actor, asked, subject)
     return _store(actor, asked, visibility.address(actor, subject, ""))

@@ -1,5 +1,6 @@
-"""Turns Mem0's filters into a condition on memories, and finds whose memories are meant."""
+"""Turns Mem0's filters into a condition on sources, and finds whose memories are meant."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
@@ -8,16 +9,17 @@ from django.db.models import Q
 from rest_framework.exceptions import ValidationError
 
 from memoryconsole.api import fields, problems
-from memoryconsole.integrations.mem0 import inputs, labels
+from memoryconsole.integrations.mem0 import inputs
 from memoryconsole.integrations.mem0.inputs import ANY
-from memoryconsole.lib import limits
+from memoryconsole.lib import limits, ranges
 from memoryconsole.lib.errors import Invalid
+from memoryconsole.memories import labels
 
 TIMES = {
-    "created_at": "valid_from",
-    "updated_at": "updated_at",
-    "timestamp": "observed_at",
-    "expiration_date": "expires_at",
+    "created_at": "memory__valid_from",
+    "updated_at": "memory__updated_at",
+    "timestamp": "memory__observed_at",
+    "expiration_date": "memory__expires_at",
 }
 # For each field, what it takes beside a bare value.
 OPERATORS = {
@@ -28,7 +30,8 @@ OPERATORS = {
     "keywords": ("contains", "icontains"),
     "memory_ids": ("eq", "in"),
 }
-ON_METADATA = ("eq", "ne", "in", "contains")
+ON_METADATA = ("eq", "ne", "in", "contains", *ranges.OPERATORS)
+METADATA = "memory__revision__metadata"
 LOGIC = ("AND", "OR", "NOT")
 ONE_USER = "Name one user_id, with no wildcard and outside any NOT. A call reads one person."
 MOST_CONDITIONS = 2 * limits.LIST_ITEMS
@@ -45,7 +48,8 @@ def _invalid(detail: str, name: str = "") -> Invalid:
 class Filter:
     def __init__(self, asked: dict[str, Any]) -> None:
         self.user = ""
-        self.agents: set[str] = set()
+        # By label, the values that it asks for.
+        self.named: dict[str, set[str]] = defaultdict(set)
         # Whether it asks for less than all of that user's memories.
         self.narrows = False
         self._conditions = 0
@@ -88,12 +92,16 @@ class Filter:
 
     def _metadata(self, key: str, value: Any) -> Q:
         def compare(operator: str, wanted: Any) -> Q:
+            if operator in ranges.OPERATORS:
+                if not ranges.is_number(wanted):
+                    raise ValidationError("Expected a number.")
+                return ranges.matches(METADATA, {key: {operator: wanted}})
             if wanted == ANY:
-                return Q(revision__metadata__has_key=key) & ~holds(None)
+                return Q((f"{METADATA}__has_key", key)) & ~holds(None)
             return holds(wanted) | holds([wanted]) if operator == "contains" else holds(wanted)
 
         def holds(wanted: Any) -> Q:
-            return Q(revision__metadata__contains={key: wanted})
+            return Q((f"{METADATA}__contains", {key: wanted}))
 
         tests = value if isinstance(value, dict) else {"eq": value}
         return self._tests(f"metadata.{key}", tests, ON_METADATA, compare)
@@ -127,24 +135,24 @@ class Filter:
         if name in TIMES:
             return _time(TIMES[name], operator, value)
         if name == "memory_ids":
-            return Q(id=fields.Id().run_validation(value))
+            return Q(memory=fields.Id().run_validation(value))
         text = fields.Text().run_validation(value)
         if name == "keywords":
-            return Q((f"revision__content__{operator}", text))
+            return Q((f"memory__revision__content__{operator}", text))
         if name == "categories":
-            return labels.first_given({name: [] if text == ANY else [text]})
+            listed = {name: [] if text == ANY else [text]}
+            return Q((f"{METADATA}__contains", {labels.KEY: listed}))
         if name == "user_id":
             if text == ANY or self.user not in ("", text):
                 raise _invalid(ONE_USER, name)
             self.user = text
-            return Q(scope__subject__isnull=False)
+            return Q(memory__scope__subject__isnull=False)
         if text == ANY:
-            return labels.any_given(name)
-        if name != "agent_id":
-            return labels.ever_given(name, text)
+            return labels.any_on_sources(name)
         if not negated and operator != "ne":
-            self.agents.add(text)
-        return labels.ever_given(name, text) | Q(scope__name=f"agent:{text}")
+            self.named[name].add(text)
+        found = labels.on_sources({name: text})
+        return found | Q(memory__scope__name=f"agent:{text}") if name == "agent_id" else found
 
 
 def _time(column: str, operator: str, value: Any) -> Q:

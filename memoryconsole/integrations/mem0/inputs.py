@@ -10,9 +10,9 @@ from rest_framework import serializers as s
 from rest_framework.exceptions import ValidationError
 
 from memoryconsole.api import fields
-from memoryconsole.api.serializers.threads import MessageInput
-from memoryconsole.integrations.mem0 import labels
+from memoryconsole.api.serializers import threads
 from memoryconsole.lib import limits
+from memoryconsole.memories import labels
 from memoryconsole.recall.recall import DEFAULT_LIMIT
 from memoryconsole.search.ranker import THRESHOLD
 
@@ -65,7 +65,21 @@ class OwnMetadata(fields.Metadata):
         return data
 
 
-class Entities(fields.Input):
+class Options(fields.Input):
+    def to_internal_value(self, data: Any) -> Any:
+        # Mem0's own tools name themselves in `source`, for its statistics.
+        return super().to_internal_value({k: v for k, v in data.items() if k != "source"})
+
+
+class MessageInput(threads.MessageInput):
+    def to_internal_value(self, data: Any) -> Any:
+        # Mem0 takes an image or a document as one part, outside any list.
+        if isinstance(data, dict) and isinstance(data.get("content"), dict):
+            data = data | {"content": [data["content"]]}
+        return super().to_internal_value(data)
+
+
+class Entities(Options):
     """Ids, at the top or in `filters`. None may be lost on the way: a delete would then widen."""
 
     user_id = EntityId(required=False)
@@ -126,7 +140,7 @@ class Add(Entities):
         return messages
 
 
-class Update(fields.Input):
+class Update(Options):
     text = fields.Text(limits.CONTENT_CHARS, required=False)
     metadata = OwnMetadata(required=False)
     timestamp = Timestamp(required=False)
@@ -143,11 +157,11 @@ class Update(fields.Input):
         return attrs
 
 
-class Delete(fields.Input):
+class Delete(Options):
     delete_linked = s.BooleanField(default=False)
 
 
-class Read(fields.Input):
+class Read(Options):
     filters = fields.Metadata(default=dict)
     metadata = fields.Metadata(required=False)
     categories = fields.Items(child=fields.Text(), required=False)
@@ -180,7 +194,7 @@ class Search(Read):
     rerank = fields.Flag(required=False)
 
 
-class Page(fields.Input):
+class Page(Options):
     page = s.IntegerField(min_value=1, max_value=LAST_PAGE, default=1)
     page_size = s.IntegerField(min_value=1, max_value=LARGEST_PAGE, default=PAGE_SIZE)
 

@@ -14,11 +14,11 @@ from rest_framework.response import Response
 from memoryconsole.api import base, outcomes, problems
 from memoryconsole.api.fields import Input
 from memoryconsole.gate.vocabulary import Outcome, Reason
-from memoryconsole.integrations.mem0 import adding, changing, inputs, labels, reading
+from memoryconsole.integrations.mem0 import adding, changing, inputs, reading
 from memoryconsole.integrations.mem0.filters import Filter
 from memoryconsole.integrations.mem0.reading import Shown
 from memoryconsole.lib.errors import Invalid, NotFound, one
-from memoryconsole.memories import guard, visibility
+from memoryconsole.memories import guard, labels, visibility
 
 UNSUPPORTED = (
     "Memory Console does not support this call. Of Mem0's, it has add, search, get, get_all, "
@@ -135,11 +135,12 @@ class Search(View):
 class GetAll(View):
     def post(self, request: Request) -> Response:
         asked = inputs.Read.read(request.data)
+        wanted = Filter(asked)
 
         def render(memories: Sequence[Any]) -> list[Shown]:
-            return _only(asked, reading.record_and_show(self.actor, memories))
+            return _only(asked, reading.record_and_show(self.actor, memories, wanted))
 
-        return Response(self.page(inputs.Page, reading.matching(self.actor, Filter(asked)), render))
+        return Response(self.page(inputs.Page, reading.matching(self.actor, wanted), render))
 
 
 class DeleteAll(View):

@@ -1,19 +1,26 @@
-"""Mem0's agent_id, app_id and run_id. Beside a user_id they label a memory, and grant nothing."""
+"""Mem0's agent_id, app_id and run_id. They label a memory's sources, and grant nothing.
+
+Two runs that say the same make one memory with two sources. So a label is matched against each
+source, and never against the memory as a whole.
+"""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.lib.errors import Invalid
-from memoryconsole.memories.models import Source
+from memoryconsole.memories.models import Revision
 
 # Where they are kept in a memory's metadata.
 KEY = "mem0"
 NAMES = ("agent_id", "app_id", "run_id")
 REFERENCE = "Mem0 client"
+CITED = re.compile(rf', ({"|".join(NAMES)}) ("(?:[^"\\]|\\.)*")')
 
 Labels = Mapping[str, str]
 
@@ -50,24 +57,28 @@ def reference(labels: Labels) -> str:
     return REFERENCE + "".join(_cited(name, value) for name, value in labels.items())
 
 
+def of(ref: str, metadata: dict[str, Any]) -> Labels:
+    """Return a source's labels, given its `ref` and the metadata of any version that it wrote."""
+    cited = CITED.findall(ref) if ref.startswith(REFERENCE) else []
+    with suppress(ValueError):  # any key can write any `ref`
+        if found := {name: json.loads(value) for name, value in cited}:
+            return found
+    kept = among(detach(metadata)[1]).items()
+    return {name: value for name, value in kept if isinstance(value, str)}
+
+
 def on_sources(labels: Labels) -> Q:
+    """Match the sources that have all these labels. An import has them in its metadata alone."""
     cited = (Q(ref__contains=_cited(name, value)) for name, value in labels.items())
-    return Q(*cited, ref__startswith=REFERENCE)
+    written = _wrote(Q(metadata__contains={KEY: dict(labels)}))
+    return Q(*cited, ref__startswith=REFERENCE) | written
 
 
-def first_given(labels: Mapping[str, Any]) -> Q:
-    return Q(revision__metadata__contains={KEY: dict(labels)})
-
-
-def ever_given(name: str, value: str) -> Q:
-    return first_given({name: value}) | _has_source(on_sources({name: value}))
-
-
-def any_given(name: str) -> Q:
+def any_on_sources(name: str) -> Q:
+    """Match the sources that have this label, whatever its value."""
     cited = Q(ref__startswith=REFERENCE, ref__contains=_cited(name, "").removesuffix('"'))
-    first = Q((f"revision__metadata__{KEY}__{name}__isnull", False))
-    return first | _has_source(cited)
+    return cited | _wrote(Q((f"metadata__{KEY}__{name}__isnull", False)))
 
 
-def _has_source(condition: Q) -> Q:
-    return Q(Exists(Source.objects.filter(condition, memory=OuterRef("pk"))))
+def _wrote(condition: Q) -> Q:
+    return Q(Exists(Revision.objects.filter(condition, source=OuterRef("pk"))))
