@@ -211,11 +211,17 @@ class Metadata(serializers.Field[Any, Any, Any, Any]):
         if level:
             raise ValidationError(f"The limit is {self.depth} levels of nesting.")
         try:
-            text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+            text = json.dumps(
+                self.measured(data), ensure_ascii=False, allow_nan=False, separators=(",", ":")
+            )
         except ValueError:
             raise ValidationError("Numbers must be finite.") from None
         if len(text.encode()) > self.most_bytes:
             raise ValidationError(f"The limit is {self.most_bytes} bytes of JSON.")
+        return data
+
+    def measured(self, data: dict[str, Any]) -> Any:
+        """Return what counts towards the limit on bytes."""
         return data
 
     def to_representation(self, value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Keyset paging: each row comes exactly once, whatever is added or deleted between pages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -43,10 +43,12 @@ def paginate(
     item: type[serializers.Serializer[Any]],
     record: Callable[[Actor, list[M]], list[Any] | None] | None = None,
     order: str = "-created_at",
+    fit: Callable[[list[M]], Sequence[M]] = list,
 ) -> Response:
     """Answer with one page of `rows`.
 
     `record` audits the reading of that page, and may return what to show in place of its rows.
+    `fit` may end the page early.
     """
     request = view.request
     field = order.removeprefix("-")
@@ -59,7 +61,7 @@ def paginate(
         later = Q(**{f"{field}__{beyond}": value}) | Q(**{f"id__{beyond}": last_id})
         rows = rows.filter(later, **{f"{field}__{beyond}e": value})
     found = list(rows.order_by(order, tiebreak)[: query["limit"] + 1])
-    page, next_url = found[: query["limit"]], None
+    page, next_url = list(fit(found[: query["limit"]])), None
     if len(found) > len(page):
         cursor = signing.dumps([str(getattr(page[-1], field)), str(page[-1].pk)], salt=order)
         next_url = replace_query_param(absolute(request, request.get_full_path()), "cursor", cursor)

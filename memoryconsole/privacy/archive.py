@@ -28,12 +28,14 @@ from memoryconsole.privacy import disclosure, information
 from memoryconsole.privacy.disclosure import Disclosure
 from memoryconsole.privacy.models import Export, Finding, Part
 from memoryconsole.tenants.models import Subject
-from memoryconsole.threads.models import Message
+from memoryconsole.threads.models import Attachment, Message
 
 TYPE = "memoryconsole.export"
 FORMAT = 1
 PART_BYTES = 1024 * 1024
 CHUNK = 1000
+# An attachment may be megabytes.
+CHUNK_WITH_FILES = 4
 # As decimals, vectors would be most of the ZIP. This is their big-endian 16-bit floats in base64.
 VECTOR = "replace(encode(substr(halfvec_send(shown_{0}), 5), 'base64'), chr(10), '') AS {0}"
 PLAIN = 'shown_{0} AS "{0}"'
@@ -71,6 +73,7 @@ def write(export: Export) -> int:
         mentions.values("released").query.sql_with_params(),
         *records.values(),
         *as_lists * 3,
+        chunk=CHUNK_WITH_FILES if shown.rows(tables[Attachment._meta.db_table]).exists() else CHUNK,
     )
     with (
         closing(results),
@@ -120,14 +123,14 @@ def _write_list(file: TextIO, documents: Iterable[str]) -> int:
     return count
 
 
-def _read_together(*queries: Query) -> Generator[Iterator[str]]:
+def _read_together(*queries: Query, chunk: int) -> Generator[Iterator[str]]:
     """Yield each query's rows in turn. They run as one statement, and so see the same moment."""
     ended_by_null = (f"({sql}) UNION ALL SELECT NULL" for sql, _parameters in queries)
     parameters = [each for _sql, own in queries for each in own]
     with connection.chunked_cursor() as cursor:
         cursor.execute(" UNION ALL ".join(ended_by_null), parameters)
-        chunks = iter(lambda: cursor.fetchmany(CHUNK), [])
-        documents = (document for chunk in chunks for (document,) in chunk)
+        chunks = iter(lambda: cursor.fetchmany(chunk), [])
+        documents = (document for rows in chunks for (document,) in rows)
         for _query in queries:
             yield iter(documents.__next__, None)
 

@@ -117,6 +117,8 @@ RULES = {
     "tenants_session": Rule(),
     "tenants_subject": Rule(own="external_id name emails aliases topics language"),
     "tenants_user": Rule(own="email name"),
+    # Its message's item holds its digest.
+    "threads_attachment": Rule(own="mark data", marked=False),
     "threads_build": Rule(own="tokens"),
     "threads_message": Rule(own="name content item metadata blanks"),
     "threads_messageembedding": Rule(own="vector code signs model", marked=False),

@@ -21,7 +21,15 @@ from memoryconsole.tenants import ids
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.text import encoder
 from memoryconsole.text.blanks import Cause, among
-from memoryconsole.threads import items, queries, sifting, summaries, window, withholding
+from memoryconsole.threads import (
+    attachments,
+    items,
+    queries,
+    sifting,
+    summaries,
+    window,
+    withholding,
+)
 from memoryconsole.threads.models import BLANKED, Build, Message, Role, Thread
 from memoryconsole.threads.window import Entry, Turn
 
@@ -91,7 +99,9 @@ def build(
     budget = options.token_budget
     trimming = _is_triggered(thread, options)
     keep_turns = options.keep_turns if trimming else None
-    opening, tail = _load(thread, budget, keep_turns, live or {})
+    given = {id: attachments.split(body) for id, body in (live or {}).items()}
+    files = {mark: data for _body, own in given.values() for mark, data in own.items()}
+    opening, tail = _load(thread, budget, keep_turns, {id: each[0] for id, each in given.items()})
     turns = window.whole_turns(tail)
     unpaired = len(tail) - sum(map(len, turns))
     *earlier, last = [_shortened(turn, thread, options, trimming) for turn in turns] or [[]]
@@ -132,12 +142,14 @@ def build(
     counts = _counts(opening, sent, blocks, frame)
     block = "\n".join(filter(None, blocks.values()))
     carrier = [{"role": options.context_role, "content": block}]
+    messages = [
+        *(entry.body for entry in opening),
+        *(carrier if block and options.context_role != "none" else []),
+        *(entry.body for entry in sent),
+    ]
+    files |= queries.files_in(thread, [m for m in attachments.marks(messages) if m not in files])
     context = Context(
-        messages=[
-            *(entry.body for entry in opening),
-            *(carrier if block and options.context_role != "none" else []),
-            *(entry.body for entry in sent),
-        ],
+        messages=attachments.filled(messages, files),
         block=block,
         tokens=counts,
         saved=max(thread.tokens - window.size([*opening, *sent]) - counts["summary"], 0),
@@ -204,7 +216,7 @@ def _load(
 def _shortened(turn: Turn, thread: Thread, options: Options, trimming: bool) -> Turn:
     if trimming and turn[0].turn <= thread.turns - max(options.keep_result_turns, 1):
         return [window.compact(entry) for entry in turn]
-    return [window.cap(entry, options.max_result_tokens) for entry in turn]
+    return [window.cap_text(entry, options.max_result_tokens) for entry in turn]
 
 
 def _state(thread: Thread, room: int) -> str:

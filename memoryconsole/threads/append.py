@@ -18,8 +18,8 @@ from memoryconsole.memories import policies, visibility
 from memoryconsole.tenants import erased_ids, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Permission
-from memoryconsole.threads import index, items, resent
-from memoryconsole.threads.models import Message, Progress, Role, Thread
+from memoryconsole.threads import attachments, index, items, resent
+from memoryconsole.threads.models import Attachment, Message, Progress, Role, Thread
 
 QUIET = timedelta(seconds=5)
 INCOGNITO_SECONDS = 24 * 60 * 60
@@ -102,6 +102,11 @@ def append(
     thread.closed_at, thread.owes_outcome = None, False
     touch(thread)
     index.store(rows)
+    Attachment.objects.bulk_create(
+        Attachment(message=row, mark=mark, data=data)
+        for row in rows
+        for mark, data in row.files.items()
+    )
     if extracts:
         queue.debounce(kinds.LEARN, thread.id, QUIET)
     trail.record(actor, Action.THREAD_APPENDED, [thread], subject_id=person.id)
@@ -149,7 +154,8 @@ def _row(new: NewMessage, clean: Minimiser) -> Message:
     if new.item is None:
         row.role, row.content, name = new.role, clean.text(new.content), clean.text(new.name)
     else:
-        row.item = items.cleaned(new.item, clean)
+        marked, row.files = attachments.split(new.item, clean)
+        row.item = items.cleaned(marked, clean)
         reading = items.read(row.item)
         row.role, row.content = reading.role, reading.text
         name = ", ".join(n for id, n in reading.calls.items() if id not in reading.waiting) or str(

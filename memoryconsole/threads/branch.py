@@ -13,8 +13,8 @@ from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.memories import visibility
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.text import encoder
-from memoryconsole.threads import append, queries, sifting, summaries
-from memoryconsole.threads.models import Message, Progress, Role, SummaryLine, Thread
+from memoryconsole.threads import append, attachments, queries, sifting, summaries
+from memoryconsole.threads.models import Attachment, Message, Progress, Role, SummaryLine, Thread
 
 
 @transaction.atomic
@@ -92,6 +92,7 @@ def _start(actor: Actor, parent: Thread, to: str, position: int) -> Thread:
 def _fill(child: Thread, messages: Iterable[Message]) -> Thread:
     """Copy the messages in. The copies are not searched or learned from, as the originals are."""
     copies, last_turn = list(messages), 0
+    with_files = {each.id: each for each in copies if attachments.marks(each.item)}
     for copy in copies:
         child.length += 1
         child.turns += copy.turn != last_turn
@@ -101,5 +102,10 @@ def _fill(child: Thread, messages: Iterable[Message]) -> Thread:
         copy.thread, copy.position, copy.turn = child, child.length, child.turns
         copy.searchable, copy.learned, copy.summarised = False, Progress.DONE, Progress.WAITING
     Message.objects.bulk_create(copies, batch_size=1000)
+    # One at a time, since each may be megabytes.
+    for file in Attachment.objects.filter(message__in=with_files).iterator(chunk_size=1):
+        Attachment.objects.create(
+            message=with_files[file.message_id], mark=file.mark, data=file.data
+        )
     append.touch(child)
     return child

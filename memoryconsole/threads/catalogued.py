@@ -20,6 +20,13 @@ table(
              created_at""",
 )
 table(
+    models.Attachment,
+    subject="message__subject",
+    thread="message__thread",
+    content="mark data",
+    plain="message_id",
+)
+table(
     models.MessageTerm,
     subject="subject",
     thread="message__thread",

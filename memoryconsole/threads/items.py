@@ -14,17 +14,19 @@ from typing import Any
 from memoryconsole.gate import credentials
 from memoryconsole.gate.minimise import Minimiser
 from memoryconsole.search import tokens
-from memoryconsole.threads import arguments
+from memoryconsole.threads import arguments, attachments
 from memoryconsole.threads.models import Role
 
 Item = dict[str, Any]
 
 # What a model's API adds around each item.
 OVERHEAD = 4
+# All that a message's column holds.
+MOST_TOKENS = 2**31 - 1
 # These look like secrets, and a model's API refuses an item in which one has changed.
 OPAQUE = {"id", "call_id", "tool_call_id", "tool_use_id", "signature", "encrypted_content"}
 OPAQUE |= {"toolCallId", "approvalId", "sourceId", "itemId", "thoughtSignature"}
-OPAQUE |= {"reasoningEncryptedContent", "encryptedContent", "redactedData"}
+OPAQUE |= {"reasoningEncryptedContent", "encryptedContent", "redactedData", "file_id"}
 STRUCTURE = OPAQUE | {"role", "type", "name", "status", "image_url"}
 ORDINARY_PARTS = (
     *("text", "input_text", "output_text", "refusal", "thinking", "tool_use"),
@@ -138,7 +140,8 @@ def _part_text(part: Item) -> str:
 
 def size(value: Any) -> int:
     """Return the estimated tokens. The names of fields are the API's own, and are not counted."""
-    return OVERHEAD + sum(map(tokens.estimate, _leaves(value)))
+    texts = (each for each in _leaves(value) if not attachments.MARK.fullmatch(each))
+    return min(OVERHEAD + attachments.cost(value) + sum(map(tokens.estimate, texts)), MOST_TOKENS)
 
 
 def _leaves(value: Any) -> Iterator[str]:
@@ -211,6 +214,8 @@ def cleaned(value: Any, clean: Minimiser, field: str = "") -> Any:
     if isinstance(value, list):
         return [cleaned(each, clean, field) for each in value]
     if isinstance(value, str) and field in OPAQUE and not credentials.TOKEN.search(value):
+        return value
+    if isinstance(value, str) and attachments.MARK.fullmatch(value):
         return value
     if isinstance(value, str) and field == "arguments":
         with suppress(ValueError, RecursionError):  # it must still be JSON afterwards

@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import models
@@ -12,7 +13,7 @@ from memoryconsole.search.terms import LONGEST_TERM
 from memoryconsole.tenants.isolation import TenantModel
 from memoryconsole.tenants.models import Agent, Key, Subject
 from memoryconsole.text.blanks import ALL, UNUSED, among, blanked
-from memoryconsole.threads import arguments
+from memoryconsole.threads import arguments, attachments
 
 # Raise it, and make a migration, when a message's terms, length or traits would come out
 # differently. `reembedding/reindex.py` then rebuilds the older rows.
@@ -126,6 +127,9 @@ class Message(TenantModel):
     offset_minutes = models.SmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
+    # Its attachments by mark, if it is new or `queries.load_files` has read them.
+    files: Mapping[str, str] = {}
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["thread", "position"], name="one_position")]
         indexes = [
@@ -164,9 +168,23 @@ class Message(TenantModel):
 
     @property
     def body(self) -> dict[str, Any]:
-        """The message as it is sent to a model."""
+        """The message as it is sent to a model, but with marks in place of its attachments."""
         named = {"name": self.name} if self.name else {}
         return self.item or {"role": self.role, "content": self.content, **named}
+
+    @property
+    def body_with_files(self) -> Any:
+        return attachments.filled(self.body, self.files)
+
+
+class Attachment(TenantModel):
+    """An image or a file that came in a message. Nothing searches it or learns from it."""
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
+    # What stands in its place in the message's item.
+    mark = models.CharField(max_length=limits.NAME_CHARS)
+    # As it was sent: base64, or a data URL.
+    data = models.TextField()
 
 
 class MessageTerm(TenantModel):

@@ -6,13 +6,14 @@ from django.db.models.functions import Left
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action
+from memoryconsole.lib import limits
 from memoryconsole.lib.errors import NotFound, one
 from memoryconsole.memories import visibility
 from memoryconsole.tenants import scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS, Permission
-from memoryconsole.threads import withholding
-from memoryconsole.threads.models import Message, Role, Thread
+from memoryconsole.threads import attachments, withholding
+from memoryconsole.threads.models import Attachment, Message, Role, Thread
 
 
 def live() -> QuerySet[Thread]:
@@ -79,6 +80,23 @@ def as_given(actor: Actor, messages: Sequence[Message]) -> None:
         theirs = messages[0].thread.agent_id == (actor.agent and actor.agent.id)
         for message in messages if actor.by_model or not theirs else ():
             withholding.apply_choices(message)
+
+
+def load_files(messages: Sequence[Message]) -> Sequence[Message]:
+    """Read the messages' attachments, and return as many of the first as one answer should hold."""
+    room = limits.BODY_BYTES
+    for count, message in enumerate(messages):
+        if room <= 0:
+            return messages[:count]
+        if attachments.marks(message.item):
+            message.files = dict(message.attachments.values_list("mark", "data"))
+            room -= sum(map(len, message.files.values()))
+    return messages
+
+
+def files_in(thread: Thread, marks: Sequence[str]) -> attachments.Files:
+    found = Attachment.objects.filter(message__thread=thread, mark__in=marks)
+    return dict(found.distinct("mark").values_list("mark", "data"))
 
 
 def record_read(actor: Actor, threads: Iterable[Thread]) -> None:

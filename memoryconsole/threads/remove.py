@@ -36,6 +36,7 @@ def pop(actor: Actor, thread_id: str, *, subject: str) -> tuple[Message | None, 
         superseded_by__lineage__input_message=last, superseded_by__state=Status.ACTIVE
     )
     replaced_ids = list(replaced.values_list("id", flat=True))
+    queries.load_files([last])
     count = remove(actor, [last])
     controls.fill_gaps(actor, replaced_ids)
     return last, count

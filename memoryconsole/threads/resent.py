@@ -6,18 +6,21 @@ from datetime import UTC
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.models import Tombstone
 from memoryconsole.tenants.models import Scope
+from memoryconsole.threads import attachments
 from memoryconsole.threads.models import Message, Role, Thread
 
 
 def _forms(message: Message, thread_id: str) -> tuple[str, str, str]:
     """Return it as sent with its time, and as sent without: after a person's or a key's delete."""
     said = f"{message.role}:{tombstones.text_digest(message.content)}"
+    # Or every photo that has no words would be taken for the one that was deleted.
+    said += "".join(sorted(attachments.marks(message.item)))
     at = message.at.astimezone(UTC).isoformat()
     return f"at:{at}:{said}", f"deleted:{thread_id}:{said}", f"cleared:{thread_id}:{said}"
 
 
 def bury(scope: Scope, thread: Thread, *, by_person: bool) -> Iterator[Tombstone]:
-    for message in thread.messages.only("thread", "role", "content", "at").iterator():
+    for message in thread.messages.only("thread", "role", "content", "item", "at").iterator():
         dated, deleted, cleared = _forms(message, thread.external_id)
         for form in (dated, deleted if by_person else cleared):
             yield tombstones.of_form(scope, thread.id, f"message:{form}")

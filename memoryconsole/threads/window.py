@@ -7,7 +7,7 @@ from itertools import groupby, islice
 
 from memoryconsole.lib.errors import Problem
 from memoryconsole.search import tokens
-from memoryconsole.threads import items
+from memoryconsole.threads import attachments, items
 from memoryconsole.threads.models import Role
 
 PLACEHOLDER = "[An earlier tool result, left out to save space.]"
@@ -90,11 +90,20 @@ def cap(entry: Entry, most: int) -> Entry:
 
     def shorten(text: str) -> str:
         beyond = next(islice(tokens.PIECE.finditer(text), most, None), None)
-        return text[: beyond.start()] + CUT if beyond else text
+        if beyond:
+            return text[: beyond.start()] + CUT
+        # Only text is left of a result that is cut.
+        return text + CUT if attachments.cost(entry.body) else text
 
     if not entry.is_result or entry.tokens <= most:
         return entry
     return _shorter(entry, items.with_result(entry.body, shorten), "capped")
+
+
+def cap_text(entry: Entry, most: int) -> Entry:
+    """The same, but a result's images and files do not count towards `most`."""
+    fits = entry.tokens <= most or entry.tokens - attachments.cost(entry.body) <= most
+    return entry if fits else cap(entry, most)
 
 
 def compact(entry: Entry) -> Entry:

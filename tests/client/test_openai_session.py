@@ -7,6 +7,7 @@ from memoryconsole_client.openai_agents import AgentMemory
 from tests import fakes
 from tests.client.relay import hangs_up, loses_the_answer, passes
 from tests.client.runs import approved, awaited, calls, results, run, says, scripted, told
+from tests.threads.files import encoded, picture
 
 pytestmark = pytest.mark.usefixtures("agent")
 
@@ -50,6 +51,25 @@ async def test_it_agrees_with_the_sdks_own_session(memory):
     ours, theirs = session_on(memory), SQLiteSession("t")
     for name, *args in steps:
         assert await getattr(ours, name)(*args) == await getattr(theirs, name)(*args), name
+
+
+def photo(side, seed=0):
+    url = encoded(picture(side, side, noisy=True, seed=seed), "image/png")
+    return {"role": "user", "content": [{"type": "input_image", "image_url": url}]}
+
+
+@awaited
+async def test_photos_pass_through_a_run_and_leave_room_for_the_rest(memory):
+    agent, session = scripted(*(says() for _ in range(4))), session_on(memory, token_budget=2000)
+    turns = [*said("Hi"), photo(550), photo(115), *said("And now?")]  # 900 kB and 40 kB
+    for turn in turns:
+        await run(agent, [turn], session)
+    assert asked(agent.model.last_call.input) == asked(turns)
+
+    # More than one request holds, and more than one page.
+    album = [photo(1500)] * 2 + said("The end")
+    await session.add_items(album)
+    assert await session.get_items(3) == album
 
 
 @awaited

@@ -138,6 +138,8 @@ def plant(tenant, host, admin, officer, who):
     [message] = host.say(who, ("user", f"I keep {who} bees"), subject=who)
     said = {"type": "message", "role": "user", "content": f"I work at {who.title()}"}
     host.add(who, assistant("OK"), said, assistant("OK"), user("Hi"), subject=who)
+    file = {"type": "file", "url": f"data:application/{who};base64,AAAA"}
+    host.add(who, {"role": "user", "parts": [file]}, subject=who)
     host.context(who, subject=who, keep_turns=1, memory_tokens=0)
     state = {"subject": who, "state": {"goal": who}}
     host.ok("PUT", f"threads/{who}/state", state, headers={"If-Match": "0"})

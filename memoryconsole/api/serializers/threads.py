@@ -7,10 +7,16 @@ from rest_framework import serializers as s
 from memoryconsole.api import fields
 from memoryconsole.api.serializers.memories import DeletedSerializer, ReasonSerializer, TextOrNull
 from memoryconsole.lib import limits
+from memoryconsole.threads import attachments
 from memoryconsole.threads.append import NewMessage
 from memoryconsole.threads.models import Message, Role
 
 ITEM_FIELDS = {"type", "parts", "providerOptions", "tool_calls", "tool_call_id"}
+
+
+class Item(fields.Metadata):
+    def measured(self, data: dict[str, Any]) -> Any:
+        return attachments.split(data)[0]
 
 
 class MessageInput(fields.Input):
@@ -21,7 +27,7 @@ class MessageInput(fields.Input):
     )
     content = fields.Text(limits.MESSAGE_CHARS, required=False, allow_blank=True)
     name = fields.Text(required=False, allow_blank=True, help_text="Who or what spoke.")
-    item = fields.Metadata(
+    item = Item(
         limits.ITEM_BYTES,
         limits.ITEM_DEPTH,
         required=False,
@@ -58,7 +64,9 @@ class MessageSerializer(AppendedMessageSerializer):
     role = s.ChoiceField(Role.values)
     name = TextOrNull()
     content = s.CharField()
-    item = fields.Metadata(source="body", help_text="As it was given, ready for a model's API.")
+    item = fields.Metadata(
+        source="body_with_files", help_text="As it was given, ready for a model's API."
+    )
     at = s.DateTimeField()
     metadata = fields.Metadata()
     withheld = s.SerializerMethodField(

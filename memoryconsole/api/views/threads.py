@@ -145,7 +145,13 @@ class Messages(View):
         if "last" in query:
             messages = messages.filter(id__in=messages.reverse().values("id")[: query["last"]])
         return paging.paginate(
-            self, messages, query, shapes.MessageSerializer, queries.as_given, order="position"
+            self,
+            messages,
+            query,
+            shapes.MessageSerializer,
+            queries.as_given,
+            order="position",
+            fit=queries.load_files,
         )
 
     @operation("clear_thread", ClearQuery, {200: DeletedSerializer}, idempotent=True)
