@@ -98,8 +98,8 @@ def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Impor
     reading = checks.read(files, replace(options, asks=bool(actor.person or actor.member)))
     if actor.person:
         check_size(rows=len(reading.entries), most_rows=limits.PERSON_IMPORT_ROWS)
-        for unused in earlier.filter(state__in=PREVIEW).select_for_update(of=["self"]):
-            clearing.discard(actor, unused)
+        if earlier.filter(state__in=PREVIEW).count() >= limits.PERSON_PREVIEWS:
+            raise WrongState(_("Too many previews are waiting. Import or discard one first."))
     upload, rows = staging.stage(actor, reading, name_of(files))
     _audit(actor, Action.IMPORT_UPLOADED, upload, (row.subject_id for row in rows))
     return upload

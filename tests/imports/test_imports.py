@@ -7,6 +7,7 @@ import pytest
 from memoryconsole.imports import undoing, writing
 from memoryconsole.jobs import queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import limits
 from tests.imports.steps import act, bring, preview, results, rows, send
 from tests.privacy.desk import erase, export, subject_id
 from tests.support import (
@@ -187,10 +188,11 @@ def test_an_upload_that_is_not_imported_leaves_nothing(host, admin, ending):
     assert set(as_owner("SELECT external_id FROM tenants_subject")) == {("wanted",), ("silent",)}
 
 
-def test_a_person_has_one_upload_waiting_at_a_time(mira):
-    first, second = preview(mira, "Keeps zzbees"), preview(mira, "Sings")
-    assert (mira.get(first).status_code, mira.get(second).status_code) == (404, 200)
-    assert columns_holding("zzbees") == set()
+def test_a_persons_previews_wait_side_by_side_up_to_a_limit(mira):
+    waiting = [preview(mira, f"Owns {count} canoes") for count in range(limits.PERSON_PREVIEWS)]
+    refused = mira.post("/me/imports", {"text": "Owns a sled"})
+    assert (refused.status_code, "Too many previews" in refused.text) == (400, True)
+    assert "Owns 0 canoes" in mira.page(waiting[0])
 
 
 def test_undo_puts_everything_back_and_allows_a_second_try(agent, mira, monkeypatch):

@@ -45,6 +45,7 @@ def test_an_entry_keeps_its_sub_items_and_its_date(start, mark):
             ["Singt", "3. März ist frei", "[45210] Ticket"],
         ),
         ("Sings\n---\n**Never call after six**", ["Sings", "Never call after six"]),
+        ("I know this:\n\n- Sings\n- Rows", ["I know this: Sings", "I know this: Rows"]),
         ("Avoids:\n" + "- Nuts\n" * 9, ["Avoids: Nuts"] * 9),
         (
             "Voici la liste :\n\n[2025-03-02] - Chante\n[?] - Rame",

@@ -140,6 +140,8 @@ class _Reader:
     ) -> Iterator[Block]:
         """Yield one block for all, or else one for each dependant with the lead in front."""
         many = len(dependants) > MOST_JOINED or any(each.is_dated for each in dependants)
+        # As an assistant's greeting is set off from all that it knows.
+        many |= len(dependants) > 1 and dependants[0].after_blank
         bare = lead.kind == "paragraph" and not lead.is_dated and len(lead.text) <= LONGEST_CONTEXT
         if self.by_line and many and bare:
             context = (*context, _trimmed(lead.text))
