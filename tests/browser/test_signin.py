@@ -32,7 +32,7 @@ def test_an_admin_requires_a_second_factor_adds_one_and_signs_in_with_it(tenant,
     page.get_by_role("button", name="Sign in").click()
     page.get_by_label("Code").fill(recovery_code)
     page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_role("link", name="Settings")).to_be_visible()
+    expect(page.get_by_role("heading", name="Overview")).to_be_visible()
 
 
 def test_staff_and_people_sign_in_at_the_provider(

@@ -29,7 +29,7 @@ def test_each_source_gets_its_row_and_only_what_is_stored_is_recalled(agent, sou
 def test_untrusted_facts_must_be_short_and_referenced_and_are_labelled(agent):
     page = {"type": "web", "ref": "https://example.com"}
     assert codes(agent.write("Opens at nine", "web").json()) == ["unreferenced"]
-    assert codes(agent.write("word " * 101, page).json()) == ["too_long_to_trust"]
+    assert codes(agent.write("The shop is old. " * 30, page).json()) == ["too_long_to_trust"]
     assert agent.remember("Closes at five", page)["trust"] == "untrusted"
     assert 'trust="untrusted">Closes at five<' in agent.ask("closing")["context"]
 

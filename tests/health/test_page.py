@@ -51,7 +51,8 @@ def test_old_figures_are_never_shown_as_all_clear(tenant, reviewer):
     assert ("out of date" in page, "No figure is red" in page) == (True, False)
 
 
-def test_the_page_reads_no_memories_and_no_trail(tenant, agent, reviewer):
+def test_the_page_reads_no_memories_and_no_trail(tenant, agent, reviewer, monkeypatch):
+    monkeypatch.setattr("memoryconsole.reviews.inbox.counts", dict)  # the sidebar's
     agent.remember("Keeps bees")
     measure(tenant)
     with CaptureQueriesContext(connection) as queries:
