@@ -14,7 +14,7 @@ def shown(page, label):
 
 def test_every_integration_is_on_the_page_and_in_the_index():
     pages = {each.stem for each in PAGES.glob("*.md")} - {"README"}
-    assert set(snippets.PAGES) == pages
+    assert set(snippets.PAGES) == pages - {"typescript"}  # its example is several files
     assert {*re.findall(r"\((\S+)\.md\)", (PAGES / "README.md").read_text())} >= pages
 
 

@@ -64,7 +64,7 @@ def test_a_model_only_proposes_shared_memory(agent, admin):
 
     [[scope]] = as_owner("SELECT id FROM tenants_scope WHERE name = 'team:support'")
     admin.submit(f"/staff/scopes/{scope}", others="read")
-    assert "read-only" in refused(llm.save("The office shuts at five"))
+    assert "may only read" in refused(llm.save("The office shuts at five"))
 
 
 def test_the_persons_own_words_stay_and_they_are_asked(llm, agent, mira):

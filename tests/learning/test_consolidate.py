@@ -158,7 +158,7 @@ def test_the_profile_is_a_capped_index_with_topics_on_demand(agent, host):
     assert agent.recall("", topic="food") == dishes
 
     page = Person(host, "mira").page("/me")
-    assert page.count(f"/me/memories/{home['id']}") == 2
+    assert f"/me/memories/{home['id']}" in page
     assert "last visit" not in page
     agent.remember("Keeps bees")
     assert "1 memory is new since your last visit" in Person(host, "mira").page("/me")

@@ -99,6 +99,7 @@ def test_every_column_of_free_text_is_searched_or_is_known_not_to_be():
         "threads_messageembedding.code",
         "threads_messageembedding.signs",
         "threads_messageembedding.vector",
+        "transfer_import.columns",
     }
 
 

@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from memoryconsole.llm.text import find_quote
-from memoryconsole.privacy import mentions
+from memoryconsole.privacy import names
 from memoryconsole.search.terms import index_terms
 from tests.search.scope import ranked
 
@@ -40,5 +40,6 @@ def test_words_are_not_kept_once_they_are_read(word):
     assert ranked(f"{word}a {word}ing", [f"{word}ed"], speakers=speakers, vectors=False).total[0]
     del speakers
     assert find_quote(f"{word}s", f"Two {word}s")
-    assert mentions._pattern({f"{word}a"}).search(f"Ask {word}a")
+    sought = names.Names(salt="", forms=[[names._digest("", f"{word}a")]])
+    assert list(names.spans(sought, f"Ask {word}a"))
     assert not is_held(word)
