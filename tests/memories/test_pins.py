@@ -119,4 +119,4 @@ def test_the_export_says_what_is_pinned(host):
     host.remember("Owns a boat")
     files = export(host)
     assert [row["pinned"] for row in json.loads(files["memories.json"])] == [True, False]
-    assert files["report.html"].count("· pinned") == 1
+    assert files["report.html"].count("· Pinned") == 1

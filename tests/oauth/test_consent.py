@@ -201,12 +201,12 @@ def test_the_provider_leads_back_to_the_question(assistant, admin, mira, provide
     assert (ASKS in page.text, "<bdi>mira" in page.text) == (True, True)
 
 
-def test_an_embedded_page_gives_the_address_and_never_asks(assistant, tenant, host):
+def test_an_embedded_page_gives_the_address_and_never_asks(assistant, host):
     as_owner("UPDATE tenants_tenant SET frame_origins = '{https://acme.example}'")
-    browser, frame = Browser(), f"/embed/{tenant.id.hex}"
-    assistant.ask_in(browser)
-    link = urlsplit(host.ok("POST", "console-links", {"subject": "mira"})["url"]).path
-    page = browser.send(browser.form(frame + link, "Continue"))
+    assistant.ask_in(browser := Browser())
+    link = urlsplit(host.ok("POST", "console-links", {"subject": "mira", "embed": True})["url"])
+    frame = link.path.partition("/link/")[0]
+    page = browser.send(browser.form(link.path, "Continue"))
     assert page.redirect_chain == [(f"{frame}/me", 302)]
     assert "<code>http://testserver/mcp<" in browser.get(f"{frame}/me/assistants").text
     assert browser.get(frame + CONSENT).status_code == 404
