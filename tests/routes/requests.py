@@ -156,7 +156,7 @@ PAGES = [
 ]
 STAFF_PAGES = [
     ("/staff", "GET", {}),
-    ("/staff/search", "POST", {"q": "{memory}"}),
+    ("/staff/search", "GET", {}),
     ("/staff/audit", "GET", {}),
     *(("/staff/inbox", "GET", {"tab": tab}) for tab in INBOX_TABS),
     ("/staff/inbox/decide", "POST", {"id": "{held}", "action": "release"}),

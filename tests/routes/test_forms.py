@@ -60,6 +60,7 @@ MORE = {
     },
     "/staff/reason": {"stated-purpose": "other", "stated-note": "1"},
     "/staff/recall": {"query": "bees"},
+    "/staff/search": {"q": "bees"},
     "/staff/scopes/new": {"name": "team:new"},
     "/staff/versions/{version}/evidence": {
         "form-INITIAL_FORMS": 0,

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
+from memoryconsole.tenants.setup import create_tenant
 from tests.desk import SHARED, revision_id
 from tests.support import Staff, Visitor, as_owner
 
@@ -69,6 +70,9 @@ def test_search_finds_any_id_whole_or_by_its_start(agent, admin, officer):
     assert list(found(admin, thread)) == ["Conversations"]
     assert found(admin, str(agent.key.id)) == {"Agents": ["Coach"]}
     assert found(officer, memory["id"]) == {}
+    stranger = Staff(create_tenant("other"), "admin", "privacy_officer")
+    for text in (memory["id"], recall, thread, "bees", "mira", "Coach", "acme.example"):
+        assert found(stranger, text) == {}
 
 
 def test_what_a_search_shows_is_audited_and_its_words_stay_out_of_the_address(agent, admin):
