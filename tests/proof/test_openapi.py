@@ -138,6 +138,7 @@ def real_values(operation, w):
         "fork_thread": lambda: {"to": fresh()},
         "hand_off_thread": lambda: {"to": fresh()},
         "set_switches": lambda: {"may_learn": True},
+        "create_console_link": lambda: {"recall": w.recall, "embed": False, "return_url": ABSENT},
         "list_questions": lambda: {"id": w.question()},
         "answer_question": lambda: {"id": w.question()},
         "list_conflicts": lambda: {"id": w.conflict()},

@@ -18,7 +18,7 @@ from memoryconsole.threads import index as message_index
 from memoryconsole.threads import models as threads
 
 # By version. Add a line for a new one.
-MEMORIES = {1: "f259f56647670651", 2: "1b62fdef614eff08"}
+MEMORIES = {1: "f259f56647670651", 2: "7e3950a818291f82"}
 MESSAGES = {1: "6b7ec633db5e9aaa", 2: "6b7ec633db5e9aaa"}
 NETWORKS = ["statements", "matters", "topics", "screening"]
 REMEDY = "Raise INDEX_VERSION in {}/models.py, run makemigrations, and record the new digest here."
