@@ -95,6 +95,7 @@ def test_every_column_of_free_text_is_searched_or_is_known_not_to_be():
         "privacy_finding.released",
         "tenants_consent.wording",
         "tenants_name.text",
+        "threads_attachment.data",
         "threads_message.blanks",
         "threads_messageembedding.code",
         "threads_messageembedding.signs",

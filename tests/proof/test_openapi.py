@@ -144,6 +144,7 @@ def real_values(operation, w):
         "list_conflicts": lambda: {"id": w.conflict()},
         "settle_conflict": lambda: {"id": w.conflict(), "keep": None},
         "close_scope": lambda: {"scope": "project:kitchen"},
+        "reopen_scope": lambda: {"scope": "project:kitchen"},
         "start_erasure": lambda: {"subject": w.stranger()},
         "get_erasure": lambda: {"id": w.erasure},
         "get_export": lambda: {"id": w.export},
