@@ -45,7 +45,6 @@ def test_an_entry_keeps_its_sub_items_and_its_date(start, mark):
             ["Singt", "3. März ist frei", "[45210] Ticket"],
         ),
         ("Sings\n---\n**Never call after six**", ["Sings", "Never call after six"]),
-        ("I know this:\n\n- Sings\n- Rows", ["I know this: Sings", "I know this: Rows"]),
         ("Avoids:\n" + "- Nuts\n" * 9, ["Avoids: Nuts"] * 9),
         (
             "Voici la liste :\n\n[2025-03-02] - Chante\n[?] - Rame",
@@ -55,8 +54,9 @@ def test_an_entry_keeps_its_sub_items_and_its_date(start, mark):
             '- Starts it with:\n```\n{"a": 1}\n```\n- Sings\n- Hums',
             ['Starts it with:\n```\n{"a": 1}\n```', "Sings", "Hums"],
         ),
+        ("I know this:\n\n- Sings\n- Rows", ["I know this: Sings", "I know this: Rows"]),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_no_line_of_a_list_is_dropped_or_joined_on_a_guess(text, rows):
     assert taken(read(text)) == rows
