@@ -1,6 +1,9 @@
 """Breaks each promise behind the book's back, to show that the checks notice."""
 
-from memoryconsole.jobs import queue
+from django.utils import timezone
+
+from memoryconsole.jobs.kinds import Queue
+from memoryconsole.jobs.models import Job
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
 from tests.faults import checks
@@ -57,7 +60,9 @@ def plant(stack, book, apis):
     yield "a process gone", Promise.ANSWERED, "scheduler"
 
     with tenant_scope(Tenant.objects.first().id):
-        queue.enqueue(STUCK)
+        now = timezone.now()
+        tenant_id, default = Tenant.objects.first().id, Queue.DEFAULT
+        Job.objects.create(tenant_id=tenant_id, kind=STUCK, queue=default, run_at=now, retry_at=now)
     yield "a job that cannot finish", Promise.WORKED, STUCK
 
     as_owner("DELETE FROM memories_embedding WHERE memory_id = %s", entry.id)

@@ -88,6 +88,7 @@ class World:
         return self.as_person("me/assistants", name="Laptop")["assistant"]["id"]
 
     def upload(self):
+        as_owner("UPDATE transfer_import SET state = 'undone'")  # previews are limited
         return self.as_person("me/imports", text="Keeps bees")["id"]
 
     def stranger(self):

@@ -70,7 +70,10 @@ def assert_pages_work(caller, requests, tenant, victim):
     shown = 0
     for request in requests:
         response = as_the_owner(caller, request, tenant, victim)
-        assert response.status_code == (200 if request[1] == "GET" else 302), request
+        # A form's redirect to what it kept has been followed.
+        assert response.status_code == (200 if response.wsgi_request.method == "GET" else 302), (
+            request
+        )
         assert "sign-in" not in response.get("Location", "")
         if not response.streaming:
             assert "<zz" not in response.text, request

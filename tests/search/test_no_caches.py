@@ -9,6 +9,7 @@ import pytest
 from memoryconsole.llm.text import find_quote
 from memoryconsole.privacy import names
 from memoryconsole.search.terms import index_terms
+from memoryconsole.tenants.isolation import tenant_scope
 from tests.search.scope import ranked
 
 
@@ -34,12 +35,13 @@ def test_a_cached_word_is_seen(word):
     assert is_held(word)
 
 
-def test_words_are_not_kept_once_they_are_read(word):
+def test_words_are_not_kept_once_they_are_read(word, tenant):
     assert index_terms(f"{word}ungen")
     speakers = [(f"{word}a", "user"), ("", "assistant")]
     assert ranked(f"{word}a {word}ing", [f"{word}ed"], speakers=speakers, vectors=False).total[0]
     del speakers
     assert find_quote(f"{word}s", f"Two {word}s")
-    sought = names.Names(salt="", forms=[[names._digest("", f"{word}a")]])
-    assert list(names.spans(sought, f"Ask {word}a"))
+    with tenant_scope(tenant.id):
+        sought = names.Names(salt="", forms=[[names._digest("", f"{word}a")]])
+        assert list(names.spans(sought, f"Ask {word}a"))
     assert not is_held(word)
