@@ -12,6 +12,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
 
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.lib import breaker
 from memoryconsole.search import embedder
 from memoryconsole.server.embedded import database, services
 from memoryconsole.tenants.setup import create_tenant
@@ -31,6 +32,12 @@ hypothesis.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 hypothesis.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_endpoint_is_paused():
+    """A scripted endpoint can get the port of an earlier test's."""
+    breaker.breakers.clear()
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,7 @@ from memoryconsole.console import access
 from memoryconsole.console.sending import kept, stamps
 from memoryconsole.jobs import housekeeping, kinds, queue
 from memoryconsole.jobs.models import Job
+from memoryconsole.lib import breaker
 from memoryconsole.llm.client import Cause
 from memoryconsole.tenants import keys, links, members
 from memoryconsole.tenants.actors import Actor
@@ -215,6 +216,7 @@ def run_jobs(*may_fail_with):
     jobs = Job.objects.order_by("due_at")
     while due := [job for job in jobs.all() if job.failures == failures.get(job.id, 0)]:
         Job.objects.update(run_at=timezone.now())
+        breaker.breakers.clear()  # the time that is skipped would have ended any pause
         for job in due:
             queue.run(job.tenant_id, job.id)
     # Only the embedder and the model may fail.

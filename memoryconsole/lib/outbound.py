@@ -8,8 +8,10 @@ import math
 import socket
 import ssl
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -27,6 +29,7 @@ RAW_RESPONSE = "X-Stainless-Raw-Response"
 USER_AGENT = f"memoryconsole/{__version__}"
 SECONDS = 10
 ANSWER_BYTES = 1_000_000
+WRITE_BYTES = 16_384
 
 Address = IPv4Address | IPv6Address
 
@@ -43,6 +46,21 @@ _NOT_PUBLIC = [
 
 # Loading the certificates takes longer than all else in a call's set-up.
 _ssl_context = cache(httpx2.create_ssl_context)
+_deadline = ContextVar[Callable[[], float]]("deadline", default=lambda: math.inf)
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """Give the block's calls one deadline, from looking up the host to the answer's last byte.
+
+    The SDKs time each read, so a server that trickles would never time out.
+    """
+    # Counted from the first use of the network, since an SDK is slow to prepare its first call.
+    token = _deadline.set(cache(lambda: time.monotonic() + seconds))
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 def sdk_options(url: str, key: str, headers: dict[str, str] | None = None) -> dict[str, Any]:
@@ -72,13 +90,17 @@ def http_client(host: str, key: str, headers: dict[str, str] | None = None) -> h
             }
         )
 
-    return httpx2.Client(
+    client = httpx2.Client(
         verify=_ssl_context(),
         event_hooks={"request": [replace_headers]},
         # People are told which host gets their words, and a local model needs no proxy.
         follow_redirects=False,
         trust_env=host not in ("localhost", "127.0.0.1", "::1"),
     )
+    # httpx has no option for this. The mounts are the proxies that the environment names.
+    for transport in filter(None, [client._transport, *client._mounts.values()]):
+        transport._pool._network_backend = _Network()  # type: ignore[attr-defined]
+    return client
 
 
 class Unreachable(Exception):
@@ -150,11 +172,12 @@ def fetch(
     With `max_bytes=None` the answer's body is not read.
     """
     deadline = time.monotonic() + seconds
-    network = _Pinned(check_url(url, seconds=seconds), deadline)
+    network = _Network(check_url(url, seconds=seconds))
     request = httpx2.Request(method, url, headers=headers, content=content)
     request.headers.update({"User-Agent": USER_AGENT, "Accept-Encoding": "identity"})
     try:
         with (
+            within(deadline - time.monotonic()),
             httpcore2.ConnectionPool(_ssl_context(), network_backend=network) as pool,
             pool.stream(
                 method, str(request.url), headers=request.headers.raw, content=content
@@ -164,22 +187,19 @@ def fetch(
             return Answer(response.status, httpx2.Headers(response.headers), body)
     except httpcore2.TimeoutException:
         raise Unreachable("timeout", f"There was no answer in {seconds:g} seconds.") from None
+    except _TLSError:
+        raise Unreachable("tls", "TLS failed. Check the server’s certificate.") from None
     except httpcore2.NetworkError:
         raise Unreachable("connection", "The connection was refused or broken.") from None
     except httpcore2.ProtocolError:
         raise Unreachable("protocol", "The answer was not valid HTTP.") from None
 
 
-def read(chunks: Iterable[bytes], max_bytes: int, deadline: float = math.inf) -> bytes:
-    """Join an answer's chunks, or raise `Unreachable` if it is too large or too slow.
-
-    The SDKs time each read, so without a deadline a server that trickles would never time out.
-    """
+def read(chunks: Iterable[bytes], max_bytes: int) -> bytes:
+    """Join an answer's chunks, or raise `Unreachable` if it is too large."""
     body = bytearray()
     for chunk in chunks:
         body += chunk
-        if time.monotonic() > deadline:
-            raise Unreachable("timeout", "The answer took too long.")
         if len(body) > max_bytes:
             raise Unreachable("too_large", f"The answer was over {max_bytes:,} bytes.")
     return bytes(body)
@@ -210,30 +230,40 @@ def _resolve(host: str, seconds: float) -> list[Address]:
         thread.shutdown(wait=False)
 
 
-def _left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
+def _left(timeout: float | None) -> float:
+    """Return the seconds that the next step may take, or raise if the deadline has passed."""
+    if (left := _deadline.get()() - time.monotonic()) <= 0:
         raise httpcore2.TimeoutException
-    return left
+    return min(left, timeout or math.inf)
+
+
+class _TLSError(httpcore2.ConnectError):
+    pass
 
 
 @dataclass
-class _Pinned(httpcore2.NetworkBackend):
-    """Connects to the addresses that were checked: a second lookup could give others."""
+class _Network(httpcore2.NetworkBackend):
+    """Makes connections that keep to the deadline of `within`."""
 
-    addresses: list[Address]
-    deadline: float
+    # The addresses that were checked, if any were: a second lookup could give others.
+    pinned: list[Address] | None = None
 
-    def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> "_Timed":
-        untried = list(self.addresses)
+    def connect_tcp(
+        self, host: str, port: int, timeout: float | None = None, *args: Any, **kwargs: Any
+    ) -> "_Timed":
+        try:
+            untried = list(_resolve(host, _left(timeout)) if self.pinned is None else self.pinned)
+        except Unreachable as error:
+            raise httpcore2.ConnectError(str(error)) from None
         while True:
-            share = _left(self.deadline) / len(untried)
+            share = _left(timeout) / len(untried)
             try:
                 stream = httpcore2.SyncBackend().connect_tcp(str(untried.pop(0)), port, share)
             except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 if not untried:
                     raise
             else:
-                return _Timed(stream, self.deadline)
+                return _Timed(stream)
 
 
 @dataclass
@@ -241,16 +271,20 @@ class _Timed(httpcore2.NetworkStream):
     """One deadline for every step, so that a server cannot hold a worker by dripping bytes."""
 
     stream: httpcore2.NetworkStream
-    deadline: float
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        return self.stream.read(max_bytes, _left(self.deadline))
+        return self.stream.read(max_bytes, _left(timeout))
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self.stream.write(buffer, _left(self.deadline))
+        # In parts, since the timeout starts again whenever the server takes a little.
+        for at in range(0, len(buffer), WRITE_BYTES):
+            self.stream.write(buffer[at : at + WRITE_BYTES], _left(timeout))
 
     def close(self) -> None:
         self.stream.close()
+
+    def get_extra_info(self, info: str) -> Any:
+        return self.stream.get_extra_info(info)
 
     def start_tls(
         self,
@@ -259,7 +293,7 @@ class _Timed(httpcore2.NetworkStream):
         timeout: float | None = None,
     ) -> "_Timed":
         try:
-            self.stream = self.stream.start_tls(ssl_context, server_hostname, _left(self.deadline))
-        except httpcore2.ConnectError:
-            raise Unreachable("tls", "TLS failed. Check the server’s certificate.") from None
+            self.stream = self.stream.start_tls(ssl_context, server_hostname, _left(timeout))
+        except httpcore2.ConnectError as error:
+            raise _TLSError(*error.args) from None
         return self

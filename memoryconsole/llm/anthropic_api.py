@@ -27,7 +27,8 @@ def complete(model: Model, messages: list[dict[str, str]], schema: Schema | None
     options = outbound.sdk_options(model.url, model.key, {"anthropic-version": API_VERSION})
     with anthropic.Anthropic(**options, timeout=model.timeout, open_telemetry=False) as client:
         create = client.messages.with_streaming_response.create
-        return _reply(transport.call(anthropic, create, request, model.timeout))
+        with outbound.within(model.timeout):
+            return _reply(transport.call(anthropic, create, request))
 
 
 def _reply(body: object) -> str:

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from memoryconsole.lib import breaker
 from memoryconsole.llm import schemas
 from memoryconsole.llm.text import clean, clip
 
@@ -108,6 +109,17 @@ def _complete(messages: Sequence[dict[str, str]], schema: schemas.Schema | None)
         from memoryconsole.llm.openai_api import complete
 
     cleaned = [{"role": each["role"], "content": clean(each["content"])} for each in messages]
-    if reply := clean(complete(model, cleaned, schema)).strip():
+    try:
+        with breaker.of("model's endpoint", model.url).calling(_is_outage):
+            reply = complete(model, cleaned, schema)
+    except breaker.Paused:
+        raise Failure(Cause.UNAVAILABLE) from None
+    if reply := clean(reply).strip():
         return reply
     raise Failure(Cause.MALFORMED)
+
+
+def _is_outage(error: Exception) -> bool:
+    if not isinstance(error, Failure) or error.may_be_the_input:
+        return False
+    return error.cause in (Cause.TIMEOUT, Cause.UNAVAILABLE)

@@ -26,9 +26,9 @@ def complete(model: Model, messages: list[dict[str, str]], schema: Schema | None
         # A copy kept there is beyond erasure's reach. Other hosts may reject the field.
         request["store"], limit = False, transport.NEW_LIMIT
     options = outbound.sdk_options(model.url, model.key)
-    with openai.OpenAI(**options, timeout=model.timeout) as client:
+    with openai.OpenAI(**options, timeout=model.timeout) as client, outbound.within(model.timeout):
         create = client.chat.completions.with_streaming_response.create
-        body = transport.call(openai, create, request, model.timeout, limit)
+        body = transport.call(openai, create, request, limit)
     if _was_cut(body, sum(tokens.estimate(each["content"]) for each in messages)):
         raise Failure(Cause.TOO_LONG)
     return _reply(body)

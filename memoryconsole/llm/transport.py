@@ -43,19 +43,18 @@ def call(
     sdk: ModuleType,
     create: Callable[..., Any],
     request: dict[str, Any],
-    timeout: float,
     limit_name: str = LIMIT,
 ) -> object:
     """Send a request with an SDK's streaming `create`, and return the JSON of the answer.
 
     The limit on the answer is lowered or renamed until the server takes it.
     """
-    deadline, limits = time.monotonic() + timeout, list(ANSWER_TOKENS)
+    limits = list(ANSWER_TOKENS)
     try:
         while True:
             try:
                 with create(**request, **{limit_name: limits[0]}) as response:
-                    return json.loads(outbound.read(response.iter_bytes(), ANSWER_BYTES, deadline))
+                    return json.loads(outbound.read(response.iter_bytes(), ANSWER_BYTES))
             except (sdk.BadRequestError, sdk.UnprocessableEntityError) as error:
                 said = error.response.text
                 if not ABOUT_THE_LIMIT.search(said) or len(limits) == 1:
@@ -70,8 +69,8 @@ def call(
         raise Failure(Cause.TIMEOUT) from None
     except (sdk.APIError, httpx2.HTTPError):
         raise Failure(Cause.UNAVAILABLE) from None
-    except outbound.Unreachable as error:
-        raise Failure(Cause.TIMEOUT if error.code == "timeout" else Cause.TOO_LONG) from None
+    except outbound.Unreachable:
+        raise Failure(Cause.TOO_LONG) from None
     except (ValueError, RecursionError):
         raise Failure(Cause.MALFORMED) from None
 

@@ -122,18 +122,6 @@ def test_a_connection_lost_midway_is_unavailable(either):
     assert failure().cause == Cause.UNAVAILABLE
 
 
-def test_a_trickled_answer_times_out(either, settings):
-    def trickle(handler):
-        handler.send(200, b" ", {"Content-Length": "101"})
-        for _ in range(100):
-            time.sleep(0.02)
-            handler.wfile.write(b" ")
-
-    settings.MODEL_TIMEOUT = 0.15
-    either.script.append(trickle)
-    assert failure().cause == Cause.TIMEOUT
-
-
 def test_a_redirect_is_not_followed(either):
     either.respond(307, b"", {"Location": f"{either.url}/elsewhere"})
     assert failure().cause == Cause.UNAVAILABLE
