@@ -55,6 +55,7 @@ Usage: memoryconsole COMMAND [options]
   web                 serve the console and the API, as a process of its own
   worker              run background jobs, as a process of its own
   scheduler           start delayed and periodic jobs, as a process of its own
+  retry_jobs          run again the jobs that were stopped because they kept hanging
   create_database     make the database and its two roles on your own PostgreSQL
   migrate             bring the database up to this version
   check --deploy      refuse settings and database roles that are unsafe in production

@@ -3,7 +3,7 @@ from memoryconsole.jobs.models import Job
 
 table(
     Job,
-    plain="kind queue object_id due_at run_at retry_at failures last_error request_id",
+    plain="kind queue object_id due_at run_at retry_at failures hangs last_error request_id",
     exempt="workers read every tenant's jobs at once",
     kept="case_record",
 )

@@ -6,6 +6,10 @@ from django.utils import timezone
 from memoryconsole.jobs import kinds
 from memoryconsole.jobs.kinds import Queue
 
+# A job that has hung this often is stopped, until the operator runs `retry_jobs`.
+MOST_HANGS = 3
+STOPPED = models.Q(hangs__gte=MOST_HANGS)
+
 
 class Job(models.Model):
     """Unfinished work. Outside row-level security, so that one query finds all that is due."""
@@ -21,6 +25,7 @@ class Job(models.Model):
     # When a worker may next take it, and so its place in its tenant's line.
     retry_at = models.DateTimeField()
     failures = models.PositiveIntegerField(default=0)
+    hangs = models.PositiveIntegerField(default=0, db_default=0)  # failures that ended a worker
     last_error = models.CharField(max_length=100, blank=True)  # an exception's class, or a code
     request_id = models.CharField(max_length=36, blank=True)  # of the request that started it
 

@@ -10,13 +10,14 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import cache, partial
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import F, Func, IntegerField
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from memoryconsole.jobs import broker, kinds
 from memoryconsole.jobs.kinds import Queue
-from memoryconsole.jobs.models import Job
+from memoryconsole.jobs.models import STOPPED, Job
 from memoryconsole.lib import request_ids
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 AT_ONCE = timedelta()
 LONGEST_DEBOUNCE = timedelta(minutes=1)
 LONGEST_BACKOFF_SECONDS = 60
+AFTER_A_HANG = timedelta(minutes=10)
 
 
 @cache
@@ -109,7 +111,7 @@ def _wake(job: Job) -> None:
 def take_turn(queue: str, after: uuid.UUID) -> Job | None:
     """Return the longest-waiting job of the next tenant after this one that has any."""
     now = timezone.now()
-    due = Job.objects.filter(queue=queue, retry_at__lte=now, run_at__lte=now)
+    due = Job.objects.filter(~STOPPED, queue=queue, retry_at__lte=now, run_at__lte=now)
     due = due.select_for_update(skip_locked=True).order_by("tenant_id", "retry_at")
     with transaction.atomic():
         if job := due.filter(tenant_id__gt=after).first() or due.first():
@@ -119,14 +121,18 @@ def take_turn(queue: str, after: uuid.UUID) -> Job | None:
     return job
 
 
-def run(tenant_id: uuid.UUID, job_id: uuid.UUID) -> None:
-    """Do one step of a job."""
+def run(
+    tenant_id: uuid.UUID, job_id: uuid.UUID, on_claim: Callable[[int], None] = lambda backend: None
+) -> None:
+    """Do one step of a job. `on_claim` is told which of PostgreSQL's processes holds its lock."""
     with tenant_scope(tenant_id):
         # The row's lock is the claim on the job, so a worker that dies releases it at once.
-        jobs = Job.objects.select_for_update(skip_locked=True)
+        backend = Func(function="pg_backend_pid", output_field=IntegerField())
+        jobs = Job.objects.select_for_update(skip_locked=True).annotate(backend=backend)
         job = jobs.filter(id=job_id, tenant_id=tenant_id, run_at__lte=timezone.now()).first()
         if job is None:
             return
+        on_claim(job.backend)
         with request_ids.using(job.logged_as):
             about = {"fields": {"job_id": job.id, "kind": job.kind, "tenant_id": tenant_id}}
             try:
@@ -151,9 +157,29 @@ def back_off(job: Job, error: Exception) -> None:
     )
 
 
+def record_hang(job: Job, backend: int | None) -> None:
+    """End the transaction of a step that hangs, and count the failure. Call from another thread."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        # A query would otherwise outlive its worker, and keep its locks. Only the role that
+        # logged in may end it.
+        cursor.execute("SET LOCAL ROLE NONE")
+        cursor.execute("SELECT pg_terminate_backend(%s)", [backend])
+        Job.objects.filter(id=job.id).update(
+            failures=F("failures") + 1,
+            hangs=F("hangs") + 1,
+            last_error="Stuck",
+            retry_at=timezone.now() + AFTER_A_HANG,
+        )
+
+
+def retry_stopped() -> int:
+    """Let every tenant's stopped jobs run again, and return how many there were."""
+    return Job.objects.filter(STOPPED).update(hangs=0, retry_at=timezone.now())
+
+
 def sweep() -> None:
     """Wake the queues in which something has fallen due, or whose call the broker lost."""
-    due = Job.objects.filter(retry_at__lte=timezone.now())
+    due = Job.objects.filter(~STOPPED, retry_at__lte=timezone.now())
     for queue in Queue:
         if due.filter(queue=queue).exists():
             broker.send(queue)

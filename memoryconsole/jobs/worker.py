@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
 
@@ -13,12 +13,14 @@ from celery import current_app
 from celery.worker import state
 
 from memoryconsole.jobs import broker, queue
+from memoryconsole.jobs.models import Job
 from memoryconsole.ledger import recovery
 from memoryconsole.lib import request_ids
 
 logger = logging.getLogger(__name__)
 
 LONGEST_STEP_SECONDS = 900
+RECORDING_SECONDS = 30
 
 
 class Lane:
@@ -47,9 +49,10 @@ class Lane:
         if job is None:
             return False
         self.last_tenant = job.tenant_id
-        with request_ids.using(job.logged_as), _time_limit(job.id):
+        with request_ids.using(job.logged_as):
             try:
-                queue.run(job.tenant_id, job.id)
+                with _time_limit(job) as on_claim:
+                    queue.run(job.tenant_id, job.id, on_claim)
             except Exception as error:
                 logger.exception("Job %s (%s) could not commit.", job.id, job.kind)
                 queue.back_off(job, error)
@@ -60,19 +63,32 @@ lanes: dict[str, Lane] = {}
 
 
 @contextmanager
-def _time_limit(job_id: uuid.UUID) -> Iterator[None]:
-    """End the process if a step is stuck, as a thread cannot be killed. Other steps run again."""
+def _time_limit(job: Job) -> Iterator[Callable[[int], None]]:
+    """If a step is stuck, record that and end the process, as a thread cannot be killed.
+
+    Other steps run again, with no failure counted. Yields the `on_claim` for `queue.run`.
+    """
+    backends: list[int] = []
 
     def give_up() -> None:
-        logger.critical("Job %s is stuck. This worker exits, to be started again.", job_id)
+        logger.critical(
+            "Job %s (%s) is stuck. This worker exits, to be started again.", job.id, job.kind
+        )
+        # The database may be what hangs.
+        threading.Timer(RECORDING_SECONDS, os._exit, [1]).start()
+        try:
+            queue.record_hang(job, next(iter(backends), None))
+        except Exception:
+            logger.exception("The failure of job %s could not be recorded.", job.id)
         os._exit(1)
 
     timer = threading.Timer(LONGEST_STEP_SECONDS, copy_context().run, [give_up])
     timer.start()
     try:
-        yield
+        yield backends.append
     finally:
         timer.cancel()
+        timer.join()  # or a step whose query was ended would count a second failure
 
 
 def run(queues: Sequence[str], threads: int) -> int:

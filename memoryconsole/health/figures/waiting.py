@@ -12,7 +12,7 @@ from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.health.figure import ALL, DAY, Figure, Part, Rows, number, oldest
 from memoryconsole.health.filters import older
 from memoryconsole.jobs.kinds import Queue
-from memoryconsole.jobs.models import Job
+from memoryconsole.jobs.models import STOPPED, Job
 from memoryconsole.memories import approval
 from memoryconsole.privacy import clock
 from memoryconsole.privacy.models import PrivacySettings, Request
@@ -50,7 +50,10 @@ FIGURES = [
         name="queues",
         title=_("Queues"),
         caption=_("is the longest that a job has waited"),
-        remedy=_("Ask the operator whether a worker serves this queue, and what its log says."),
+        remedy=_(
+            "Ask the operator whether a worker serves this queue, and what its log says. A stopped "
+            "job waits until they run retry_jobs."
+        ),
         metric="job_wait_seconds",
         rows=lambda: due_jobs().filter(tenant_id=current_tenant_id()),
         time=("since", _("Waiting since")),
@@ -58,7 +61,8 @@ FIGURES = [
         parts={
             ALL: Part(_("Jobs due")),
             **{each.value: Part(each.capitalize(), Q(queue=each)) for each in Queue},
-            "failing": Part(_("Being tried again"), Q(failures__gt=0)),
+            "failing": Part(_("Being tried again"), Q(failures__gt=0) & ~STOPPED),
+            "stopped": Part(_("Stopped after hanging"), STOPPED, fault=True),
         },
         value=oldest("since"),
         at_most=JOB_WAIT.total_seconds(),
