@@ -1,5 +1,6 @@
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.core.handlers.wsgi import LimitedStream
 from django.db import DatabaseError
@@ -9,8 +10,10 @@ from django.urls import resolve
 
 from memoryconsole.api import problems
 from memoryconsole.console import errors
+from memoryconsole.console.middleware import viewer_language
 from memoryconsole.ledger import recovery
 from memoryconsole.lib import limits
+from memoryconsole.server import overload
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +27,29 @@ REFUSED = (
 
 def is_for_programs(request: HttpRequest) -> bool:
     return request.path_info.startswith((*KEYED, "/api/", "/metrics", "/readyz"))
+
+
+def refuse_overload(get_response: View) -> View:
+    """Answer 503 to a request that found no room, without touching the database."""
+    busy_page = viewer_language(lambda request: errors.page(503))
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not overload.refusing.get():
+            return get_response(request)
+        # A client that is still sending would see a broken connection, and not the answer.
+        with suppress(OSError):
+            for _ in range(limits.BODY_BYTES // 65_536):
+                if not request.read(65_536):
+                    break
+        if is_for_programs(request):
+            detail = "The server is too busy, so nothing was done. Try again."
+            response: HttpResponse = problems.response(503, "overloaded", detail)
+        else:
+            response = busy_page(request)
+        response["Retry-After"] = overload.STALLED_SECONDS
+        return response
+
+    return middleware
 
 
 def chunked_bodies(get_response: View) -> View:

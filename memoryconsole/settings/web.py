@@ -44,6 +44,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memoryconsole.console.middleware.private_responses",
+    "memoryconsole.server.middleware.refuse_overload",
     "memoryconsole.server.middleware.require_ledger",
     "memoryconsole.server.middleware.chunked_bodies",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -2,13 +2,9 @@
 
 import http.client
 import json
-import socket
 from contextlib import closing
 
-import pytest
-
 from memoryconsole.lib import limits
-from memoryconsole.server.embedded import services
 from tests.support import item
 
 CALL = {"name": "search_memory", "arguments": {"query": "bees"}}
@@ -18,20 +14,6 @@ BODIES = {
     "/mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": CALL},
 }
 END = b"0\r\n\r\n"
-
-
-@pytest.fixture
-def gunicorn(db, settings):
-    settings.WEB_WORKERS = 1
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        web = services.web(settings.HOME, listener)
-        web.env["DJANGO_SETTINGS_MODULE"] = "memoryconsole.settings"
-        web.start()
-        try:
-            web.wait_until_ready()
-            yield listener.getsockname()
-        finally:
-            web.stop()
 
 
 def chunks(data, size):

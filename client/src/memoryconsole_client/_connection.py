@@ -21,6 +21,7 @@ from memoryconsole_client._errors import Error, RateLimited, Unavailable, refusa
 from memoryconsole_client._steps import Request, Steps, T
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 5.0
+NOTHING_DONE = ("rate_limited", "overloaded")
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 FAILURES = (httpx.RequestError, TimeoutError)
 
@@ -164,7 +165,7 @@ class Connection:
                 pause += _retry_after(outcome)
             else:
                 return _read(outcome)
-            undone = isinstance(outcome, NEVER_SENT) or isinstance(failure, RateLimited)
+            undone = isinstance(outcome, NEVER_SENT) or failure.code in NOTHING_DONE
             if not (request.repeatable or undone):
                 break
         raise failure

@@ -4,10 +4,11 @@ import gc
 import signal
 import sys
 
+from memoryconsole.server import overload
 from memoryconsole.server.embedded.processes import die_with_parent
 
-worker_class = "gthread"
-threads = 8
+worker_class = "memoryconsole.server.overload.Worker"
+threads = overload.READERS
 preload_app = True
 keepalive = 75
 timeout = 120
