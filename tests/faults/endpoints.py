@@ -19,6 +19,11 @@ FAILURES = {
 }
 
 
+def hang(handler):
+    handler.connection.settimeout(None)
+    handler.rfile.read(1)  # until the caller gives up
+
+
 class Endpoint(ThreadingHTTPServer):
     api = "openai"
     request_queue_size = 64
@@ -36,7 +41,7 @@ class Handler(model_server.Handler):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if failure := self.server.failure:
                 self.server.failed[failure] += 1
-                FAILURES[failure](self)
+                FAILURES.get(failure, hang)(self)
             else:
                 self.answer(request)
 

@@ -15,7 +15,9 @@ from memoryconsole.jobs import broker
 from memoryconsole.jobs.kinds import Queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from tests.faults.deriving import derive_and_delete
 from tests.faults.endpoints import FAILURES
+from tests.faults.hanging import embedder_hangs
 from tests.faults.stack import WORKERS, wait_for
 from tests.support import as_owner
 
@@ -179,7 +181,9 @@ FAULTS = {
     "broker-emptied": empty_broker,
     "postgres": kill_postgres,
     "postgres-in-deletion": partial(kill_postgres_after_ledger, Change.DELETED),
-    "embedder": partial(fail, "embedder", Queue.INDEXING.value, 20),
+    "embedder": partial(fail, "embedder", Queue.INDEXING.value, 8),
+    "embedder-hangs": embedder_hangs,
+    "derive-and-delete": derive_and_delete,
     "model": partial(fail, "model", Queue.LEARNING.value, 3),
     "everything": kill_everything,
 }

@@ -41,6 +41,7 @@ def main():
 
 def prove(stack, names, seed):
     book, tokens = Book(), load.create_tenants()
+    stack.tokens = tokens
     clients = [
         load.Client(load.Api(stack.url, token, book), tenant, number, seed)
         for tenant, token in tokens.items()
