@@ -42,7 +42,8 @@ Usage: memoryconsole COMMAND [options]
   serve               run Memory Console, with its own database and broker unless given others
   demo                the same with sample data, in a home of its own
   create_tenant       make a tenant
-  update_tenant       change a tenant's name, logo, way back or personal keys
+  update_tenant       change a tenant's name, logo, way back, personal keys or storage limit
+  show_storage        measure what a tenant stores, beside its limit
   create_member       give someone a login, and print a sign-in link
   remove_second_factor
                       remove a login's lost authenticator app, when no admin can
@@ -74,6 +75,7 @@ Usage: memoryconsole COMMAND [options]
   scrub               clear deleted data out of the database's files
   backup              write the database to a file
   restore             replace the database with a backup, and replay the ledger
+  compact_ledger      move the ledger's entries into packs now
   export_tenant       write one tenant to a file that other software can read
   import_tenant       make a tenant from such a file
   rotate_signing_key  sign audit trails and receipts again, with a new key

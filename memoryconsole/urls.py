@@ -41,6 +41,7 @@ def handler429(request: HttpRequest) -> HttpResponse:
 
 def handler500(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
+    answer = problems.failure(error)
     if is_for_programs(request):
-        return problems.failure(error)
-    return errors.page(503, problems.TOO_SLOW) if problems.timed_out(error) else errors.page(500)
+        return answer
+    return errors.page(answer.status_code, problems.TOO_SLOW if problems.timed_out(error) else "")

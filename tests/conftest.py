@@ -12,6 +12,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis
 
 from memoryconsole.catalogue.registry import tables
+from memoryconsole.ledger import recovery
 from memoryconsole.lib import breaker
 from memoryconsole.search import embedder
 from memoryconsole.server.embedded import database, services
@@ -69,6 +70,7 @@ def db(django_db_setup, django_db_blocker):
         yield
         cache.clear()
         shutil.rmtree(settings.LEDGER, ignore_errors=True)
+        recovery._witness = None  # or the next test's first request would look for it
         with transaction.atomic("owner"), connections["owner"].cursor() as cursor:
             names = set(tables) - {"django_migrations", "django_content_type", "auth_permission"}
             cursor.execute(";".join(f"DELETE FROM {name}" for name in names))

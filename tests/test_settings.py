@@ -37,6 +37,7 @@ def read(monkeypatch):
         ("jobs", "CELERY_BROKER_URL", "rediss://127.0.0.1?ssl_ca_certs=/zz/absent.pem"),
         ("storage", "DATABASE_URL", "sqlite:///zz.db"),
         ("storage", "DATABASE_URL", "postgres://me:zz#zz@db/memory"),
+        ("storage", "MEMORYCONSOLE_DISK_RESERVE_MB", "1zz"),
         ("web", "MEMORYCONSOLE_WEB_WORKERS", "zz"),
         ("web", "MEMORYCONSOLE_WEB_WORKERS", "0"),
     ],

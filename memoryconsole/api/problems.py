@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents."""
 
+import logging
 from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
@@ -8,11 +9,15 @@ from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.utils.translation import gettext_lazy
-from psycopg.errors import InsufficientPrivilege, QueryCanceled
+from psycopg.errors import DiskFull, InsufficientPrivilege, QueryCanceled
 from rest_framework import exceptions, serializers
 from rest_framework.settings import api_settings
 
+from memoryconsole.ledger.storage import LedgerFault
+from memoryconsole.lib import disk
 from memoryconsole.lib.errors import Problem, RateLimited
+
+logger = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
@@ -87,16 +92,26 @@ def timed_out(error: BaseException | None) -> bool:
 
 
 def failure(error: BaseException | None) -> JsonResponse:
-    if isinstance(error, Problem):  # from the ledger, at the commit
-        return response(error.status, error.code, "The ledger could not be written. Try again.")
+    if isinstance(error, LedgerFault):
+        logger.error("%s", error.detail)
+        return response(error.status, error.code, error.summary)
+    if isinstance(error and error.__cause__, DiskFull):
+        disk.report_full()
     if timed_out(error):
         return response(503, "timeout", str(TOO_SLOW), retry_after=5)
     # The serving role has no privileges while a restore is under way.
     restoring = isinstance(error and error.__cause__, InsufficientPrivilege)
     if restoring or isinstance(error, OperationalError | InterfaceError):
         detail = "The database did not answer. Try again."
-        return response(503, "unavailable", detail, retry_after=1)
+        return full_disk() or response(503, "unavailable", detail, retry_after=1)
     return response(500, "server_error", "Something went wrong on the server.")
+
+
+def full_disk() -> JsonResponse | None:
+    """Return the answer that says which disk is full, if any is."""
+    if cause := disk.shortage():
+        return response(disk.DiskFull.status, disk.DiskFull.code, cause, retry_after=5)
+    return None
 
 
 def no_such_route(request: HttpRequest) -> JsonResponse:

@@ -22,7 +22,7 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Invalid, NotFound, StaleVersion, WrongState
-from memoryconsole.tenants import locks
+from memoryconsole.tenants import locks, storage
 from memoryconsole.tenants.actors import Actor, ActorType
 from memoryconsole.tenants.models import Role
 
@@ -88,6 +88,7 @@ def progress(upload: Import) -> int:
 def upload_files(actor: Actor, files: Sequence[File], options: Options) -> Import:
     """Read and keep the rows. Like `start` and `undo`, it leaves work for `step` or `hand_over`."""
     earlier = visible_to(actor)
+    storage.require_room(actor.tenant)
     if actor.person:
         options = Options(
             subject=actor.person.external_id,
@@ -148,6 +149,7 @@ def start(
     actor: Actor, import_id: uuid.UUID, *, reviewed: bool = False, version: str = ""
 ) -> Import:
     upload = _in_state(actor, import_id, *PREVIEW, version=version)
+    storage.require_room(actor.tenant)
     if upload.needs_review and not reviewed:
         cause = _("These come from old conversations, and may include what was deleted since.")
         remedy = _("Check the rows first, and say that you have.")

@@ -41,6 +41,7 @@ SEND_WEBHOOK = _job("webhooks.send", Queue.OUTBOUND, "webhooks.sending.run")
 CHORE = _job("chore", Queue.HOUSEKEEPING, "jobs.housekeeping.run")
 SIGN_TRAIL = _job("audit.sign", Queue.HOUSEKEEPING, "audit.batches.sign_backlog")
 MEASURE = _job("health.measure", Queue.HOUSEKEEPING, "health.readings.run")
+MEASURE_STORAGE = _job("tenants.measure", Queue.HOUSEKEEPING, "tenants.storage.run")
 RETENTION = _job("privacy.retention", Queue.HOUSEKEEPING, "privacy.retention.run")
 EXPORT = _job("privacy.export", Queue.DEFAULT, "privacy.exports.run")
 IMPORT = _job("transfer.import", Queue.DEFAULT, "imports.imports.work")
@@ -78,6 +79,7 @@ CHORES = [
     "signin.throttle.forget_old_attempts",
     "oauth.connections.tidy",
     "tenants.links.delete_expired",
+    "tenants.storage.refresh",
     "imports.imports.resume_abandoned",
     "imports.clearing.clear_old",
     "webhooks.retention.tidy",

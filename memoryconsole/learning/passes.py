@@ -76,7 +76,8 @@ class Record:
         self, actor: Actor, candidates: Sequence[Candidate], stored: Action = Action.APPENDED
     ) -> list[Written]:
         """Write the candidates, and note what came of each."""
-        results = remember.remember_many(actor, candidates)
+        # They come from what was already accepted, and a refusal would lose them for good.
+        results = remember.remember_many(actor, candidates, limited=False)
         for written in results:
             self.note_write(written, stored)
         return results

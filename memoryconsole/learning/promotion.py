@@ -78,7 +78,7 @@ def _move(actor: Actor, memory: Memory, text: str, record: Record) -> None:
         **Limits.of(memory).values(),
     )
     writer = Actor(actor.tenant, key=source.key) if source.key and source.key.is_live else actor
-    [written] = remember.remember_many(writer, [candidate])
+    [written] = remember.remember_many(writer, [candidate], limited=False)
     promoted = Memory.objects.filter(id__in=[written.memory_id], state=Status.ACTIVE).first()
     if promoted is None:
         record.note_write(written)

@@ -6,6 +6,8 @@ class LedgerConfig(AppConfig):
 
     def ready(self) -> None:
         from memoryconsole.ledger import entries
+        from memoryconsole.tenants import storage
         from memoryconsole.tenants.isolation import before_commit
 
         before_commit.connect(entries.flush)
+        entries.deleted.connect(storage.after_deletion)

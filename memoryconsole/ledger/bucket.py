@@ -4,8 +4,7 @@ from typing import Any
 
 from django.core.files.base import ContentFile, File
 
-from memoryconsole.ledger.recovery import LedgerFault
-from memoryconsole.ledger.storage import as_ledger_fault
+from memoryconsole.ledger.storage import LedgerFault, as_ledger_fault
 
 try:
     from boto3.exceptions import Boto3Error
@@ -35,6 +34,10 @@ class Bucket(S3Storage):  # type: ignore[misc]
     def _open(self, name: str, mode: str = "rb") -> "File[Any]":
         with super()._open(name, mode) as file:
             return ContentFile(file.read())
+
+    @as_ledger_fault(*ERRORS)
+    def delete(self, name: str) -> None:
+        super().delete(name)
 
     @as_ledger_fault(*ERRORS)
     def exists(self, name: str) -> bool:

@@ -12,13 +12,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection, models, transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
+from memoryconsole.ledger import packs
 from memoryconsole.ledger.models import Applied
+from memoryconsole.ledger.storage import Folder, LedgerFault, NoSuchFile
 from memoryconsole.tenants.isolation import current_tenant_id
 
 FORMAT = 1
@@ -26,6 +30,12 @@ NAME = re.compile(r"\d{8}T\d{12}Z-[0-9a-f]{32}\.json")
 
 # Set while verbs run again from the ledger, so that they are not recorded twice.
 replaying: ContextVar[bool] = ContextVar("replaying", default=False)
+# Sent in a tenant's transaction that has deleted something, before its entry is written.
+deleted = Signal()
+IF_LOST = (
+    "Put the latest ledger there, or name its place in MEMORYCONSOLE_LEDGER. If it is lost for "
+    "good, run `memoryconsole accept_ledger_loss`."
+)
 
 
 class Change(models.TextChoices):
@@ -93,6 +103,8 @@ def record(change: Change, **details: Any) -> None:
 def flush(**signal_arguments: Any) -> None:
     callbacks = (callback for _savepoints, callback, _robust in connection.run_on_commit)
     if changes := [each.change for each in callbacks if isinstance(each, _Recorded)]:
+        if deletes(changes):
+            deleted.send(None)
         # Foreign keys are otherwise checked by the commit, when the file is already there.
         connection.check_constraints()
         write(current_tenant_id(), changes)
@@ -100,11 +112,27 @@ def flush(**signal_arguments: Any) -> None:
 
 def write(tenant_id: uuid.UUID | None, changes: list[dict[str, Any]]) -> None:
     """Write one entry. Call inside the transaction that made the changes."""
+    _require_ledger()
     name = f"{stamp(timezone.now())}-{uuid.uuid4().hex}.json"
     # The row first: a replay that sees the file then waits on it, until we commit or fail.
     Applied.objects.create(id=name, deleted=deletes(changes))
     entry = {"format": FORMAT, "tenant": tenant_id, "changes": changes}
     storages["ledger"].save(name, ContentFile(json.dumps(entry, cls=DjangoJSONEncoder).encode()))
+
+
+def _require_ledger() -> None:
+    """Raise if the ledger has lost its newest entry. Only a database with none starts a ledger."""
+    if (name := newest()) is None:
+        if isinstance(storage := storages["ledger"], Folder):
+            storage.create()
+    elif not is_stored(name):
+        cause = "is behind the database" if names() else "is missing"
+        raise LedgerFault(f"The ledger at {settings.LEDGER} {cause}. {IF_LOST}", cause=cause)
+
+
+def newest() -> str | None:
+    """Return the name of the newest entry that this database has applied."""
+    return Applied.objects.order_by("id").values_list("id", flat=True).last()
 
 
 def stamp(moment: datetime) -> str:
@@ -116,5 +144,28 @@ def deletes(changes: list[dict[str, Any]]) -> bool:
     return any(each["change"] in DELETIONS for each in changes)
 
 
-def names() -> set[str]:
+def loose() -> set[str]:
+    """Return the names of the entries that have a file of their own."""
     return set(filter(NAME.fullmatch, storages["ledger"].listdir("")[1]))
+
+
+# These three look at the files first and the packs second. Compaction moves entries that way, so
+# one that it moves meanwhile is still found.
+
+
+def names() -> set[str]:
+    return loose() | packs.names()
+
+
+def is_stored(name: str) -> bool:
+    return storages["ledger"].exists(name) or packs.find(name) is not None
+
+
+def read(name: str) -> bytes:
+    try:
+        with storages["ledger"].open(name) as file:
+            return bytes(file.read())
+    except NoSuchFile:
+        if (pack := packs.find(name)) is None:
+            raise
+        return packs.load_cached(pack)[name]

@@ -14,8 +14,8 @@ from django.utils.module_loading import autodiscover_modules
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
 from memoryconsole.ledger.models import Applied
+from memoryconsole.ledger.storage import Folder, LedgerFault
 from memoryconsole.lib import sql
-from memoryconsole.lib.errors import Problem
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
@@ -26,12 +26,9 @@ F = TypeVar("F", bound=Callable[..., None])
 replays: dict[str, Callable[..., None]] = {}
 
 _checked: object = None
+# An entry that was in the ledger at the last look.
+_witness: str | None = None
 _checking = threading.Lock()
-
-
-class LedgerFault(Problem):
-    status = 503
-    code = "ledger_fault"
 
 
 def replay(change: Change) -> Callable[[F], F]:
@@ -55,11 +52,12 @@ def catch_up() -> int:
     applied = set(Applied.objects.values_list("id", flat=True))
     stored = entries.names()
     if lacking := applied - stored:
+        cause = "is behind the database" if stored else "is missing"
         raise LedgerFault(
-            f"The ledger at {settings.LEDGER} is {'behind the database' if stored else 'missing'}: "
-            f"it lacks {len(lacking)} of the database's {len(applied)} entries. Without them, what "
-            "people deleted could come back. Put the latest ledger there, or name its place in "
-            "MEMORYCONSOLE_LEDGER. If it is lost for good, run `memoryconsole accept_ledger_loss`."
+            f"The ledger at {settings.LEDGER} {cause}: it lacks {len(lacking)} of the database's "
+            f"{len(applied)} entries. Without them, what people deleted could come back. "
+            f"{entries.IF_LOST}",
+            cause=cause,
         )
     if not applied:
         # An empty first entry, so that even a backup from before any withdrawal needs its ledger.
@@ -70,16 +68,22 @@ def catch_up() -> int:
 
 
 def read(name: str) -> tuple[uuid.UUID, list[dict[str, Any]]]:
+    return parse(name, entries.read(name))
+
+
+def parse(name: str, data: bytes) -> tuple[uuid.UUID, list[dict[str, Any]]]:
+    """Return an entry's tenant and changes, or raise if this version could not replay it."""
     autodiscover_modules("replays")
     try:
-        with storages["ledger"].open(name) as file:
-            entry = json.load(file)
+        entry = json.loads(data)
         known = entry["format"] == entries.FORMAT
         if known and all(each["change"] in replays for each in entry["changes"]):
             return uuid.UUID(entry["tenant"] or uuid.UUID(int=0).hex), entry["changes"]
     except (ValueError, KeyError, TypeError):
-        raise LedgerFault(f"The ledger's entry {name} is damaged. Put back a good copy.") from None
-    raise LedgerFault(f"The ledger's entry {name} is from a newer Memory Console. Upgrade.")
+        detail = f"The ledger's entry {name} is damaged. Put back a good copy."
+        raise LedgerFault(detail, cause="is damaged") from None
+    detail = f"The ledger's entry {name} is from a newer Memory Console. Upgrade."
+    raise LedgerFault(detail, cause="is from a newer version")
 
 
 def _apply(name: str, *, late: bool) -> bool:
@@ -123,19 +127,28 @@ def _database_identity() -> object:
 
 def ensure() -> None:
     """Catch up with the ledger, once in each process and after a restore. Call before serving."""
-    global _checked
-    database = _database_identity()
+    global _checked, _witness
+    database, storage = _database_identity(), storages["ledger"]
+    # A look at one file costs next to nothing. A bucket is asked only by withdrawals and `probe`.
+    if _witness and isinstance(storage, Folder) and not storage.exists(_witness):
+        _look_for_newest()
     if database != _checked:
         with _checking:
             if database != _checked:
                 catch_up()
-                _checked = database
+                _checked, _witness = database, entries.newest()
 
 
 def probe() -> None:
     """Check that the ledger has not gone missing or fallen behind while this process ran."""
-    global _checked
-    newest = Applied.objects.order_by("id").last()
-    if newest and not storages["ledger"].exists(newest.id):
-        _checked = None
+    _look_for_newest()
     ensure()
+
+
+def _look_for_newest() -> None:
+    """Have `ensure` compare the whole ledger again, if it lacks the newest entry."""
+    global _checked, _witness
+    if (newest := entries.newest()) and not entries.is_stored(newest):
+        _checked = None
+    else:
+        _witness = newest

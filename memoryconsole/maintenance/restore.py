@@ -137,7 +137,7 @@ def _check_ledger(applied: set[str], *, accept_loss: bool) -> set[str]:
             "Put the latest ledger there, or name its place in MEMORYCONSOLE_LEDGER. If it is "
             "lost for good, add --accept-ledger-loss."
         )
-    for name in stored - applied:
+    for name in sorted(stored - applied):
         recovery.read(name)
     return lost
 

@@ -1,4 +1,3 @@
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,17 +11,13 @@ from memoryconsole.api import problems
 from memoryconsole.console import errors
 from memoryconsole.console.middleware import viewer_language
 from memoryconsole.ledger import recovery
+from memoryconsole.ledger.storage import LedgerFault
 from memoryconsole.lib import limits
 from memoryconsole.server import overload
-
-logger = logging.getLogger(__name__)
 
 View = Callable[[HttpRequest], HttpResponse]
 
 KEYED = ("/api/v1/", "/mcp", "/mem0/")
-REFUSED = (
-    "The ledger of withdrawals is missing, behind or damaged. The server's log says what to do."
-)
 
 
 def is_for_programs(request: HttpRequest) -> bool:
@@ -75,11 +70,9 @@ def require_ledger(get_response: View) -> View:
         wants_json = is_for_programs(request)
         try:
             recovery.probe() if request.path == "/readyz" else recovery.ensure()
-        except recovery.LedgerFault as fault:
-            logger.error("%s", fault.detail)
-            if wants_json:
-                return problems.response(fault.status, fault.code, REFUSED)
-            return errors.page(fault.status, REFUSED)
+        except LedgerFault as fault:
+            answer = problems.failure(fault)
+            return answer if wants_json else errors.page(fault.status, fault.summary)
         except DatabaseError as error:
             if not wants_json:
                 raise

@@ -14,6 +14,13 @@ def seconds(name: str, default: float) -> float:
     raise ImproperlyConfigured(f"{name} must be a number of seconds, from 0 to 86400.")
 
 
+def whole_number(name: str, default: int) -> int:
+    with suppress(ValueError):
+        if (value := int(env(name) or default)) >= 0:
+            return value
+    raise ImproperlyConfigured(f"{name} must be a whole number, 0 or more.")
+
+
 def service_url(name: str, *schemes: str, example: str) -> str:
     """Return the URL in a variable, or "". The error never quotes it, as it may hold a password."""
     url = env(name, "").strip()

@@ -1,4 +1,4 @@
-"""The database, the ledger and the scrub."""
+"""The database, the ledger, their disks and the scrub."""
 
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from memoryconsole.server.embedded.home import APP_ROLE, DATABASE, OWNER_ROLE
 from memoryconsole.settings.core import HOME
-from memoryconsole.settings.environment import env, seconds, service_url
+from memoryconsole.settings.environment import env, seconds, service_url, whole_number
 
 
 def _database_url(name: str) -> str:
@@ -64,6 +64,12 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
     "ledger": _ledger,
 }
+LEDGER_COMPACT_AT = whole_number("MEMORYCONSOLE_LEDGER_COMPACT_AT", 1_000)
+
+# A folder on each disk that this machine can watch, and the room to keep there for deletions.
+DISKS = {"database": str(HOME.path / "postgres")} if EMBEDDED_DATABASE else {}
+DISKS |= {} if _bucket.scheme else {"ledger": LEDGER}
+DISK_RESERVE_BYTES = whole_number("MEMORYCONSOLE_DISK_RESERVE_MB", 256) * 10**6
 
 # The scrub. Someone else's server is not locked every night unless its operator says when.
 SCRUB_WINDOW = env("MEMORYCONSOLE_SCRUB_WINDOW") or ("02:00-05:00" if EMBEDDED_DATABASE else "off")

@@ -5,7 +5,8 @@ table(
     models.Tenant,
     secret="key_offset",
     plain="""slug name return_url logo_type has_merged has_webhooks personal_keys
-             requires_reason frame_origins accent fenced_at created_at""",
+             requires_reason frame_origins accent storage_limit storage_used fenced_at
+             created_at""",
     exempt="the list of tenants itself",
 )
 table(models.Logo, plain="image")

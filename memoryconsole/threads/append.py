@@ -15,7 +15,7 @@ from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import limits
 from memoryconsole.lib.errors import NotFound, WrongState
 from memoryconsole.memories import policies, visibility
-from memoryconsole.tenants import erased_ids, scopes, subjects
+from memoryconsole.tenants import erased_ids, scopes, storage, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Permission
 from memoryconsole.threads import attachments, index, items, resent
@@ -65,6 +65,9 @@ def append(
     """
     actor.require(Permission.WRITE)
     clean = Minimiser()
+    if messages:
+        chars = sum(len(str(each.item or each.content)) for each in messages)
+        storage.require_room(actor.tenant, items=len(messages), chars=chars)
     rows = [_row(each, clean) for each in messages]
     # Screening is the slow part, so it comes before the lock.
     flags = [screening.by_phrases(row.content) if row.role != Role.TOOL else [] for row in rows]

@@ -11,6 +11,7 @@ from memoryconsole.audit.models import Action
 from memoryconsole.gate.vocabulary import Trust
 from memoryconsole.lib.errors import Invalid, WrongState
 from memoryconsole.memories import visibility
+from memoryconsole.tenants import storage
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.text import encoder
 from memoryconsole.threads import append, attachments, queries, sifting, summaries
@@ -77,6 +78,7 @@ def _copy_lines(lines: Iterable[SummaryLine], child: Thread) -> None:
 
 
 def _start(actor: Actor, parent: Thread, to: str, position: int) -> Thread:
+    storage.require_room(actor.tenant, items=position, chars=parent.tokens)
     subject = parent.subject.external_id
     if queries.live().filter(subject=parent.subject, external_id=to).exists():
         raise WrongState("There is already a thread with that id.", field="to")

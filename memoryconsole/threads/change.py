@@ -18,6 +18,7 @@ from memoryconsole.memories import controls, visibility
 from memoryconsole.memories.delete import tombstones
 from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Candidate, Origin, Written
+from memoryconsole.tenants import storage
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 from memoryconsole.threads import append, forget, queries
@@ -34,6 +35,8 @@ def set_state(
     actor: Actor, thread_id: str, *, subject: str, state: dict[str, Any], expected_version: int
 ) -> Thread:
     actor.require(Permission.WRITE)
+    if state:  # emptying it is a deletion
+        storage.require_room(actor.tenant, chars=len(str(state)))
     thread = append.open_thread(actor, thread_id, subject)
     if thread.state_version != expected_version:
         raise StaleVersion(f"The state has changed. It is now at version {thread.state_version}.")

@@ -3,10 +3,8 @@
 import time
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 
-from django.conf import settings
-
+from memoryconsole.ledger import entries as ledger
 from memoryconsole.threads.models import Progress
 from tests.faults.book import WORD, Promise, State
 from tests.faults.stack import GaveUp, wait_for
@@ -93,7 +91,7 @@ def pages(api, path, **query):
         path, query = page.json()["next"], {}
 
 
-def check_memories(book, api, place, entries):
+def check_memories(book, api, place, entries, *, in_stack=True):
     owner = {"subject": place.subject} if place.subject else {"scope": place.scope}
     listed = [each for each in pages(api, "memories", **owner) if each["scope"] == place.scope]
     copies = defaultdict(list)
@@ -103,6 +101,9 @@ def check_memories(book, api, place, entries):
     for entry in entries:
         found, word = copies[entry], entry.word
         in_use = [each["content"] for each in found if each["status"] == "active"]
+        if entry.state == State.KEPT and len(found) == 1 and not in_use and api.is_paused(entry):
+            book.count("checked: paused as a look-alike")
+            continue
         if entry.state == State.KEPT and entry.thread:
             book.expect(len(in_use) == 1, Promise.WORKED, f"{word} was learned {len(in_use)} times")
         elif entry.state == State.KEPT:
@@ -111,7 +112,7 @@ def check_memories(book, api, place, entries):
         elif entry.state == State.CHANGING and entry.later:
             either = found + copies[entry.later]
             book.expect(len(either) == 1, Promise.KEPT, f"{word} was half corrected")
-            if found and not in_use:
+            if found and not in_use and in_stack:  # this reads the stack's database
                 check_withdrawn(book, entry)
         if entry.state in (State.KEPT, State.CORRECTED, State.DELETED):
             recalled = api.recall(entry, place)
@@ -122,7 +123,7 @@ def check_memories(book, api, place, entries):
 def check_withdrawn(book, entry):
     """Only the replay of its own unanswered correction may take a memory out of use."""
     revisions = as_owner("SELECT id::text FROM memories_revision WHERE content = %s", entry.text)
-    recorded = any(revisions[0][0] in file.read_text() for file in Path(settings.LEDGER).iterdir())
+    recorded = any(revisions[0][0].encode() in ledger.read(name) for name in ledger.names())
     if book.expect(recorded, Promise.KEPT, f"{entry.word} is out of use"):
         book.count("checked: withdrawn by an unanswered correction")
 

@@ -15,6 +15,7 @@ from memoryconsole.jobs import broker
 from memoryconsole.jobs.kinds import Queue
 from memoryconsole.ledger import entries
 from memoryconsole.ledger.entries import Change
+from tests.faults import storage
 from tests.faults.deriving import derive_and_delete
 from tests.faults.endpoints import FAILURES
 from tests.faults.hanging import embedder_hangs
@@ -185,5 +186,7 @@ FAULTS = {
     "embedder-hangs": embedder_hangs,
     "derive-and-delete": derive_and_delete,
     "model": partial(fail, "model", Queue.LEARNING.value, 3),
+    "lost-ledger": storage.lose_ledger,
+    "full-disk": storage.fill_disk,
     "everything": kill_everything,
 }

@@ -90,6 +90,13 @@ class Api:
             response.text, places, asked_at=asked_at
         )
 
+    def is_paused(self, entry):
+        """No client pauses. The server does, with what resembles a deleted or corrected text."""
+        if not entry.place.subject:
+            return False
+        paused = self.send("GET", "memories", subject=entry.place.subject, status="paused")
+        return any(entry.word in each["content"] for each in paused.json()["results"])
+
 
 def describe(response):
     request = response.request
@@ -132,7 +139,10 @@ class Client(threading.Thread):
         return self.random.random() < 0.5
 
     def keep(self, entry, response, action):
-        if self.api.accepted(response):
+        if response is not None and response.status_code == 422 and "sensitive" in response.text:
+            # The gate's classifier takes the odd made-up word for an illness.
+            self.book.count("refused as sensitive")
+        elif self.api.accepted(response):
             entry.state, memory = State.KEPT, response.json().get("memory", {})
             entry.id, entry.version = memory.get("id"), memory.get("version")
             self.book.count(action)
@@ -195,7 +205,7 @@ class Client(threading.Thread):
         if self.entries:
             entry = self.random.choice(self.entries)
             found = self.api.recall(entry, entry.place)
-            lost = entry.state == State.KEPT and not found
+            lost = entry.state == State.KEPT and not found and not self.api.is_paused(entry)
             self.book.expect(not lost, Promise.KEPT, f"{entry.word} was not recalled")
             self.book.count("recalls")
 

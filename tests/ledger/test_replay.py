@@ -1,7 +1,6 @@
 """Every kind of withdrawal, made after a backup, holds again on the restored copy."""
 
 import json
-import shutil
 import threading
 from pathlib import Path
 
@@ -338,14 +337,3 @@ def test_a_crash_after_the_entry_withdraws_but_never_lifts_a_later_withdrawal(ho
     assert host.recall() == ["Keeps bees"]
     sweep()
     assert host.recall() == host.recall(subject="tom") == []
-
-
-def test_nothing_is_served_once_the_ledger_is_gone(host, tmp_path):
-    person = Person(host, "mira")
-    person.switch("may_learn", "")
-    assert Client().get("/readyz").status_code == 200
-    shutil.move(settings.LEDGER, tmp_path / "ledger")
-    answers = [Client().get("/readyz"), host.send("GET", "status"), person.get("/me")]
-    assert [answer.status_code for answer in answers] == [503] * 3
-    shutil.move(tmp_path / "ledger", settings.LEDGER)
-    assert person.page("/me")

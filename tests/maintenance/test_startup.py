@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from memoryconsole import cli
 from memoryconsole.audit.models import Action
 from memoryconsole.ledger import entries
-from memoryconsole.ledger.recovery import LedgerFault
+from memoryconsole.ledger.storage import LedgerFault
 from memoryconsole.maintenance import startup
 from memoryconsole.tenants.models import Tenant
 from memoryconsole.tenants.setup import create_tenant

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import zipfile
 from collections import Counter
@@ -12,6 +13,8 @@ from django.db import connections
 from standardwebhooks import Webhook
 
 from memoryconsole.jobs.models import Job
+from memoryconsole.ledger import compaction, entries
+from memoryconsole.ledger.models import Applied
 from memoryconsole.maintenance import clients
 from memoryconsole.search import embedder
 from memoryconsole.settings.outbound import hosts_and_networks
@@ -62,10 +65,10 @@ def put_ledger(release, settings, names=None):
         ledger.extractall(settings.LEDGER, names)
 
 
-def restore(release, settings, entries=None):
+def restore(release, settings, names=None):
     """Returns the host's key, as the release made it."""
     pinned.use_its_keys(settings)
-    put_ledger(release, settings, entries)
+    put_ledger(release, settings, names)
     run("restore", release / "backup.dump")
     return pinned.PinnedAgent(Tenant.objects.get(), "App")
 
@@ -186,6 +189,20 @@ def assert_trail_verifies(release, slug):
 def test_released_migrations_are_as_they_were(release):
     then = load(release, "release.json")["migrations"]
     assert narrowed(pinned.migration_digests(), then) == then, "Add a new migration instead."
+
+
+def test_its_ledger_is_compacted_whole_and_can_be_unpacked_for_it(release, settings):
+    def files():
+        return {each.name: each.read_bytes() for each in Path(settings.LEDGER).glob("*.json")}
+
+    put_ledger(release, settings)
+    then = files()
+    Applied.objects.bulk_create(Applied(id=name, deleted=False) for name in then)
+    assert (compaction.compact(), list(files())) == (len(then) - 1, [max(then)])
+    assert {name: entries.read(name) for name in entries.names()} == then
+    for pack in Path(settings.LEDGER).glob("packs/*.zip"):
+        shutil.unpack_archive(pack, settings.LEDGER)
+    assert files() == then
 
 
 def test_a_restore_keeps_every_row_and_its_jobs_run(release, settings):

@@ -48,4 +48,4 @@ def ready(request: HttpRequest) -> JsonResponse:
             )
     except DatabaseError as error:
         return problems.failure(error)
-    return JsonResponse({"ready": True})
+    return problems.full_disk() or JsonResponse({"ready": True})

@@ -39,6 +39,7 @@ LABELS: dict[str, Any] = {
     "return_url": _("The way back"),
     "reasons_required": _("Stated reasons: on"),
     "reasons_not_required": _("Stated reasons: off"),
+    "storage_limit": _("Storage limit"),
     "personal_keys_on": _("People’s own keys: on"),
     "personal_keys_off": _("People’s own keys: off"),
 }

@@ -29,7 +29,7 @@ TABLES_LEFT_OUT = (
     WallCheck,
 )
 COLUMNS_LEFT_OUT: dict[type[models.Model], set[str]] = {
-    Tenant: {"key_offset", "fenced_at", "has_webhooks"},
+    Tenant: {"key_offset", "fenced_at", "has_webhooks", "storage_limit", "storage_used"},
     # A login can join other tenants later, so a file must not get to choose its password.
     User: {"password"},
     Key: {"digest", "hint"},

@@ -32,7 +32,7 @@ from memoryconsole.memories.write.commit import Commit
 from memoryconsole.memories.write.draft import Draft
 from memoryconsole.memories.write.lookups import Lookups
 from memoryconsole.search.embedder import Vector
-from memoryconsole.tenants import scopes
+from memoryconsole.tenants import scopes, storage
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 from memoryconsole.text import encoder
@@ -61,6 +61,9 @@ class Edit:
 def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version: int) -> Written:
     actor.require(Permission.WRITE)
     memory = _editable(actor, memory_id, edit, expected_version)
+    # People, staff and the privacy office can always put a memory right.
+    if actor.key and not actor.can(Permission.PRIVACY):
+        storage.require_room(actor.tenant, chars=len(edit.content or memory.content))
     if not (edit.source or actor.person) and memory.trust == Trust.UNTRUSTED:
         # Its source's type alone may not say why it is untrusted.
         actor = replace(actor, untrusted=True)

@@ -17,7 +17,7 @@ from memoryconsole.memories.write.commit import Commit
 from memoryconsole.memories.write.draft import Draft
 from memoryconsole.memories.write.lookups import Lookups
 from memoryconsole.search import background, embedder
-from memoryconsole.tenants import scopes
+from memoryconsole.tenants import scopes, storage
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 from memoryconsole.text import encoder
@@ -32,13 +32,17 @@ def remember(actor: Actor, candidate: Candidate) -> Written:
 
 
 def _remember(
-    actor: Actor, candidates: Sequence[Candidate], *, embed: bool = True
+    actor: Actor, candidates: Sequence[Candidate], *, embed: bool = True, limited: bool = True
 ) -> list[Written]:
     """Write in order, with an outcome for each. One that is refused does not stop the others.
 
     Without `embed`, vectors are left to a job. That suits a trial that will be rolled back.
+    The storage limit holds unless it is such a trial, or not `limited`.
     """
     actor.require(Permission.WRITE)
+    if candidates and embed and limited:
+        chars = sum(len(each.content) for each in candidates)
+        storage.require_room(actor.tenant, items=len(candidates), chars=chars)
     lookups = Lookups()
     results: dict[int, Written] = {}
     drafts: dict[int, Draft] = {}

@@ -24,7 +24,8 @@ STOP_SECONDS = 8
 
 def say(text: str) -> None:
     """Print progress to stderr, so that a command's result stands alone on stdout."""
-    print(text, file=sys.stderr, flush=True)
+    with suppress(OSError):  # it may go to a full disk
+        print(text, file=sys.stderr, flush=True)
 
 
 def die_with_parent(signum: int) -> None:
@@ -52,6 +53,7 @@ class Child:
     stop_signal: int = signal.SIGTERM
     orphan_signal: int = signal.SIGKILL
     process: "subprocess.Popen[bytes] | None" = field(default=None, init=False)
+    recorded: bool = field(default=False, init=False)
 
     @property
     def log(self) -> Path:
@@ -80,8 +82,16 @@ class Child:
                 preexec_fn=lambda: die_with_parent(self.orphan_signal),
                 **run_as(self.account),
             )
-        born = psutil.Process(self.process.pid).create_time()
-        _pid_file(self.home, self.name).write_text(f"{self.process.pid} {born}")
+        self.recorded = False
+        self.record()
+
+    def record(self) -> None:
+        """Write the pid file, unless it is there. On a full disk, the child runs without one."""
+        if self.process is not None and not self.recorded:
+            with suppress(OSError):
+                born = psutil.Process(self.process.pid).create_time()
+                _pid_file(self.home, self.name).write_text(f"{self.process.pid} {born}")
+                self.recorded = True
 
     def wait_until_ready(self, seconds: float = 300) -> None:
         deadline = time.monotonic() + seconds
@@ -106,7 +116,8 @@ class Child:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.process = None
-        _pid_file(self.home, self.name).unlink(missing_ok=True)
+        with suppress(OSError):
+            _pid_file(self.home, self.name).unlink()
 
 
 def _pid_file(home: Home, name: str) -> Path:

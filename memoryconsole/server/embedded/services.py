@@ -7,6 +7,7 @@ import sys
 
 from django.conf import settings
 
+from memoryconsole.lib.disk import DiskFull
 from memoryconsole.server.embedded.home import STRONGER_ROLES, Home
 from memoryconsole.server.embedded.processes import Child
 from memoryconsole.server.embedded.programs import program
@@ -63,7 +64,9 @@ def web(home: Home, listener: socket.socket) -> Child:
         probe = http.client.HTTPConnection(host.replace("0.0.0.0", "127.0.0.1"), port, timeout=2)
         try:
             probe.request("GET", "/readyz", headers={"Host": "localhost"})
-            return probe.getresponse().status == 200
+            answer = probe.getresponse()
+            # With a full disk it has started all the same, and is needed for deleting.
+            return answer.status == 200 or DiskFull.code.encode() in answer.read()
         except OSError:
             return False
         finally:
@@ -81,4 +84,6 @@ def gunicorn(listener: socket.socket) -> list[str]:
         "--config=python:memoryconsole.server.embedded.gunicorn",
         f"--bind=fd://{listener.fileno()}",
         f"--workers={settings.WEB_WORKERS}",
+        # Each worker needs a temporary file to start, which a full disk would refuse.
+        *(["--worker-tmp-dir=/dev/shm"] if os.access("/dev/shm", os.W_OK) else []),
     ]

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
+from memoryconsole.lib import disk
 from memoryconsole.maintenance import startup
 from memoryconsole.maintenance.scrub.nightly import Nightly, Window
 from memoryconsole.reembedding import reembed
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 RESTART_SECONDS = 2
+# Two segments of PostgreSQL's write-ahead log.
+BYTES_TO_START = 32 * 1024 * 1024
 
 
 class Stop(BaseException):
@@ -53,6 +56,7 @@ def serve(*, host: str, port: int, introduce: Callable[[str], str]) -> None:
         if not stack.enter_context(lock(home.folder("run") / "serve.lock", wait=False)):
             raise CommandError(f"Already running from {home.path}, at {home.url}.")
         end_leftover(home, "web")
+        _wait_for_room(home)
         listener = stack.enter_context(bind(host, port))
         url = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
         home.record_url(url)
@@ -75,6 +79,13 @@ def serve(*, host: str, port: int, introduce: Callable[[str], str]) -> None:
             child.start()
         print(f"\nMemory Console is ready at {url}\n{introduction}", flush=True)
         _keep_running([*servers, *apps], nightly)
+
+
+def _wait_for_room(home: Home) -> None:
+    if not disk.has_room(home.path, BYTES_TO_START):
+        say(f"The disk that holds {home.path} is full. Waiting for room...")
+    while not disk.has_room(home.path, BYTES_TO_START):
+        time.sleep(1)
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -110,15 +121,28 @@ def _start_servers(home: Home, stack: ExitStack) -> list[Child]:
 
 def _keep_running(children: list[Child], nightly: Nightly) -> None:
     restarted: dict[str, float] = {}
+    was_full = None
     while not _stopping.is_set():
         time.sleep(0.25)
+        if (full := disk.full()) != was_full:
+            logger.warning("%s", disk.shortage() or "The disk has room again.")
+            was_full = full
         for child in children:
-            if child.running or time.monotonic() - restarted.get(child.name, 0) < RESTART_SECONDS:
-                continue
-            logger.warning("%s stopped; restarting it.", child.name)
-            restarted[child.name] = time.monotonic()
-            child.start()
-        nightly.tick()
+            if child.running:
+                child.record()
+            elif time.monotonic() - restarted.get(child.name, 0) >= RESTART_SECONDS:
+                logger.warning("%s stopped; restarting it.", child.name)
+                restarted[child.name] = time.monotonic()
+                _try_to_start(child.name, child.start)
+        _try_to_start(nightly.child.name, nightly.tick)
+
+
+def _try_to_start(name: str, start: Callable[[], None]) -> None:
+    """Outlive what may pass, such as a full disk. A later round tries again."""
+    try:
+        start()
+    except OSError as error:
+        logger.error("%s could not be started: %s.", name, error.strerror)
 
 
 def _stop_together(children: list[Child]) -> None:

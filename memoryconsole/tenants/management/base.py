@@ -1,3 +1,4 @@
+import re
 from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Tenant
 
 ENCODING_HINT = "Give --encoding NAME, such as --encoding windows-1252."
+UNITS = {"KB": 10**3, "MB": 10**6, "GB": 10**9, "TB": 10**12}
 
 
 class TenantCommand(BaseCommand):
@@ -48,6 +50,25 @@ def logo_file(name: str) -> "ContentFile[bytes]":
         raise ArgumentTypeError("Name a file that exists.")
     with Path(name).open("rb") as file:
         return ContentFile(file.read(limits.LOGO_BYTES + 1), name)
+
+
+def size_or_none(text: str) -> int | None:
+    if text.lower() == "none":
+        return None
+    if not (size := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([KMGT]B)", text.upper())):
+        raise ArgumentTypeError("Give a size such as 500MB or 1.5GB, or `none`.")
+    return round(float(size[1]) * UNITS[size[2]])
+
+
+def describe_storage(tenant: Tenant, used: int) -> str:
+    def size(count: int) -> str:
+        unit = next((each for each in reversed(UNITS) if count >= UNITS[each]), "KB")
+        return f"{count / UNITS[unit]:.1f} {unit}"
+
+    if (limit := tenant.storage_limit) is None:
+        return f"Tenant {tenant.slug} stores {size(used)}, and has no limit."
+    refused = " New writes are refused." if used >= limit else ""
+    return f"Tenant {tenant.slug} stores {size(used)}, and its limit is {size(limit)}.{refused}"
 
 
 def add_encoding(parser: CommandParser) -> None:

@@ -39,6 +39,10 @@ class Tenant(models.Model):
     frame_origins = ArrayField(models.TextField(), default=list, db_default=[], blank=True)
     # As #rrggbb.
     accent = models.CharField(max_length=7, blank=True, default="", db_default="")
+    # In bytes, set by the operator. The second is the last measurement, kept here so that a write
+    # needs no query for it, and only while there is a limit. See storage.py.
+    storage_limit = models.PositiveBigIntegerField(null=True, blank=True)
+    storage_used = models.PositiveBigIntegerField(default=0, db_default=0)
     # Set by an import, so that its keyed digests go on matching. See tokens.tenant_key.
     key_offset = models.CharField(max_length=64, blank=True)
     # Set when its erasure starts. From then on no key, link or login gets in.

@@ -10,6 +10,8 @@ from django.core.management import BaseCommand
 from django.db import connection
 
 from memoryconsole.jobs import housekeeping, queue
+from memoryconsole.ledger import compaction
+from memoryconsole.ledger.storage import LedgerFault
 from memoryconsole.server.deployment import startup
 
 logger = logging.getLogger("memoryconsole.jobs.scheduler")
@@ -28,6 +30,7 @@ class Command(BaseCommand):
         stop = threading.Event()
         for each in (signal.SIGTERM, signal.SIGINT):
             signal.signal(each, lambda *_: stop.set())
+        threading.Thread(target=compaction.run_until, args=[stop], daemon=True).start()
         housekeeping_at = time.monotonic() + FIRST_HOUSEKEEPING_SECONDS
         while not stop.wait(SWEEP_SECONDS):
             try:
@@ -35,6 +38,9 @@ class Command(BaseCommand):
                 if time.monotonic() >= housekeeping_at:
                     housekeeping.start()
                     housekeeping_at = time.monotonic() + HOUSEKEEPING_SECONDS
+            except LedgerFault as fault:
+                logger.error("%s", fault.detail)
+                housekeeping_at = time.monotonic() + FIRST_HOUSEKEEPING_SECONDS
             except Exception:
                 logger.exception("The scheduler could not do its round, and will try again.")
                 connection.close()
