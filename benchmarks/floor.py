@@ -1,23 +1,57 @@
 """The least that any system must do: run the model, and scan or insert vectors.
 
-Of the product's code, only the encoder is used here, so that tuning search cannot move the floor.
+Neither the product's search code nor its encoder is used, so that tuning cannot move the floor.
 """
 
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import psycopg
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+from huggingface_hub import snapshot_download
 from pgvector import HalfVector
 from pgvector.psycopg import register_vector
 
-from memoryconsole.text import encoder
+from memoryconsole.server.embedded.home import Home
 
+MODEL, GRAPH = "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"
 DIMENSIONS = 384
+BATCH = 16
+
+
+def model_folder() -> Path:
+    """It is downloaded once, beside the product's own models."""
+    folder = Home.from_environment().cache / "models" / MODEL.replace("/", "--")
+    if not (folder / GRAPH).exists():
+        snapshot_download(MODEL, local_dir=folder, allow_patterns=["*.json", GRAPH])
+    return folder
+
+
+@cache
+def _model() -> TextEmbedding:
+    name, folder = f"floor/{MODEL}", str(model_folder())
+    TextEmbedding.add_custom_model(
+        name,
+        pooling=PoolingType.MEAN,
+        normalization=True,
+        sources=ModelSource(hf=MODEL),
+        dim=DIMENSIONS,
+        model_file=GRAPH,
+    )
+    return TextEmbedding(
+        name, cache_dir=folder, specific_model_path=folder, local_files_only=True, threads=1
+    )
 
 
 def embed(texts: Sequence[str]) -> np.ndarray:
-    """The built-in encoder, on one thread. Call `installation.use_home` first."""
-    return np.array([encoder.encode(text).vector for text in texts], np.float32)
+    """The fp32 file on one thread. Like lengths go together, since a batch is padded."""
+    order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
+    vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+    vectors[order] = list(_model().embed([texts[at] for at in order], batch_size=BATCH))
+    return vectors
 
 
 class Floor:

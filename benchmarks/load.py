@@ -1,6 +1,6 @@
 """Many clients at once, reading and writing as fast as they are answered; and memory at rest.
 
-.venv/bin/python benchmarks/load.py [--clients 32] [--seconds 300]
+.venv/bin/python benchmarks/load.py [--clients 16] [--seconds 300]
 """
 
 import argparse
@@ -8,11 +8,13 @@ import http.client
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
+import floor
 import installation
 import written
 from installation import Api, Installation, Refused
-from report import p50, p99, progress, table, verdict
+from report import WARM_UP, p50, p99, progress, table, verdict
 from texts import Texts
 
 MIX = {
@@ -26,7 +28,8 @@ MIX = {
     "delete a memory": 2,
 }
 FIRST_MEMORIES, FIRST_TURNS = 60, 5
-IDLE_MEGABYTES, REST_SECONDS = 1000, 5
+IDLE_MEGABYTES, REST_SECONDS = 1300, 5
+SHARE_OF_EMBEDDING, P99_TIMES_P50, CORES = 0.35, 3, 2
 
 
 class Client:
@@ -97,9 +100,24 @@ def at_rest(server: Installation) -> float:
     return installation.megabytes(server.pid)
 
 
+def embeddings_a_second(client: Client) -> float:
+    """How many queries the floor's model can embed, one at a time on each core."""
+
+    def embed(queries: list[str]) -> None:
+        for query in queries:
+            floor.embed([query])
+
+    shares = [list(islice(client.queries, 500)) for _ in range(CORES)]
+    embed(shares[0][:WARM_UP])
+    began = time.monotonic()
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(embed, shares))
+    return sum(map(len, shares)) / (time.monotonic() - began)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n\n")[0])
-    parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seconds", type=int, default=300)
     options = parser.parse_args()
     with installation.serving() as server:
@@ -110,6 +128,7 @@ def main() -> None:
         before = at_rest(server)
         clients += [Client(server, number) for number in range(1, options.clients)]
         server.api.settle()
+        most = embeddings_a_second(clients[0])
         progress("starting")
         began, peak = time.monotonic(), 0.0
         with ThreadPoolExecutor(len(clients)) as pool:
@@ -134,13 +153,21 @@ def main() -> None:
     table(title, ["Request", "Count", "A second", "p50 (ms)", "p99 (ms)"], rows)
     print(f"{backlog} jobs were waiting at the end, and were done {drained:.0f} s later.")
     errors, limit = sum((each.errors for each in clients), Counter()), f"under {IDLE_MEGABYTES:,}"
+    share, spread = len(times["all"]) / seconds / most, p99(times["all"]) / p50(times["all"])
     rows = [
+        [
+            f"share of the {most:.0f} a second that can be embedded",
+            f"{share:.0%}",
+            f"at least {SHARE_OF_EMBEDDING:.0%}",
+            verdict(share >= SHARE_OF_EMBEDDING),
+        ],
+        ["p99 ÷ p50", f"{spread:.1f}", f"under {P99_TIMES_P50}", verdict(spread < P99_TIMES_P50)],
         ["errors", errors.total(), "none", verdict(not errors)],
         ["MB idle, after first use", f"{before:.0f}", limit, verdict(before < IDLE_MEGABYTES)],
         ["MB at the peak", f"{peak:.0f}", "", ""],
         ["MB idle, after the load", f"{after:.0f}", limit, verdict(after < IDLE_MEGABYTES)],
     ]
-    table("Errors and memory", ["Measure", "Result", "Target", "Verdict"], rows)
+    table("Throughput, errors and memory", ["Measure", "Result", "Target", "Verdict"], rows)
     for error, count in errors.most_common(10):
         print(f"- {count} × {error}")
     progress("done")

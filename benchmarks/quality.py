@@ -15,7 +15,6 @@ from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
 
-import floor
 import installation
 import locomo
 import numpy as np
@@ -24,6 +23,8 @@ from installation import Api, Installation
 from locomo import CATEGORIES, Conversation
 from py_rust_stemmers import SnowballStemmer
 from report import progress, table, verdict
+
+from memoryconsole.text import encoder
 
 PRODUCT, VECTORS, KEYWORDS = "Memory Console", "vectors alone", "BM25 alone"
 FOR_MESSAGES, LEAD_FOR_MEMORIES = 0.82, 0.05
@@ -45,7 +46,7 @@ _vectors: dict[str, np.ndarray] = {}
 def embed_once(texts: Sequence[str]) -> np.ndarray:
     """The baselines share their vectors: nothing here is timed."""
     if new := list(set(texts) - _vectors.keys()):
-        _vectors.update(zip(new, floor.embed(new), strict=True))
+        _vectors.update(zip(new, (encoder.encode(each).vector for each in new), strict=True))
     return np.array([_vectors[text] for text in texts])
 
 

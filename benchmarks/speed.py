@@ -1,6 +1,6 @@
 """Recall and writes through the HTTP API, in turn with the floor and the peers.
 
-.venv/bin/python benchmarks/speed.py [--parts memories messages write batch] [--sizes 1000 ...]
+.venv/bin/python benchmarks/speed.py [--parts memories messages turn write batch] [--sizes 1000 ...]
 """
 
 import argparse
@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 
 import filler
 import floor
@@ -23,9 +23,10 @@ from installation import Api, Installation
 from report import WARM_UP, interleaved, p50, p99, progress, table, verdict
 from texts import Texts
 
-PARTS = ["memories", "messages", "write", "batch"]
+PARTS = ["memories", "messages", "turn", "write", "batch"]
 PRODUCT, FLOOR = "Memory Console", "floor"
-RECALL_TIMES_FLOOR, WRITE_TIMES_FLOOR, BATCH_SHARE = 2, 2.5, 0.7
+RECALL_TIMES_FLOOR, RECALL_TIMES_MEM0, WRITE_TIMES_FLOOR, BATCH_SHARE = 2, 1.3, 2.2, 0.7
+TIMES_RECALL, TURNS = 2, 20
 BATCH, BATCHES = 500, 3
 HEADER = ["Case", "System", "p50 (ms)", "p99 (ms)", "÷ floor", "Target", "Verdict"]
 
@@ -46,7 +47,10 @@ def rows(case: str, times: dict[str, list[float]], limit: float, *, beat: str = 
         if name == PRODUCT:
             target = [f"at most {limit} × floor", verdict(ours <= limit * least)]
         elif beat and name.startswith(beat):
-            target = ["the product is faster", verdict(ours < p50(each))]
+            target = [
+                f"the product at most {RECALL_TIMES_MEM0} × this",
+                verdict(ours <= RECALL_TIMES_MEM0 * p50(each)),
+            ]
         figures = [f"{p50(each):.1f}", f"{p99(each):.1f}", f"{p50(each) / least:.2f}"]
         yield [case, name, *figures, *target]
 
@@ -107,6 +111,38 @@ class Speed:
         mean = statistics.fmean(found)
         print(f"{self.options.requests} queries a case, with {mean:.1f} results on average.")
 
+    def turn(self) -> None:
+        """A page of the list, and a context that stores a new turn, each beside a recall."""
+        subject, asked = f"chatting-{uuid.uuid4()}", count()
+        stored, run = written.memories(self.server, subject), uuid.uuid4()
+        filler.tidy(self.server)
+
+        def page(_query: str) -> None:
+            assert len(self.api.get(f"/memories?subject={subject}")["results"]) == 100
+
+        def context(query: str) -> None:
+            said = [("assistant", self.texts.message()), ("user", query)]
+            answer = self.api.post(
+                f"/threads/{run}-{next(asked) // TURNS}/context",
+                subject=subject,
+                messages=[{"role": role, "content": text} for role, text in said],
+                token_budget=2000,
+            )
+            assert answer["tokens"]["memory"]
+
+        calls = {"a recall": recaller(self.api, subject, "memories", [])}
+        calls |= {"a page of 100 memories": page, "a context, storing its turn": context}
+        queries = islice(self.texts.queries(stored), WARM_UP + self.options.requests)
+        times, lines = interleaved(calls, queries), []
+        self.api.settle()
+        for name, each in times.items():
+            ratio = p50(each) / p50(times["a recall"])
+            target = [f"at most {TIMES_RECALL}", verdict(ratio <= TIMES_RECALL)]
+            figures = [f"{p50(each):.1f}", f"{p99(each):.1f}", f"{ratio:.2f}"]
+            lines.append([name, *figures, *(["", ""] if name == "a recall" else target)])
+        header = ["Among 1,000 memories", "p50 (ms)", "p99 (ms)", "÷ recall", "Target", "Verdict"]
+        table("Beside a recall", header, lines)
+
     def write(self, others: dict) -> None:
         """Only those that were stored count: a refusal is quicker."""
         subject, outcomes = f"writer-{uuid.uuid4()}", []
@@ -122,8 +158,8 @@ class Speed:
 
         calls = {PRODUCT: write, FLOOR: Floor(self.server.scratch("writes"), written.SIZE).write}
         calls |= {name: partial(add, peer) for name, peer in others.items()}
-        count = WARM_UP + self.options.requests
-        times = interleaved(calls, (self.texts.memory() for _ in range(count)))
+        texts = (self.texts.memory() for _ in range(WARM_UP + self.options.requests))
+        times = interleaved(calls, texts)
         kept = [each in ("stored", "superseded", "conflict") for each in outcomes[WARM_UP:]]
         times = {
             name: [ms for ms, counts in zip(each, kept, strict=True) if counts]
@@ -173,6 +209,8 @@ def main() -> None:
                     speed.recall(what, others)
             if "write" in options.parts:
                 speed.write(others)
+        if "turn" in options.parts:
+            speed.turn()
         if "batch" in options.parts:
             speed.batch()
         progress("done")

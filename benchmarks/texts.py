@@ -1,18 +1,16 @@
 """Seeded, made-up text with the lengths and word frequencies of real notes and chat.
 
-The words are the embedding model's own whole words, which it lists roughly by frequency. Invented
-ones would split into many tokens, and so raise the floor. Call `installation.use_home` first.
+The words are the floor's model's own whole words, which it lists roughly by frequency. Invented
+ones would split into many tokens, and so raise the floor.
 """
 
+import json
 import random
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
-from sentencepiece import SentencePieceProcessor
-
-from memoryconsole.text import encoder
+import floor
 
 NAMES = ["Mira", "Tomas"]
 _JOINS = "the,a,and the,with,of the,in,for the,at the,on,about,from a,after the,but the,to the"
@@ -26,9 +24,9 @@ MONTHS = ["January", "March", "May", "July", "September", "November"]
 @cache
 def _vocabulary() -> tuple[list[str], list[float]]:
     """About 20,000 words, weighted by Zipf's law. The commonest is in one note of ten."""
-    pieces = SentencePieceProcessor(model_file=str(encoder.location() / encoder.PIECES))
-    listed = map(pieces.id_to_piece, range(len(pieces)))
-    words = [each[1:] for each in listed if re.fullmatch("▁[a-z]{4,}", each)][100:20_100]
+    listed = json.loads((floor.model_folder() / "tokenizer.json").read_text())["model"]["vocab"]
+    words = [w for w in sorted(listed, key=listed.get) if w.isascii() and w.isalpha()]
+    words = [word for word in words if len(word) > 3][100:]
     return words, list(accumulate(1 / (rank + 10) for rank in range(len(words))))
 
 
