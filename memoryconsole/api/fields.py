@@ -61,15 +61,20 @@ class Output(serializers.Serializer[Any]):
     # would become every subclass's description in the OpenAPI document.
 
     @cached_property
-    def _steps(self) -> list[tuple[str, Callable[[Any], Any], Any]]:
+    def _steps(self) -> list[tuple[str, Any, Callable[[Any], Any], Callable[[Any], Any]]]:
         return [
-            (name, attrgetter(str(field.source)) if field.source_attrs else lambda it: it, field)
+            (
+                name,
+                field,
+                attrgetter(str(field.source)) if field.source_attrs else lambda it: it,
+                _in_utc if type(field) is serializers.DateTimeField else field.to_representation,
+            )
             for name, field in self.fields.items()
         ]
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         shown = {}
-        for name, read, field in self._steps:
+        for name, field, read, show in self._steps:
             try:
                 value = read(instance)
             except AttributeError:  # a null on the way, a default or a mapping
@@ -77,8 +82,12 @@ class Output(serializers.Serializer[Any]):
                     value = field.get_attribute(instance)
                 except SkipField:
                     continue
-            shown[name] = None if value is None else field.to_representation(value)
+            shown[name] = None if value is None else show(value)
         return shown
+
+
+def _in_utc(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 class Text(serializers.CharField):

@@ -85,4 +85,4 @@ def _read(texts: list[str], *, whole: bool) -> Iterator[dict[Aim, float]]:
     parts = {texts[0]} if whole and len(texts[0]) <= SHORT else set()
     for each in texts:
         parts |= {each[start:end] for start, end in skim.suspects(each, skim.Concern.STEERING)}
-    return (classifier.chances_of("screening", each, list(Aim)) for each in sorted(parts))
+    return (classifier.chances_of("screening", each, Aim) for each in sorted(parts))

@@ -54,10 +54,11 @@ def _topics(sentence: str, least: float) -> list[str]:
     found = _read(sentence, least)
     clauses = [each for each in statements.CLAUSE.split(sentence) if each.strip()] if found else []
     for clause in clauses[:MANY] if len(clauses) > 1 else ():
-        found += _read(clause.strip(), ODDS_AMONG_MANY)
+        found = found + _read(clause.strip(), ODDS_AMONG_MANY)
     return list(dict.fromkeys(found))
 
 
+@encoder.cached
 def _read(sentence: str, least: float) -> list[str]:
     shown = disguises.unmask(sentence)
     states = np.hstack([encoder.tokens(shown), encoder.encode(shown).states])

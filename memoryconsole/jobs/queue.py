@@ -18,7 +18,7 @@ from django.utils.module_loading import import_string
 from memoryconsole.jobs import broker, kinds
 from memoryconsole.jobs.kinds import Queue
 from memoryconsole.jobs.models import STOPPED, Job
-from memoryconsole.lib import request_ids
+from memoryconsole.lib import request_ids, sql
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 
@@ -62,8 +62,10 @@ def _waiting(kind: str, object_id: uuid.UUID | None) -> Job | None:
 
     One that is already running is skipped, since it may not see our change.
     """
-    jobs = Job.objects.filter(tenant_id=current_tenant_id(), kind=kind, object_id=object_id)
-    return jobs.select_for_update(skip_locked=True).first()
+    same = "object_id = %(object)s" if object_id else "object_id IS NULL"
+    where = f"tenant_id = %(tenant)s AND kind = %(kind)s AND {same} LIMIT 1 FOR UPDATE SKIP LOCKED"
+    values = {"tenant": current_tenant_id(), "kind": kind, "object": object_id}
+    return next(iter(sql.load(Job, where, values)), None)
 
 
 def enqueue_once(kind: str, object_id: uuid.UUID | None = None) -> None:

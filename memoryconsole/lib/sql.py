@@ -58,11 +58,15 @@ def load(
     """
     select, parts = _selection(model, related, tuple(extra.values()))
     found = []
+    # Rows that lead to the same related row share its instance.
+    known: dict[tuple[str, object], Any] = {}
     for row in run(f"{select} WHERE {where}", values):
         made: dict[str, Any] = {}
         for path, part, names, start in parts:
-            own = row[start : start + len(names)]
-            made[path] = own[0] and part.from_db(DEFAULT_DB_ALIAS, names, own)
+            if (key := (path, row[start])) not in known:
+                own = row[start : start + len(names)]
+                known[key] = own[0] and part.from_db(DEFAULT_DB_ALIAS, names, own)
+            made[path] = known[key]
             parent, _, name = path.rpartition("__")
             if path and made[parent]:
                 setattr(made[parent], name, made[path])

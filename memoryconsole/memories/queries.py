@@ -3,6 +3,7 @@
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db.models import Count, Exists, F, Field, OuterRef, Prefetch, Q, QuerySet
 
@@ -73,6 +74,21 @@ def load_in_full(ids: Iterable[uuid.UUID]) -> list[Memory]:
     for memory in memories:
         memory.all_sources = sources[memory.id]
     return memories
+
+
+def bare(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
+    """Keep only what `read` needs, so that choosing a page from many rows joins nothing."""
+    return memories.values_list("pk", "created_at", F("given"), named=True)
+
+
+def read(actor: Actor, page: Sequence[Any]) -> list[Memory]:
+    """Return a page of `bare` memories in full, in the versions given, and audit that."""
+    given = {id: revision_id for id, _created_at, revision_id in page}
+    found = {each.id: each for each in load_in_full(given)}
+    for memory in found.values():
+        memory.given = given[memory.id]
+    record_read(actor, found.values())
+    return [found[id] for id in given if id in found]
 
 
 def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:

@@ -15,6 +15,7 @@ from pgvector.django import CosineDistance
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import guard, lineage, queries, visibility
 from memoryconsole.memories.models import HELD, Embedding, Form, Lineage, Memory, Status
+from memoryconsole.search import background
 from memoryconsole.search.terms import terms
 from memoryconsole.tenants import ids
 from memoryconsole.tenants.actors import Actor
@@ -92,11 +93,16 @@ class Sayings:
         withholding.withhold(found)
 
 
+@encoder.caching()
 def lock(
     actor: Actor, memory_ids: Iterable[uuid.UUID], spare: Collection[uuid.UUID] = ()
 ) -> Sayings:
     """Take the memories' locks, and return what else says the same."""
-    return find(actor, queries.lock_memories(actor, memory_ids)).without(spare)
+    actor.require(Permission.WRITE)
+    wanted = list(memory_ids)
+    # Once with no lock, so that the person's other writes need not wait for the encoder.
+    find(actor, list(visibility.within_reach(actor).filter(id__in=wanted)))
+    return find(actor, queries.lock_memories(actor, wanted)).without(spare)
 
 
 @encoder.caching()
@@ -256,7 +262,10 @@ def _candidates(fact: Memory, rows: QuerySet[Any], text: str, vectors: QuerySet[
         found += rows.filter(
             id__in=list(near.values_list(rows.model._meta.model_name, flat=True)[:NEAREST])
         )
-    # A person has few at first, and the latest may have no vector yet.
+        # One vector says all of a statement, but may not show one sentence of a message.
+        if rows.model is Memory:
+            rows = rows.exclude(form=Form.STATEMENT, embedding__model=own.model)
+    # The latest may have no vector yet.
     return list(dict.fromkeys([*found, *rows.order_by("-created_at")[:NEAREST]]))
 
 
@@ -269,6 +278,7 @@ def _telling(actor: Actor, wordings: list[str], parts: dict[Any, str], instead: 
         overlaps = {each: tellings.overlap(fact, each) for each in set(parts.values()) - told}
         near = sorted(overlaps, key=lambda each: (-overlaps[each], each))
         told |= {each for each in near[COMPARED:] if terms(fact).keys() <= terms(each).keys()}
+        background.encode(near[:COMPARED])
         for sentence in near[:COMPARED]:
             if (chance := tellings.chance(fact, sentence)) >= least:
                 told |= (

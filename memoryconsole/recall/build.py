@@ -12,6 +12,7 @@ from django.db.models import Q
 
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import limits
+from memoryconsole.lib.sql import insert
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Memory
 from memoryconsole.recall import recall
@@ -160,7 +161,7 @@ def build(
         state_omitted=bool(thread.state) and not state,
         recalled=recalled,
     )
-    Build.objects.create(
+    logged = Build(
         thread=thread,
         turn=thread.turns,
         budget=budget,
@@ -168,6 +169,7 @@ def build(
         saved=context.saved,
         trimmed_turns=context.trimmed_turns,
     )
+    insert([logged])
     return context
 
 
@@ -193,11 +195,12 @@ def _load(
     thread: Thread, budget: int, keep_turns: int | None, live: Live
 ) -> tuple[list[Entry], list[Entry]]:
     """Return the opening instructions, and no more of the latest messages than could fit."""
-    messages = thread.messages.order_by("-position")
     first_turn = max(thread.turns - keep_turns + 1, 1) if keep_turns else 1
     tail: list[Entry] = []
     least, before = 0, thread.length + 1
-    while least <= budget and (chunk := list(messages.filter(position__lt=before)[:CHUNK])):
+    while (
+        least <= budget and before > 1 and (chunk := queries.latest(thread, CHUNK, before=before))
+    ):
         entries = [_entry(each, live) for each in chunk if each.turn >= first_turn]
         # A call may yet be left out for want of a result, and a result may be compacted.
         certain = (e for e in entries if not e.is_result and not e.reading.calls)
@@ -209,8 +212,7 @@ def _load(
         # The oldest turn that was reached may not be whole. If it is the only one, it is too big.
         if least > budget and before > 1 and tail[-1].turn != tail[0].turn:
             tail = [entry for entry in tail if entry.turn != tail[-1].turn]
-    start = thread.messages.filter(position__lte=limits.BATCH_ITEMS, turn=0).order_by("position")
-    return [_entry(each, live) for each in start], tail[::-1]
+    return [_entry(each, live) for each in queries.opening(thread)], tail[::-1]
 
 
 def _shortened(turn: Turn, thread: Thread, options: Options, trimming: bool) -> Turn:

@@ -1,15 +1,15 @@
 """Finds the later statements on the same matter, so that an old one is never given alone."""
 
-import math
 import uuid
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from memoryconsole.gate.vocabulary import Trust
-from memoryconsole.recall import columns, pools
+from memoryconsole.recall import pools
 from memoryconsole.recall.found import Found, FoundMemory
 from memoryconsole.recall.reach import Reach
 from memoryconsole.search.repeats import repeats
@@ -65,56 +65,73 @@ class Sequels:
         rows = np.frombuffer(packed or b"", ROW)
         self._rows = rows = rows[np.lexsort((rows["made"], rows["said"]))]
         self._codes = matters.decode(rows["code"])
-        theirs = [id.bytes for id, (subject, _name) in within.addresses.items() if subject]
-        self._personal = np.isin(rows["scope"], np.array(theirs, "V16"))
-        self._within, self._known = within, given
-        ids = np.array([id.bytes for id in given], "V16")
-        waiting = set(np.flatnonzero(np.isin(rows["id"], ids)).tolist())
-        # After the first round only likely changes are followed, or chains would wander off.
-        most = MOST
-        while waiting := self._follow(waiting, most):
-            most = 0
+        # A person's scopes are one place, and each shared scope is another.
+        places = {
+            id.bytes: 0 if s else n for n, (id, (s, _)) in enumerate(within.addresses.items(), 1)
+        }
+        self._place = np.array([places[scope] for scope in rows["scope"].tolist()])
+        self._near: dict[int, dict[int, float]] = {}
+        ids: list[bytes] = rows["id"].tolist()
+        by_id = {id.bytes: memory for id, memory in given.items()}
+        # By row. One that has been looked for, and is not in use, is None.
+        self._read: dict[int, FoundMemory | None] = {
+            at: by_id[id] for at, id in enumerate(ids) if id in by_id
+        }
+        # Nearly all are in use, so it is quickest to choose first, and again if one was not.
+        start = set(self._read)
+        while True:
+            chosen = self._follow(start)
+            unread = {uuid.UUID(bytes=ids[at]): at for at in chosen.keys() - self._read.keys()}
+            if not unread:
+                break
+            found = {each.id: each for each in pools.MEMORIES.load(within, list(unread))}
+            self._read |= {at: found.get(id) for id, at in unread.items()}
+        read = {at: memory for at, memory in self._read.items() if memory}
+        for at, later in chosen.items():
+            odds = self._near[at]
+            self._later[read[at].id] = [Later(read[n], odds[n] >= matters.LIKELY) for n in later]
 
-    def _follow(self, earlier: set[int], most: int) -> set[int]:
-        """Note what goes with these rows, and return the rows that are new among that."""
-        near = {at: self._near(at) for at in earlier}
-        wanted = {self._id(row) for odds in near.values() for row in odds} - self._known.keys()
-        if wanted:
-            self._known |= {m.id: m for m in pools.MEMORIES.load(self._within, list(wanted))}
-        reached = set()
-        for at, odds in near.items():
-            usable = [row for row in odds if self._adds_to(at, row)]
-            likely = [row for row in usable if odds[row] >= matters.LIKELY]
-            chosen = sorted({*usable[:most], *sorted(likely)[-1:]}, reverse=True)
-            self._later[self._id(at)] = [
-                Later(self._known[self._id(row)], row in likely) for row in chosen
-            ]
-            reached.update(chosen)
-        return {row for row in reached if self._id(row) not in self._later}
+    def _follow(self, start: set[int]) -> dict[int, list[int]]:
+        """Return the rows that go with each of these, newest first, and with those in turn."""
+        chosen: dict[int, list[int]] = {}
+        waiting, most = start, MOST
+        while waiting:
+            self._compare(list(waiting - self._near.keys()))
+            for at in waiting:
+                odds = self._near[at]
+                usable = (row for row in odds if self._adds_to(at, row))
+                likely = sorted((row for row in odds if odds[row] >= matters.LIKELY), reverse=True)
+                newest = (row for row in likely if self._adds_to(at, row))
+                chosen[at] = sorted({*islice(usable, most), *islice(newest, 1)}, reverse=True)
+            # After the first round only likely changes are followed, or chains would wander off.
+            waiting, most = {row for at in waiting for row in chosen[at]} - chosen.keys(), 0
+        return chosen
 
     def _adds_to(self, earlier: int, later: int) -> bool:
-        """Whether the later row is in use, and is more than a repeat."""
-        both = [self._known.get(self._id(each)) for each in (earlier, later)]
-        return repeats([each.content for each in both if each])[1:] == [None]
+        """Whether the later row is in use and is more than a repeat, as far as is known."""
+        first, second = self._read.get(earlier), self._read.get(later)
+        if first and second:
+            return repeats([first.content, second.content])[1] is None
+        return later not in self._read or bool(second)
 
-    def _near(self, at: int) -> dict[int, float]:
-        """Return the odds of the later rows on the same matter: the likeliest, then the newest."""
-        row, after = self._rows[at], self._rows[at + 1 :]
-        odds = matters.odds(self._codes[at], self._codes[at + 1 :])
-        odds -= math.log(max(len(after) / FEW, 1))
-        fits = self._personal[at + 1 :] if self._personal[at] else after["scope"] == row["scope"]
+    def _compare(self, earlier: list[int]) -> None:
+        """Note the odds of the later rows on the same matter: the likeliest, then the newest."""
+        if not earlier:
+            return
+        at, trust, keyed = np.array(earlier)[:, None], self._rows["trust"], self._rows["keyed"]
+        odds = matters.odds(self._codes[earlier], self._codes)
+        odds -= np.log(np.maximum((len(trust) - 1 - at) / FEW, 1))
+        fits = (np.arange(len(trust)) > at) & (self._place == self._place[at])
         # What is less trusted is not the later word.
-        fits = fits & (after["trust"] >= min(row["trust"], Trust.STATED))
+        fits &= trust >= np.minimum(trust[at], Trust.STATED)
         # Under two keys, the application has said that they are two matters.
-        fits &= ~(after["keyed"] & row["keyed"])
-        near = np.flatnonzero(fits & (odds >= matters.POSSIBLE))
-        # Twice as many as are needed, since some may prove to be out of use.
-        best = near[np.argsort(-odds[near])[: 2 * MOST]]
-        newest = near[odds[near] >= matters.LIKELY][-MOST:]
-        return {at + 1 + int(each): float(odds[each]) for each in (*best, *newest)}
-
-    def _id(self, at: int) -> uuid.UUID:
-        return columns.uuids(self._rows["id"][at : at + 1])[0]
+        fits &= ~(keyed & keyed[at])
+        for row, its, fitting in zip(earlier, odds, fits & (odds >= matters.POSSIBLE), strict=True):
+            near = np.flatnonzero(fitting)
+            # Twice as many as are needed, since some may prove to be out of use.
+            best = near[np.argsort(-its[near])[: 2 * MOST]]
+            newest = near[its[near] >= matters.LIKELY][-MOST:]
+            self._near[row] = {n: float(its[n]) for n in (*best.tolist(), *newest.tolist())}
 
     def of(self, found: Found) -> list[Later]:
         return self._later.get(found.id, [])

@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from typing import Self, TypeVar
 
 from memoryconsole.search import embedder
 from memoryconsole.search.embedder import Vector
+from memoryconsole.text import encoder
 
 T = TypeVar("T")
 
@@ -36,6 +37,13 @@ def embed(
 ) -> Future[list[Vector | None]]:
     """Start `embedder.embed_within`. Collect its answer with `result()`."""
     return _start(lambda: embedder.embed_within(texts, seconds=seconds, query=query))
+
+
+def encode(texts: Sequence[str]) -> None:
+    """Have the encoder read these on two cores, for a caller that is `caching` and wants them."""
+    halves = [_start(partial(list, map(encoder.encode, texts[n::2]))) for n in range(2)]
+    for half in halves:
+        half.result()
 
 
 class Feed:

@@ -3,8 +3,7 @@
 training/README.md defines the labels, and `scripts/train` makes the weights.
 """
 
-from collections.abc import Sequence
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -19,7 +18,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 # The most characters of a reply that is read together with its question.
 SHORT_ANSWER = 50
 
-Name = TypeVar("Name")
+Name = TypeVar("Name", bound=Enum)
 
 
 class Label(StrEnum):
@@ -78,10 +77,12 @@ class Reading(NamedTuple):
         return max(KEPT, key=self.chances.__getitem__)
 
 
-def chances_of(network: str, text: str, names: Sequence[Name]) -> dict[Name, float]:
+@encoder.cached
+def chances_of(network: str, text: str, names: type[Name]) -> dict[Name, float]:
     return dict(zip(names, chances(run(network, text)[0]), strict=True))
 
 
+@encoder.cached
 def read(text: str) -> Reading:
     outputs = run("statements", text)[0]
     labels, themes, frames, answered, [rated] = np.split(outputs, np.cumsum(OUTPUTS)[:-1])

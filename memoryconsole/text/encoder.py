@@ -3,13 +3,13 @@
 import fcntl
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from django.conf import settings
@@ -26,6 +26,8 @@ GRAPH, TOKENS = "encoder.onnx", "tokens.npy"
 # The layers that the classifiers read. Earlier ones still tell who speaks, and in what mood.
 LAYERS = ("layer6", "layer9", "layer12")
 
+P, T = ParamSpec("P"), TypeVar("T")
+
 
 class Encoded(NamedTuple):
     # The text's meaning, of length 1.
@@ -35,12 +37,17 @@ class Encoded(NamedTuple):
 
 
 _loading = threading.Lock()
-_encoded: ContextVar[dict[str, Future[Encoded]] | None] = ContextVar("encoded", default=None)
+_known: ContextVar[dict[Hashable, Future[Any]] | None] = ContextVar("known", default=None)
 
 
 def location() -> Path:
     """Return the folder of the converted model. A change to the conversion needs a new number."""
-    return Path(settings.MODEL_CACHE / f"{MODEL.replace('/', '--')}-1")
+    return _within(settings.MODEL_CACHE)
+
+
+@cache
+def _within(models: Path) -> Path:
+    return models / f"{MODEL.replace('/', '--')}-1"
 
 
 def is_fetched() -> bool:
@@ -73,27 +80,42 @@ def fetch() -> None:
 
 @contextmanager
 def caching() -> Iterator[None]:
-    """Encode each text once within the block. Nothing of the texts outlasts it."""
-    token = _encoded.set({} if (known := _encoded.get()) is None else known)
+    """Keep the answers of `cached` functions within the block. Nothing of them outlasts it."""
+    token = _known.set({} if (known := _known.get()) is None else known)
     try:
         yield
     finally:
-        _encoded.reset(token)
+        _known.reset(token)
 
 
+def cached(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a costly function run once for the same arguments, within `caching`."""
+
+    @wraps(function)
+    def once(*args: P.args, **kwargs: P.kwargs) -> T:
+        if (known := _known.get()) is None:
+            return function(*args, **kwargs)
+        # A request and its embedding thread may both want it. The second waits for the first.
+        key, mine = (function, *args, *kwargs.items()), Future[T]()
+        if (answer := known.setdefault(key, mine)) is mine:
+            try:
+                mine.set_result(function(*args, **kwargs))
+            except BaseException as error:
+                mine.set_exception(error)
+        found: T = answer.result()
+        return found
+
+    return once
+
+
+@cached
 def encode(text: str) -> Encoded:
     """Encode the start of a text. Each runs alone, so that no other text affects the result."""
-    known = _encoded.get()
-    if known is None:
-        return _encode(text)
-    # A request and its embedding thread may both want it. The second waits for the first.
-    mine: Future[Encoded] = Future()
-    if known.setdefault(text, mine) is mine:
-        try:
-            mine.set_result(_encode(text))
-        except BaseException as error:
-            mine.set_exception(error)
-    return known[text].result()
+    rows = tokens(text)
+    inputs = {"tokens": rows[None], "positions": np.arange(len(rows))[None]}
+    layers = _loaded()[2].run(LAYERS, inputs)
+    total = layers[-1][0].sum(axis=0)
+    return Encoded(total / np.linalg.norm(total), np.concatenate(layers, axis=2)[0])
 
 
 def tokens(text: str) -> Rows:
@@ -110,14 +132,6 @@ def pieces(text: str) -> list[str]:
     """Return the text of each token. One that starts a word starts with a space."""
     inner = _loaded()[0].encode(text[:MOST_CHARS], out_type=str)[: MOST_TOKENS - 2]
     return [" ", *(piece.replace("\u2581", " ") for piece in inner), " "]
-
-
-def _encode(text: str) -> Encoded:
-    rows = tokens(text)
-    inputs = {"tokens": rows[None], "positions": np.arange(len(rows))[None]}
-    layers = _loaded()[2].run(LAYERS, inputs)
-    total = layers[-1][0].sum(axis=0)
-    return Encoded(total / np.linalg.norm(total), np.concatenate(layers, axis=2)[0])
 
 
 def _loaded() -> tuple[Any, Any, Any]:
@@ -139,6 +153,6 @@ def _load(folder: Path) -> tuple[Any, Any, Any]:
         # The same vocabulary in `tokenizers` takes five times the memory.
         SentencePieceProcessor(model_file=str(folder / PIECES)),
         # Mapped, so that processes share it and unused languages stay on disk.
-        np.load(folder / TOKENS, mmap_mode="r"),
+        np.asarray(np.load(folder / TOKENS, mmap_mode="r")),
         onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"]),
     )

@@ -37,12 +37,14 @@ def decode(codes: NDArray[np.int8]) -> Rows:
 
 
 def odds(earlier: Rows, later: Rows) -> Rows:
-    """Return the log odds that each of the later codes changes the earlier one."""
+    """Return the log odds that each later code changes each earlier one, in a row for each."""
     *weights, base = SCALE * classifier.weights("matters")["mix"]
-    mix = np.append(np.repeat(weights, PARTS) * earlier[:-2], np.array([0, 1], np.float32))
-    found: Rows = later @ mix + earlier[-2] + base
+    mix = earlier * np.repeat(np.array([*weights, 0], np.float32), [*PARTS, 2])
+    mix[:, -1] = 1
+    found: Rows = mix @ later.T + earlier[:, -2:-1] + base
     return found
 
 
 def between(earlier: bytes | memoryview, later: bytes | memoryview) -> float:
-    return float(odds(*(decode(np.frombuffer(each, np.int8)) for each in (earlier, later))))
+    codes = (decode(np.frombuffer(each, np.int8)[None]) for each in (earlier, later))
+    return float(odds(*codes).item())

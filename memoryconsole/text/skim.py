@@ -15,7 +15,12 @@ class Concern(IntEnum):
 
 
 def odds(sentence: str, concern: Concern) -> float:
-    return float(classifier.run("skim", sentence, encoder.tokens(sentence))[0][concern])
+    return _odds(sentence)[concern]
+
+
+@encoder.cached
+def _odds(sentence: str) -> list[float]:
+    return list(map(float, classifier.run("skim", sentence, encoder.tokens(sentence))[0]))
 
 
 def suspects(text: str, concern: Concern, *, unskimmed: int = 0) -> list[tuple[int, int]]:

@@ -40,11 +40,11 @@ def compare(fact: str, text: str) -> Telling:
 def _compare(fact: str, sentence: str) -> Telling:
     if chance(fact, sentence) < MAY_TELL:
         return Telling.OTHER
+    if any(chances(*way)[Telling.SAME] < SAME for way in ((fact, sentence), (sentence, fact))):
+        return Telling.TELLS
     # What is the same may be deleted, so the network's word is not enough.
     agree = figures.of(fact) == figures.of(sentence) and is_negated(fact) == is_negated(sentence)
-    ways = (fact, sentence), (sentence, fact)
-    same = agree and all(chances(*way)[Telling.SAME] >= SAME for way in ways)
-    return Telling.SAME if same else Telling.TELLS
+    return Telling.SAME if agree else Telling.TELLS
 
 
 def chance(fact: str, sentence: str) -> float:
@@ -62,6 +62,7 @@ def chance(fact: str, sentence: str) -> float:
     return max(1 - other, MAY_TELL) if cosine >= CLOSE and 1 - other >= FAINT else 1 - other
 
 
+@encoder.cached
 def overlap(fact: str, sentence: str) -> float:
     """Return how nearly the sentence has the fact's words, up to 1, without encoding either."""
     mean = classifier.weights("skim")["mean"]
@@ -73,6 +74,7 @@ def overlap(fact: str, sentence: str) -> float:
     return float(best @ weights / weights.sum())
 
 
+@encoder.cached
 def chances(fact: str, sentence: str) -> list[float]:
     """Return the chance of each `Telling`. Each token is set beside its match in the other text."""
     its = classifier.weights("tellings")
@@ -114,6 +116,7 @@ def words_in(pieces: list[str]) -> list[tuple[str, list[int]]]:
     return found
 
 
+@encoder.cached
 def _read(text: str) -> tuple[Rows, Rows]:
     """Return each layer's tokens as directions, and the network's own reading of each token."""
     its = classifier.weights("tellings")

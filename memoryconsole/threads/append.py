@@ -13,12 +13,12 @@ from memoryconsole.gate.minimise import Minimiser, check_name
 from memoryconsole.gate.vocabulary import Reason, Trust
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.lib import limits
-from memoryconsole.lib.errors import NotFound, WrongState
+from memoryconsole.lib.errors import WrongState, one
 from memoryconsole.memories import policies, visibility
 from memoryconsole.tenants import erased_ids, scopes, storage, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Learning, Permission
-from memoryconsole.threads import attachments, index, items, resent
+from memoryconsole.threads import attachments, index, items, queries, resent
 from memoryconsole.threads.models import Attachment, Message, Progress, Role, Thread
 
 QUIET = timedelta(seconds=5)
@@ -88,7 +88,7 @@ def append(
     learns = remembers and visibility.is_on(person, "may_learn", actor.agent)
     extracts = learns and Learning.current().extracts
     first_party = policies.current().first_party_tools
-    previous = thread.messages.filter(position=thread.length).values_list("role", flat=True).first()
+    previous = next((each.role for each in queries.latest(thread, 1)), None)
     for at in taken:
         new, row, flagged = messages[at], given[at], flags[at]
         row.withdrawn = at in unused
@@ -125,8 +125,11 @@ def open_thread(
     subjects.require_changeable(actor, person)
     if person.objected_at:
         raise erased_ids.Fenced(erased_ids.OBJECTED)
-    found = person.threads.filter(external_id=thread_id, hidden_at=None)
-    thread = found.select_for_update(no_key=True).first()
+    found = Thread.objects.load(
+        "subject_id = %(person)s AND external_id = %(id)s AND hidden_at IS NULL FOR NO KEY UPDATE",
+        {"person": person.id, "id": thread_id},
+    )
+    thread = found[0] if found else None
     if thread and thread.expires_at and thread.expires_at <= timezone.now():
         # One that has run out is left to the sweep, and its id starts anew.
         Thread.objects.filter(id=thread.id).update(hidden_at=timezone.now())
@@ -134,8 +137,8 @@ def open_thread(
     thread = thread or Thread.objects.create(
         subject=person, external_id=thread_id, agent=actor.agent, incognito=bool(incognito)
     )
-    if thread.incognito and not found.filter(visibility.threads_open_to(actor)).exists():
-        raise NotFound
+    if thread.incognito:
+        one(Thread.objects.filter(visibility.threads_open_to(actor)), id=thread.id)
     if incognito is not None and incognito != thread.incognito:
         raise WrongState("A thread is incognito from its start, or not at all.", field="incognito")
     thread.subject = person
@@ -174,7 +177,7 @@ def _repeated(thread: Thread, rows: Sequence[Message]) -> list[Message]:
 
     A repeat that adds nothing is new, since a person may say the same thing twice.
     """
-    last = list(thread.messages.order_by("-position")[: max(len(rows) - 1, 0)])[::-1]
+    last = queries.latest(thread, len(rows) - 1)[::-1] if len(rows) > 1 else []
     for tail in (last[start:] for start in range(len(last))):
         same = all(old.body == new.body for old, new in zip(tail, rows, strict=False))
         if same and any(each.role == Role.USER for each in tail):

@@ -74,6 +74,22 @@ def read_messages(actor: Actor, thread: Thread) -> QuerySet[Message]:
     return thread.messages.order_by("position")
 
 
+def latest(thread: Thread, most: int, *, before: int | None = None) -> list[Message]:
+    """Return the thread's last messages, or the last before a position, newest first."""
+    return Message.objects.load(
+        "thread_id = %(thread)s AND position < %(before)s ORDER BY position DESC LIMIT %(most)s",
+        {"thread": thread.id, "before": before or thread.length + 1, "most": most},
+    )
+
+
+def opening(thread: Thread) -> list[Message]:
+    """Return the instructions that come before its first turn."""
+    return Message.objects.load(
+        "thread_id = %(thread)s AND position <= %(most)s AND turn = 0 ORDER BY position",
+        {"thread": thread.id, "most": limits.BATCH_ITEMS},
+    )
+
+
 def as_given(actor: Actor, messages: Sequence[Message]) -> None:
     """Blank what the person has withdrawn, unless the host or the thread's own program reads."""
     if messages and actor.obeys_switches:

@@ -133,7 +133,8 @@ class Context(View):
             live = {uuid.UUID(row["id"]): new.body for row, new in pairs}
         options = build.Options(**asked)
         built = build.build(self.actor, thread, subject=subject, options=options, live=live)
-        return Response({**ContextSerializer(built).data, "appended": appended})
+        shown = fields.shared(ContextSerializer).to_representation(built)
+        return Response(shown | {"appended": appended})
 
 
 class Profile(View):

@@ -162,8 +162,7 @@ class Memories(View):
             words=query.get("q", ""),
         )
         memories = memories.filter(theme=query["topic"]) if "topic" in query else memories
-        memories = queries.in_full(memories)
-        return paging.paginate(self, memories, query, MemorySerializer, queries.record_read)
+        return paging.paginate(self, queries.bare(memories), query, MemorySerializer, queries.read)
 
     @operation("delete_memories", AddressQuery, {200: DeletedSerializer}, idempotent=True)
     def delete(self, request: Request) -> Response:

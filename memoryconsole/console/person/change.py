@@ -250,10 +250,9 @@ def delete(request: PersonRequest) -> HttpResponse:
     asked = forms.SelectionForm.read(request.POST if request.method == "POST" else request.GET)
     if not asked["id"]:
         return redirect("memories")
-    if request.method == "POST":
-        queries.lock_memories(request.actor, asked["id"])
+    locked = sayings.lock(request.actor, asked["id"]) if request.method == "POST" else None
     preview = forget.preview(request.actor, asked["id"])
-    also = sayings.find(request.actor, preview.memories)
+    also = locked or sayings.find(request.actor, preview.memories)
     if not confirms(request, preview.extent, also.extent):
         context = {"preview": preview, "also": also, "asked": asked, "spared": asked["spare"]}
         return render(request, "person/delete.html", context | {"back": _back(request)})

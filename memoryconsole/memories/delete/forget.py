@@ -92,13 +92,13 @@ def forget(
     """
     if block:
         actor.require_person()
-    memories = queries.lock_memories(actor, memory_ids)
+    ids = set(memory_ids)
+    also = sayings.lock(actor, ids) if also is None else also
+    memories = queries.lock_memories(actor, ids)
     if expected_version is not None and any(m.version != expected_version for m in memories):
         raise StaleVersion("This memory has changed since that version.")
-    ids = {memory.id for memory in memories}
     if guard.must_ask(actor):
         return purge(actor, ids)
-    also = sayings.find(actor, memories) if also is None else also
     also.withhold(actor, Cause.DELETED)
     flags.pause(actor, also.alike, asks=Reason.LIKE_WITHDRAWN)
     return purge(actor, ids | {each.id for each in also.same}, block=block)

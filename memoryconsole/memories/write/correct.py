@@ -75,6 +75,9 @@ def correct(actor: Actor, memory_id: uuid.UUID, edit: Edit, *, expected_version:
         written = Written(Outcome.REJECTED, draft.reasons, topics=draft.topics)
     else:
         vector = index.vector_for(draft.candidate.content) if draft.wants_vector else None
+        if _corrects(draft, memory):
+            # Once with no lock, so that the person's other writes need not wait for the encoder.
+            sayings.find(actor, [memory], instead=draft.candidate.content)
         scopes.lock_all(draft.addresses)
         # Read again under the lock: of several edits to one version, only the first may win.
         memory = _editable(actor, memory_id, edit, expected_version)
@@ -149,6 +152,13 @@ def _candidate(actor: Actor, memory: Memory, edit: Edit) -> Candidate:
     )
 
 
+def _corrects(draft: Draft, memory: Memory) -> bool:
+    """Whether the edit takes back something that is in use, and does more than reword it."""
+    return memory.state == Status.ACTIVE and not (
+        draft.held or memory.path or sayings.rewords(memory.content, draft.candidate.content)
+    )
+
+
 def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> Written:
     writes = [(draft, memory.scope)]
     if reason := objections.find(
@@ -171,10 +181,7 @@ def _apply(draft: Draft, memory: Memory, edit: Edit, vector: Vector | None) -> W
         insert(commit.finish())
         return written
 
-    old, also = memory.revision, Sayings()
-    corrects = in_use and not (
-        draft.held or memory.path or sayings.rewords(old.content, candidate.content)
-    )
+    old, also, corrects = memory.revision, Sayings(), _corrects(draft, memory)
     if corrects:
         also = sayings.find(draft.actor, [memory], instead=candidate.content).without(edit.spare)
         also.withhold(draft.actor, Cause.CORRECTED)

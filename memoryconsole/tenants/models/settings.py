@@ -22,7 +22,7 @@ class Learning(TenantModel):
 
     @classmethod
     def current(cls) -> "Learning":
-        return cls.objects.first() or cls()
+        return next(iter(cls.objects.load("true", {})), None) or cls()
 
 
 class PolicyVersion(TenantModel):
