@@ -59,10 +59,11 @@ def in_full(memories: QuerySet[Memory]) -> QuerySet[Memory]:
 
 
 def load_in_full(ids: Iterable[uuid.UUID]) -> list[Memory]:
-    """Return these memories as `in_full` gives them, through the prepared queries of a write."""
+    """Return these memories as `in_full` gives them, newest first, through prepared queries."""
     values = {"ids": list(ids)}
     memories = Memory.objects.load(
-        f"m.id = ANY(%(ids)s::uuid[]) AND {visibility.SHOWN.on('m')}",
+        f"m.id = ANY(%(ids)s::uuid[]) AND {visibility.SHOWN.on('m')} "
+        "ORDER BY m.created_at DESC, m.id DESC",
         values,
         *("scope", "scope__subject", "revision", "revision__source", "revision__agent"),
         **{name: each.on("m") for name, each in {"status": visibility.STATUS, **_DETAILS}.items()},
@@ -76,6 +77,11 @@ def load_in_full(ids: Iterable[uuid.UUID]) -> list[Memory]:
     return memories
 
 
+def among(memories: QuerySet[Memory], ids: Iterable[uuid.UUID]) -> list[Memory]:
+    """Return those with these ids, in full. It takes far less planning than `in_full` does."""
+    return load_in_full(memories.filter(id__in=ids).values_list("id", flat=True))
+
+
 def bare(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
     """Keep only what `read` needs, so that choosing a page from many rows joins nothing."""
     return memories.values_list("pk", "created_at", F("given"), named=True)
@@ -84,11 +90,11 @@ def bare(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
 def read(actor: Actor, page: Sequence[Any]) -> list[Memory]:
     """Return a page of `bare` memories in full, in the versions given, and audit that."""
     given = {id: revision_id for id, _created_at, revision_id in page}
-    found = {each.id: each for each in load_in_full(given)}
-    for memory in found.values():
+    found = load_in_full(given)
+    for memory in found:
         memory.given = given[memory.id]
-    record_read(actor, found.values())
-    return [found[id] for id in given if id in found]
+    record_read(actor, found)
+    return found
 
 
 def get_memory(actor: Actor, memory_id: uuid.UUID) -> Memory:
@@ -187,9 +193,9 @@ def lock_memories(actor: Actor, memory_ids: Iterable[uuid.UUID]) -> list[Memory]
     """Take the memories' locks and then read them afresh. All must be within reach."""
     actor.require(Permission.WRITE)
     wanted = set(memory_ids)
-    memories = visibility.within_reach(actor).filter(id__in=wanted)
-    lock_scopes(memories)
-    found = list(memories)
+    memories = visibility.within_reach(actor)
+    lock_scopes(memories.filter(id__in=wanted))
+    found = among(memories, wanted)
     if len(found) < len(wanted):
         raise NotFound
     require_open(actor, {memory.scope for memory in found})

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
-from django.db.models import Case, F, Q, QuerySet, TextField, When
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextField, When
 from django.db.models.functions import Cast
 from pgvector.django import CosineDistance
 
@@ -101,7 +101,7 @@ def lock(
     actor.require(Permission.WRITE)
     wanted = list(memory_ids)
     # Once with no lock, so that the person's other writes need not wait for the encoder.
-    find(actor, list(visibility.within_reach(actor).filter(id__in=wanted)))
+    find(actor, queries.among(visibility.within_reach(actor), wanted))
     return find(actor, queries.lock_memories(actor, wanted)).without(spare)
 
 
@@ -175,7 +175,7 @@ def _memories(
     if fact.kind == Kind.EPISODE:  # the same words on another day are another event
         others = others.filter(~Q(kind=Kind.EPISODE) | Q(observed_at__date=fact.observed_at))
     vectors = Embedding.objects.filter(memory__in=others.values("id"))
-    rows = _candidates(fact, others, "revision__content", vectors)
+    rows = queries.load_in_full(_candidates(fact, others, "revision__content", vectors))
     parts = {
         (each, *span): each.content[slice(*span)]
         for each in rows
@@ -243,30 +243,28 @@ def _messages(fact: Memory, source_roots: list[uuid.UUID]) -> list[Message]:
     sources = list(said.filter(root__in=source_roots))
     # The reply is the likeliest echo, and may have neither its words nor a vector yet.
     replies = (Q(thread=each.thread_id, position=each.position + 1) for each in sources[:NEAREST])
-    rows = _candidates(fact, said, "words", MessageEmbedding.objects.filter(subject=person))
-    rows += [*sources, *said.filter(reduce(operator.or_, replies, Q(pk=None)))]
+    near = _candidates(fact, said, "words", MessageEmbedding.objects.filter(subject=person))
+    rows = [*sources, *said.filter(reduce(operator.or_, replies, Q(id__in=near)))]
     by_root = {each.root: each for each in sorted(rows, key=lambda each: each.searchable)}
     return sorted(by_root.values(), key=lambda each: (each.at, each.position, each.id))
 
 
-def _candidates(fact: Memory, rows: QuerySet[Any], text: str, vectors: QuerySet[Any]) -> list[Any]:
-    """Return the rows that are nearest in meaning, and those with the most of its key words."""
+def _candidates(
+    fact: Memory, rows: QuerySet[Any], text: str, vectors: QuerySet[Any]
+) -> list[uuid.UUID]:
+    """Return the ids of the rows nearest in meaning, and of those with most of its key words."""
     stems = [word[:STEM] for word in tellings.key_words(fact.content)] or [fact.content]
     held = (Case(When(**{f"{text}__icontains": each}, then=1), default=0) for each in stems)
-    matching = rows.annotate(held=reduce(operator.add, held)).filter(
-        held__gte=(len(stems) + 1) // 2
-    )
-    found = list(matching.order_by("-held", "-created_at")[:MATCHING])
+    matching = rows.alias(held=reduce(operator.add, held)).filter(held__gte=(len(stems) + 1) // 2)
+    found = list(matching.order_by("-held", "-created_at").values_list("id", flat=True)[:MATCHING])
+    item = str(rows.model._meta.model_name)
     for own in fact.embedding.all()[:1]:
-        near = vectors.filter(model=own.model).order_by(CosineDistance("vector", own.vector))
-        found += rows.filter(
-            id__in=list(near.values_list(rows.model._meta.model_name, flat=True)[:NEAREST])
-        )
-        # One vector says all of a statement, but may not show one sentence of a message.
-        if rows.model is Memory:
-            rows = rows.exclude(form=Form.STATEMENT, embedding__model=own.model)
+        vectors = vectors.filter(model=own.model)
+        near = vectors.order_by(CosineDistance("vector", own.vector))
+        found += near.values_list(item, flat=True)[:NEAREST]
+        rows = rows.filter(~Exists(vectors.filter(**{item: OuterRef("pk")})))
     # The latest may have no vector yet.
-    return list(dict.fromkeys([*found, *rows.order_by("-created_at")[:NEAREST]]))
+    return [*found, *rows.order_by("-created_at").values_list("id", flat=True)[:NEAREST]]
 
 
 def _telling(actor: Actor, wordings: list[str], parts: dict[Any, str], instead: str) -> list[Any]:

@@ -41,7 +41,7 @@ _known: ContextVar[dict[Hashable, Future[Any]] | None] = ContextVar("known", def
 
 
 def location() -> Path:
-    """Return the folder of the converted model. A change to the conversion needs a new number."""
+    """Return the folder of the converted model. A change to its answers needs a new number."""
     return _within(settings.MODEL_CACHE)
 
 
