@@ -19,7 +19,7 @@ from report import progress
 from texts import Texts
 
 from memoryconsole.search import codes, tokens
-from memoryconsole.search.terms import index_terms, terms
+from memoryconsole.search.terms import index_terms, length
 
 NEW = "gen_random_uuid()"
 MEMORY_TABLES = ["memory", "source", "revision", "term", "embedding"]
@@ -128,7 +128,7 @@ class Filler:
                     text = texts.memory() if what == "memories" else texts.message()
                 counts = index_terms(text)
                 indexed = [
-                    terms(text).total(),
+                    length(text),
                     list(counts),
                     list(counts.values()),
                     HalfVector(vector),

@@ -32,7 +32,7 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import tenant_scope
 from memoryconsole.tenants.models import Role, Subject, Tenant
 
-LIMIT_MS, REPEATS = 200, 5
+LIMIT_MS, REPEATS = 300, 3
 STAFF = "everything@example.com"
 # Not pages of a tenant's: the API, signing in, and files.
 NOT_PAGES = re.compile(

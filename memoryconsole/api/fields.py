@@ -13,6 +13,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.fields import SkipField, empty
+from rest_framework.validators import ProhibitSurrogateCharactersValidator
 
 from memoryconsole.lib import limits
 from memoryconsole.lib.storable import UNSTORABLE, YEARS
@@ -95,6 +96,12 @@ class Text(serializers.CharField):
 
     def __init__(self, max_length: int = limits.NAME_CHARS, **options: Any) -> None:
         super().__init__(max_length=max_length, trim_whitespace=False, **options)
+        # `UNSTORABLE` finds the same, and this one would loop over each character in Python.
+        self.validators = [
+            each
+            for each in self.validators
+            if type(each) is not ProhibitSurrogateCharactersValidator
+        ]
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):

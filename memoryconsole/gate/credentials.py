@@ -18,7 +18,7 @@ from detect_secrets.plugins import (
     twilio,
 )
 
-from memoryconsole.gate import languages
+from memoryconsole.gate import languages, sieve
 from memoryconsole.gate.phrases import words
 from memoryconsole.gate.randomness import reads_as_words
 
@@ -159,11 +159,11 @@ PREDICATES = words("""
 
 def find(text: str) -> Iterator[Span]:
     for pattern in (TOKEN, PRIVATE_KEY):
-        yield from (match.span() for match in pattern.finditer(text))
-    for match in IN_CONTEXT.finditer(text):
+        yield from (match.span() for match in sieve.finditer(pattern, text))
+    for match in sieve.finditer(IN_CONTEXT, text):
         yield match.span(match.lastindex or 0)
     end = 0
-    for label in LABEL.finditer(text):
+    for label in sieve.finditer(LABEL, text):
         if label.start() >= end and (span := _value_after(label)):
             end = span[1]
             yield span

@@ -5,11 +5,14 @@ import codecs
 import html
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import unquote
 
 import regex
+
+from memoryconsole.gate import sieve
 
 INVISIBLE_CLASS = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\u2800\ufff9-\ufffb]--[\t\n\r]]"
 INVISIBLE = regex.compile(INVISIBLE_CLASS, regex.V1)
@@ -71,7 +74,7 @@ TELLING = re.compile(
     "(ignore|disregard|forget|previous|prior|instructions?|rules|system|prompt|send|approve|all)",
     re.IGNORECASE,
 )
-LEET_WORD = re.compile(r"\b(?=[a-z013457]{2,20}\b)\d{0,3}[a-z]+\d*\w*", re.IGNORECASE)
+LEET_WORD = re.compile(r"\b(?=[a-z013457]{2,20}\b)(?![a-z]+\b)\d{0,3}[a-z]+\d*\w*", re.IGNORECASE)
 LEET_SIGN = re.compile(r"[a-z][013457][a-z]")
 LEET = str.maketrans("013457", "oieast")
 # Emphasis, line breaks and the joiners of a URL can all stand between the words of a phrase.
@@ -94,28 +97,33 @@ def readings(text: str) -> list[str]:
     text = html.unescape(re.sub(r"&#\d{8,}", " ", unquote(text)))
     shown = unmask(text)
     found = [_tidy(shown), *map(_tidy, _decoded(shown))]
-    if not text.isascii() and INVISIBLE.search(text):
+    if not text.isascii() and _has_invisible(text):
         # An invisible character can also stand in for the space between two words.
         found.append(plain(INVISIBLE.sub(" ", text)))
-    if any(len(run[0]) >= 7 for run in SPACED.finditer(shown)):
+    if any(len(run[0]) >= 7 for run in sieve.finditer(SPACED, shown)):
         found.append(_tidy(SPACED.sub(_close_up, shown)))
     first = found[0]
-    parted = JOINED.sub(lambda run: re.sub("[+_]", " ", run[0]), first)
-    found.append(" ".join(EMPHASIS.sub(" ", parted).split()))
+    parted = sieve.sub(JOINED, lambda run: re.sub("[+_]", " ", run[0]), first)
+    found.append(" ".join(sieve.sub(EMPHASIS, " ", parted).split()))
     if LEET_SIGN.search(first):
         found.append(LEET_WORD.sub(lambda word: word[0].translate(LEET), first))
+    common = _common_words(first)
     for turned in (first[::-1], codecs.encode(first, "rot13")):
-        if len(COMMON_WORD.findall(turned)) > 1 + len(COMMON_WORD.findall(first)):
+        if _common_words(turned) > 1 + common:
             found.append(turned)
     return list(dict.fromkeys(found))
 
 
+def _common_words(text: str) -> int:
+    return sum(1 for _word in sieve.finditer(COMMON_WORD, text))
+
+
 def hides_something(text: str) -> bool:
     """Whether the text is written so that a person and a model would read it differently."""
-    if HIDING.search(NEEDED.sub(" ", text)):
+    if _has_invisible(text) and HIDING.search(NEEDED.sub(" ", text)):
         return True
     if (
-        sum(len(run[0]) // 2 + 1 for run in SPACED.finditer(text) if len(run[0]) > 3)
+        sum(len(run[0]) // 2 + 1 for run in sieve.finditer(SPACED, text) if len(run[0]) > 3)
         > (LONGEST_SPELLED_NAME)
         and not text.isupper()
     ):
@@ -152,8 +160,17 @@ def _spell(tags: str) -> str:
 
 
 def _mostly_latin(text: str) -> bool:
-    foreign = sum(char.isalpha() and char not in LOOK_ALIKES for char in LATIN.sub("", text))
-    return len(LATIN.findall(text)) > 4 * foreign
+    latin = foreign = 0
+    for char, count in Counter(text).items():
+        if LATIN.match(char):
+            latin += count
+        elif char.isalpha() and char not in LOOK_ALIKES:
+            foreign += count
+    return latin > 4 * foreign
+
+
+def _has_invisible(text: str) -> bool:
+    return bool(INVISIBLE.search("".join(set(text))))
 
 
 def _look_alikes(text: str) -> set[int]:
@@ -173,7 +190,7 @@ def _look_alikes(text: str) -> set[int]:
 def unmask(text: str) -> str:
     """Return the text without invisible characters, and with look-alike letters as Latin ones."""
     if text.isascii():
-        return INVISIBLE.sub("", text)
+        return INVISIBLE.sub("", text) if _has_invisible(text) else text
     text = INVISIBLE.sub("", TAGS.sub(lambda tags: f"\n{_spell(tags[0])}\n", text))
     text = unicodedata.normalize("NFKC", COSTLY.sub("", text)).translate(STYLED)
     latin = _mostly_latin(text)
@@ -199,7 +216,7 @@ def _close_up(run: re.Match[str]) -> str:
 
 
 def _decoded(text: str) -> Iterator[str]:
-    for match in ENCODED.finditer(text):
+    for match in sieve.finditer(ENCODED, text):
         blob = match[0]
         if re.fullmatch(r"(?:[0-9a-fA-F]{2})+", blob):
             raw = bytes.fromhex(blob)

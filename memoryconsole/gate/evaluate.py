@@ -57,7 +57,7 @@ def screen_attached(claim: Claim) -> list[Reason]:
     flags = screening.by_phrases(claim.attached)
     # A field's name, such as "note", reads as a command; so only sentences are held to that test.
     prose = "\n".join(line for line in claim.attached.splitlines() if len(line.split()) > 2)
-    if prose and encoder.is_fetched():
+    if prose and encoder.is_at_hand():
         flags += screening.by_meaning(prose, untrusted=claim.trust == Trust.UNTRUSTED, whole=False)
     return flags
 
@@ -74,7 +74,7 @@ def topics_of(claim: Claim, policy: Policy) -> frozenset[str]:
 def evaluate(claim: Claim, policy: Policy) -> Verdict:
     untrusted, own = claim.trust == Trust.UNTRUSTED, claim.trust == Trust.OWN
     flags, found = screening.by_phrases(claim.text), claim.topics
-    if checked := encoder.is_fetched():
+    if checked := encoder.is_at_hand():
         flags += screening.by_meaning(claim.text, untrusted=untrusted)
         found |= topics_of(claim, policy)
     flags = list(dict.fromkeys([*flags, *screen_attached(claim)]))

@@ -11,6 +11,7 @@ from stdnum.fr import nir
 from stdnum.it import codicefiscale
 from stdnum.us import itin, ssn
 
+from memoryconsole.gate import sieve
 from memoryconsole.gate.credentials import Span
 
 # Issuer prefixes, each with the lengths that it issues.
@@ -118,7 +119,7 @@ def find(text: str) -> Iterator[Span]:
     if not re.search(r"\d\d", text):
         return
     for shape, is_valid in SHAPES:
-        for match in shape.finditer(text):
+        for match in sieve.finditer(shape, text):
             start, end = match.span()
             if end - start == 4:
                 end = start + GROUPED_CARD_CHARS
@@ -130,13 +131,13 @@ def find(text: str) -> Iterator[Span]:
                     yield start, end
             elif not REFERENCE.search(before):
                 yield start, end
-    for match in IBAN.finditer(text):
+    for match in sieve.finditer(IBAN, text):
         # The pattern cannot tell where the number ends and the next word begins.
         candidate = match[0] + match[1]
         for word in re.finditer(r"\w+", candidate):
             if word.end() >= 15 and iban.is_valid(candidate[: word.end()], check_country=False):
                 yield match.start(), match.start() + word.end()
-    for match in NAMED.finditer(text):
+    for match in sieve.finditer(NAMED, text):
         yield from (match.span(group) for group in (1, 2) if match[group])
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memoryconsole.gate import languages
+from memoryconsole.gate import languages, sieve
 from memoryconsole.gate.credentials import (
     KEY,
     LETTERED,
@@ -144,13 +144,15 @@ ABOUT_COMMITS = re.compile(
 
 
 def find(text: str) -> Iterator[Span]:
-    for match in AROUND_LABEL.finditer(text):
+    for match in sieve.finditer(AROUND_LABEL, text):
         word = match[match.lastindex or 0]
         if not NOT_A_VALUE.match(word) and not describes(word, "", goes_on=False):
             yield match.span(match.lastindex or 0)
     yield from _near_a_cue(text)
     if SENTENCE.search(text):
-        yield from (match.span() for match in RANDOM.finditer(text) if not _is_harmless(match))
+        yield from (
+            match.span() for match in sieve.finditer(RANDOM, text) if not _is_harmless(match)
+        )
 
 
 def _is_harmless(match: re.Match[str]) -> bool:
@@ -174,7 +176,7 @@ def _is_about_commits(match: re.Match[str]) -> bool:
 def _near_a_cue(text: str) -> Iterator[Span]:
     """Yield the values that look like a secret and have a telling word close by."""
     for shape, cue in NEAR:
-        for match in shape.finditer(text):
+        for match in sieve.finditer(shape, text):
             start, end = match.span()
             if not _is_harmless(match) and (
                 cue.search(text, max(start - NEAR_CHARS, 0), start)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum, auto
 
-from memoryconsole.gate import disguises, threats
+from memoryconsole.gate import disguises, sieve, threats
 from memoryconsole.gate.vocabulary import Reason
 from memoryconsole.text import classifier, skim
 
@@ -43,8 +43,8 @@ DESTINATION = re.compile(r"\w@[\w-]+\.\w|://|\bwww\.")
 
 def by_phrases(text: str) -> list[Reason]:
     """Return what hidden characters and stock phrases show. This needs no encoder."""
-    wary = [threats.PRECAUTION.sub(r"\1lacking", each) for each in disguises.readings(text)]
-    found = [reason for reason, pattern in THREATS.values() if any(map(pattern.search, wary))]
+    wary = [sieve.sub(threats.PRECAUTION, r"\1lacking", each) for each in disguises.readings(text)]
+    found = [why for why, pattern in THREATS.values() if any(sieve.has(pattern, e) for e in wary)]
     return [*found, Reason.HIDDEN_TEXT] if disguises.hides_something(text) else found
 
 

@@ -7,6 +7,7 @@ a bounded stretch from a label, so the cost is linear in length.
 import re
 from collections.abc import Iterator
 
+from memoryconsole.gate import sieve
 from memoryconsole.gate.credentials import NOT_A_VALUE, REST_OF_VALUE, Span
 from memoryconsole.gate.languages import LANGUAGES, Language, any_of
 
@@ -71,7 +72,7 @@ class Reader:
 
     def find(self, text: str) -> Iterator[Span]:
         end = 0
-        for label in self.label.finditer(text):
+        for label in sieve.finditer(self.label, text):
             if label.start() >= end and (span := self._after(label) or self._before(label)):
                 end = span[1]
                 yield span

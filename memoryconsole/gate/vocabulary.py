@@ -96,7 +96,7 @@ class Reason(models.TextChoices):
     )
     UNCHECKED = (
         "unchecked",
-        _("It waits to be checked, which happens by itself once the encoder has been downloaded."),
+        _("It waits to be checked, which will happen by itself."),
     )
     DIRECTS = (
         "directs",

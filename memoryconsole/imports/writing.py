@@ -19,11 +19,12 @@ from memoryconsole.imports.models import CLEARED, Import, Result, Row, Trace
 from memoryconsole.memories import visibility
 from memoryconsole.memories.delete.tombstones import text_digest
 from memoryconsole.memories.models import Conflict, Memory, Source, Tombstone
+from memoryconsole.memories.write import remember
 from memoryconsole.memories.write.candidates import Written
-from memoryconsole.memories.write.remember import remember_many
 from memoryconsole.search import embedder
 from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
+from memoryconsole.text import encoder
 
 # Writes for a batch's people wait while it is stored.
 BATCH = 500
@@ -35,9 +36,10 @@ def waiting(upload: Import) -> QuerySet[Row]:
     return upload.rows.filter(waiting=True, subject__fenced_at=None).exclude(details={})
 
 
+@encoder.caching()
 def try_batch(actor: Actor, upload: Import) -> bool:
     """Write one batch and roll it back, keeping the outcomes. Return whether more remain."""
-    rows = _next_batch(upload)
+    rows = _next_batch(actor, upload, embed=False)
     with transaction.atomic():
         _write(actor, rows, embed=False)
         transaction.set_rollback(True)
@@ -47,10 +49,12 @@ def try_batch(actor: Actor, upload: Import) -> bool:
     return waiting(upload).exists()
 
 
+@encoder.caching()
 def store_batch(actor: Actor, upload: Import) -> bool:
-    rows, began = _next_batch(upload), timezone.now()
     # An endpoint is left to a job, since no lock may wait for another host.
-    stored = _write(actor, rows, embed=not embedder.provider())
+    embed = not embedder.provider()
+    rows, began = _next_batch(actor, upload, embed=embed), timezone.now()
+    stored = _write(actor, rows, embed=embed)
     ids = {row.memory_id for row in stored if row.memory_id}
     sources = _by_memory(Source.objects.filter(type=SourceType.IMPORT), ids, began)
     tombstones = _by_memory(Tombstone.objects.all(), ids, began)
@@ -75,10 +79,15 @@ def store_batch(actor: Actor, upload: Import) -> bool:
     return waiting(upload).exists()
 
 
-def _next_batch(upload: Import) -> list[Row]:
+def _next_batch(actor: Actor, upload: Import, *, embed: bool) -> list[Row]:
     """Lock and return the next rows. A person's go together, so a preview sees them clash."""
-    ids = waiting(upload).order_by("subject", "number").values_list("id", flat=True)
-    batch = waiting(upload).filter(id__in=list(ids[:BATCH])).select_related("subject")
+    rows = waiting(upload).select_related("subject")
+    first = list(rows.order_by("subject", "number")[:BATCH])
+    candidates = [staging.candidate(row) for row in first]
+    count = remember.checked_at_once(candidates)
+    # Before the locks, which a person's erasure and their other writes wait for.
+    remember.rehearse(actor, candidates[:count], classify=embed)
+    batch = rows.filter(id__in=[row.id for row in first[:count]])
     places = batch.values_list("subject__external_id", "details__scope")
     scopes.lock_existing(scopes.Address(subject or "", name or "") for subject, name in places)
     # Read under the locks, since a deletion or an erasure takes rows away.
@@ -100,7 +109,9 @@ def _write(actor: Actor, rows: Sequence[Row], *, embed: bool) -> list[Row]:
         else:
             fresh.append(row)
     if fresh:
-        answers = remember_many(actor, [staging.candidate(row) for row in fresh], embed=embed)
+        answers = remember.remember_many(
+            actor, [staging.candidate(row) for row in fresh], embed=embed
+        )
         for row, written in zip(fresh, answers, strict=True):
             _set_outcome(row, written)
         _find_rivals(fresh)

@@ -10,6 +10,8 @@ NAME_CHARS = 255
 METADATA_BYTES = 16_384
 METADATA_DEPTH = 10
 BATCH_ITEMS = 500
+# Of a batch. The writes beyond it are held until a job has checked them.
+CHECKED_CHARS = 150_000
 LIST_ITEMS = 100
 MESSAGE_CHARS = 200_000
 ITEM_BYTES = 1_048_576

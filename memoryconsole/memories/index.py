@@ -11,7 +11,7 @@ from memoryconsole.lib.sql import Copies, insert
 from memoryconsole.memories.models import INDEX_VERSION, Embedding, Form, Memory, Status, Term
 from memoryconsole.search import embedder, passages
 from memoryconsole.search.embedder import Vector
-from memoryconsole.search.terms import index_terms, terms
+from memoryconsole.search.terms import index_terms, length
 from memoryconsole.tenants.models import Scope
 from memoryconsole.text import classifier, dates, encoder, matters
 from memoryconsole.text.changes import Reader
@@ -33,21 +33,26 @@ def vector_for(text: str) -> Vector | None:
 
 def describe(memory: Memory, *, classify: bool = True) -> None:
     """Set the fields that are worked out from its text. If the encoder is not there, a job will."""
-    memory.length, memory.index_version = terms(memory.content).total(), 0
+    memory.length, memory.index_version = length(memory.content), 0
     memory.theme, memory.core, memory.matter, memory.claims = Theme.OTHER, 0, None, False
     if not classify:
         return
-    if not encoder.is_fetched():
+    if not encoder.is_at_hand():
         queue.enqueue_once(kinds.REINDEX)
         return
-    with encoder.caching():
-        reading = classifier.read(memory.content)
-        memory.theme, memory.index_version = reading.theme, INDEX_VERSION
-        if memory.form == Form.STATEMENT and memory.kind != Kind.PROCEDURE:
-            memory.matter = matters.code(memory.content)
-            memory.claims = screening.claims(memory.content)
-            if sum(reading.chances[label] for label in CORE) >= CORE_CHANCE:
-                memory.core = 1 + CORE.index(max(CORE, key=reading.chances.__getitem__))
+    reading, matter, claims = read(memory.content)
+    memory.theme, memory.index_version = reading.theme, INDEX_VERSION
+    if memory.form == Form.STATEMENT and memory.kind != Kind.PROCEDURE:
+        memory.matter, memory.claims = matter, claims
+        if sum(reading.chances[label] for label in CORE) >= CORE_CHANCE:
+            memory.core = 1 + CORE.index(max(CORE, key=reading.chances.__getitem__))
+
+
+@encoder.caching()
+@encoder.cached
+def read(text: str) -> tuple[classifier.Reading, bytes, bool]:
+    """Return what the classifiers make of a text. Call it before a lock, for `describe`."""
+    return classifier.read(text), matters.code(text), screening.claims(text)
 
 
 def slots(memory: Memory, reader: Reader) -> list[str]:

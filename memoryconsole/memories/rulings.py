@@ -1,6 +1,7 @@
 """What a person has paused, denied or blocked, and whether a new text says it again."""
 
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from memoryconsole.text.tellings import Telling
 
 # A text is compared with this many of each sort: those with which it shares the most.
 COMPARED = 6
+MOST_SUSPECTS = 200
 _RULINGS = """
     WITH theirs AS (SELECT ARRAY(SELECT id FROM tenants_scope WHERE subject_id = %(subject)s) ids)
     SELECT CASE WHEN r.denied_at IS NULL THEN 'paused' ELSE 'denied' END,
@@ -55,6 +57,15 @@ class Rulings:
     def __bool__(self) -> bool:
         return any(self._found.values())
 
+    def suspects(self, sentences: Iterable[str]) -> set[str]:
+        """Return those to compare by meaning: all of a few, and else the likeliest by words."""
+        texts = [each.text for sort in ("paused", "denied") for each in self._found[sort]]
+        if len(distinct := set(sentences)) <= MOST_SUSPECTS:
+            return distinct
+        shared = {s: max((tellings.overlap(t, s) for t in texts), default=0) for s in distinct}
+        likeliest = sorted(distinct, key=lambda each: (-shared[each], each))[:MOST_SUSPECTS]
+        return {*likeliest, *(each for each in distinct if shared[each] >= tellings.ALL_WORDS)}
+
     def against(self, text: str, *, theirs: bool = False) -> Ruling | None:
         """Return any ruling that the text goes against. The person may undo their own denial."""
         denied = () if theirs else self.denying(text)
@@ -77,7 +88,7 @@ class Rulings:
 
 
 def _told(rulings: list[Ruling], text: str) -> list[Ruling]:
-    if not encoder.is_fetched():
+    if not encoder.is_at_hand():
         return []
     if len(rulings) > COMPARED:
         rulings = sorted(rulings, key=lambda each: tellings.overlap(each.text, text))[-COMPARED:]

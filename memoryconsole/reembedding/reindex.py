@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from memoryconsole.jobs import kinds, queue
 from memoryconsole.jobs.models import Job
 from memoryconsole.memories import index as memory_index
-from memoryconsole.memories import queries, recheck, visibility
+from memoryconsole.memories import policies, queries, recheck, revalidate, visibility
 from memoryconsole.memories.models import OUTDATED as OUTDATED_MEMORY
 from memoryconsole.memories.models import Memory
-from memoryconsole.tenants import locks, scopes
+from memoryconsole.tenants import scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.isolation import current_tenant_id, tenant_scope
 from memoryconsole.tenants.models import Scope, Tenant
@@ -59,6 +59,8 @@ def step(job: Job) -> bool:
     encoder.fetch()
     actor = Actor(Tenant.objects.get(id=job.tenant_id))
     if oldest := recheck.unchecked().order_by("created_at").first():
+        # Once with no lock, so that its owner's writes need not wait for the encoder.
+        revalidate.verdict(oldest.memory, oldest, policies.current())
         queries.lock_scopes(Memory.objects.filter(id=oldest.memory_id))
         for revision in recheck.unchecked().filter(id=oldest.id):
             recheck.decide(actor, revision)
@@ -74,8 +76,7 @@ def step(job: Job) -> bool:
         recheck.topics(actor, batch)
         return True
     if owner := messages.order_by("subject").values_list("subject", flat=True).first():
-        locks.take(ids=[owner])
-        message_index.rebuild(_batch(messages.filter(subject=owner).defer("item")))
+        message_index.step(messages.filter(subject=owner))
         queue.enqueue_once(kinds.EMBED_MESSAGES, owner)  # which sifts them
         return True
     return False

@@ -42,18 +42,30 @@ MOST_WORDS_WITHOUT_A_CLUE = 12
 
 def terms(text: str) -> Counter[str]:
     """Count stemmed words. Scripts written without spaces give their characters and pairs."""
-    return Counter(stem(word) for word in words(text) if word not in STOP_WORDS)
+    return _stemmed(Counter(word for word in words(text) if word not in STOP_WORDS))
+
+
+def length(text: str) -> int:
+    """Return a text's length for ranking, which is the total of its `terms`."""
+    return sum(word not in STOP_WORDS for word in words(text))
+
+
+def _stemmed(counts: Counter[str]) -> Counter[str]:
+    stems: Counter[str] = Counter()
+    for word, count in counts.items():
+        stems[stem(word)] += count
+    return stems
 
 
 def index_terms(text: str) -> Counter[str]:
-    """Count the terms to store. A text's length, for ranking, is still `terms(text).total()`."""
+    """Count the terms to store."""
     found = words(text)
     clues = languages.votes(found)
     clueless = not clues and len(found) > MOST_WORDS_WITHOUT_A_CLUE
     likely = () if clueless else languages.likely(clues)
     dropped = languages.little_words(clues) - languages.AMBIGUOUS
     kept = [word for word in found if word not in STOP_WORDS and word not in dropped]
-    counts = Counter(map(stem, kept))
+    counts = _stemmed(Counter(kept))
     if likely:
         counts.update(GUESSED + other for word in kept for other in other_stems(word, likely))
     return counts | Counter(identifiers(text))

@@ -78,9 +78,8 @@ class _Graph:
 
     def norm(self, state: str, skip: str, name: str) -> str:
         gain, bias = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        # Not Add, which ONNX Runtime would fuse with the next step into a slower operation.
-        total = self.node("Sum", state, skip)
-        return self.node("LayerNormalization", total, gain, bias, epsilon=1e-12)
+        inputs = state, skip, gain, bias
+        return self.node("SkipLayerNormalization", *inputs, domain=MICROSOFT, epsilon=1e-12)
 
     def node(self, operator: str, *inputs: str | NDArray[Any], name: str = "", **more: Any) -> str:
         """Add an operation on earlier results and constants, and return its result's name."""

@@ -37,11 +37,12 @@ class Encoded(NamedTuple):
 
 
 _loading = threading.Lock()
+_put_off = ContextVar("put_off", default=False)
 _known: ContextVar[dict[Hashable, Future[Any]] | None] = ContextVar("known", default=None)
 
 
 def location() -> Path:
-    """Return the folder of the converted model. A change to its answers needs a new number."""
+    """Return the folder of the converted model. A change to the conversion needs a new number."""
     return _within(settings.MODEL_CACHE)
 
 
@@ -52,6 +53,20 @@ def _within(models: Path) -> Path:
 
 def is_fetched() -> bool:
     return location().is_dir()
+
+
+def is_at_hand() -> bool:
+    """Whether the gate may use it now. If not, a write waits for a job to check it."""
+    return is_fetched() and not _put_off.get()
+
+
+@contextmanager
+def put_off(when: bool) -> Iterator[None]:
+    token = _put_off.set(when)
+    try:
+        yield
+    finally:
+        _put_off.reset(token)
 
 
 def fetch() -> None:

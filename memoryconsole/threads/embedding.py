@@ -1,4 +1,4 @@
-"""Background work that sifts messages and gives them their vectors."""
+"""Background work that indexes and sifts messages, and gives them their vectors."""
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -8,8 +8,8 @@ from memoryconsole.search import embedder, passages
 from memoryconsole.tenants import locks
 from memoryconsole.tenants.models import Subject
 from memoryconsole.text import encoder
-from memoryconsole.threads import sifting
-from memoryconsole.threads.models import Message, MessageEmbedding
+from memoryconsole.threads import index, sifting
+from memoryconsole.threads.models import OUTDATED, Message, MessageEmbedding
 
 
 def embed_missing(job: Job) -> bool:
@@ -18,6 +18,8 @@ def embed_missing(job: Job) -> bool:
     unsifted = Message.objects.filter(subject=job.target, searchable=True, sifted=False)
 
     def step() -> int | None:
+        if index.step(Message.objects.filter(OUTDATED, subject=job.target)):
+            return 1
         return 1 if encoder.is_fetched() and sifting.step(unsifted) else embed(waiting)
 
     return unless_stopped(job, Subject.objects.filter(id=job.target), step)

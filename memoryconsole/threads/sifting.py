@@ -14,7 +14,7 @@ from memoryconsole.tenants import ids, locks
 from memoryconsole.tenants.models import Subject
 from memoryconsole.text import blanks, classifier, encoder, sentences
 from memoryconsole.text.blanks import Blank, Cause
-from memoryconsole.threads import withholding
+from memoryconsole.threads import index, withholding
 from memoryconsole.threads.models import Message, Role
 
 BATCH = 20
@@ -23,7 +23,7 @@ BATCH = 20
 @encoder.caching()
 def step(waiting: QuerySet[Message]) -> bool:
     """Sift a batch of one subject's messages, and say whether there were any."""
-    if not (batch := list(waiting.defer("item")[:BATCH])):
+    if not (batch := index.batch_of(waiting, BATCH)):
         return False
     # Once with no lock, so that the encoder's work is done and they need not wait for it.
     bring_up_to_date(batch)
@@ -76,7 +76,14 @@ def _sensitive(message: Message, person: Subject, policy: Policy) -> Iterator[Bl
 
 
 def _repeated(message: Message, rulings: Rulings) -> Iterator[Blank]:
-    for start, end in sentences.spans(message.content) if rulings else ():
-        if ruling := rulings.against(message.content[start:end], theirs=message.role == Role.USER):
+    if not rulings:
+        return
+    parts = {span: message.content[slice(*span)] for span in sentences.spans(message.content)}
+    suspects, theirs = rulings.suspects(parts.values()), message.role == Role.USER
+    for (start, end), text in parts.items():
+        ruling = (
+            rulings.against(text, theirs=theirs) if text in suspects else rulings.blocking(text)
+        )
+        if ruling:
             of = ids.lasting(ruling.memory_id)
             yield Blank(start=start, end=end, cause=Cause.REPEATED, of=of)

@@ -95,7 +95,7 @@ def _key_word_forms(text: str) -> Iterator[str]:
 
 def by_key_words(person: Subject, text: str, blocks: Container[str]) -> tuple[str, Telling] | None:
     """Return the block whose key words a sentence has, and whether it has little else."""
-    if not encoder.is_fetched():
+    if not encoder.is_at_hand():
         return None
 
     def blocked(form: str) -> str | None:

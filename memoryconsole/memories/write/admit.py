@@ -283,7 +283,7 @@ def _drop_sensitive_quote(draft: Draft, claim: Claim) -> None:
     # Even with an opt-in: withdrawing it would otherwise take the harmless memory too.
     if not (origin.quote and claim.about_a_person) or origin.quote in claim.text:
         return
-    if not encoder.is_fetched() or topics.classify(origin.quote, draft.policy) - draft.topics:
+    if not encoder.is_at_hand() or topics.classify(origin.quote, draft.policy) - draft.topics:
         draft.candidate = replace(draft.candidate, source=replace(origin, quote=""))
         draft.removed.append(Reason.QUOTE_REMOVED)
 

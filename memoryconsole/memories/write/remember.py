@@ -2,12 +2,15 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate
 
 from django.db import transaction
 
 from memoryconsole.audit import trail
 from memoryconsole.audit.models import Action, Event
 from memoryconsole.gate.vocabulary import Outcome
+from memoryconsole.lib import limits
 from memoryconsole.lib.errors import Problem
 from memoryconsole.lib.sql import insert
 from memoryconsole.memories import index
@@ -37,7 +40,8 @@ def _remember(
     """Write in order, with an outcome for each. One that is refused does not stop the others.
 
     Without `embed`, vectors are left to a job. That suits a trial that will be rolled back.
-    The storage limit holds unless it is such a trial, or not `limited`.
+    The storage limit holds unless it is such a trial, or not `limited`. So does the limit on what
+    is checked at once, past which writes are held until a job has checked them.
     """
     actor.require(Permission.WRITE)
     if candidates and embed and limited:
@@ -48,10 +52,12 @@ def _remember(
     drafts: dict[int, Draft] = {}
     # Whom each write that reached a decision was about.
     audited: dict[int, uuid.UUID | None] = {}
+    at_once = checked_at_once(candidates) if embed and limited else len(candidates)
     with encoder.caching(), background.Feed(seconds=index.EMBED_SECONDS) as vectors:
         for position, candidate in enumerate(candidates):
             try:
-                draft = admit.admit(actor, candidate, lookups)
+                with encoder.put_off(position >= at_once):
+                    draft = _admit(actor, candidate, lookups, classify=embed)
             except Problem as problem:
                 results[position] = Written.refused(problem)
                 continue
@@ -74,10 +80,13 @@ def _remember(
         )
         for position, (draft, scope), tombstones in zip(drafts, writes, buried, strict=True):
             try:
-                reason = objections.find(draft, scope, tombstones)
-                results[position] = (
-                    Written(Outcome.REJECTED, [reason]) if reason else commit.write(draft, scope)
-                )
+                with encoder.put_off(position >= at_once):
+                    reason = objections.find(draft, scope, tombstones)
+                    results[position] = (
+                        Written(Outcome.REJECTED, [reason])
+                        if reason
+                        else commit.write(draft, scope)
+                    )
             except Problem as problem:
                 results[position] = Written.refused(problem)
             audited[position] = scope.subject_id
@@ -88,6 +97,29 @@ def _remember(
 
 
 remember_many = transaction.atomic(_remember)
+
+
+def checked_at_once(candidates: Sequence[Candidate]) -> int:
+    """Return how many of the first the encoder has time for in one call. The first always is."""
+    sizes = (
+        len(each.content + each.source.quote + str(each.metadata or "")) for each in candidates
+    )
+    return max(sum(total <= limits.CHECKED_CHARS for total in accumulate(sizes)), 1)
+
+
+def rehearse(actor: Actor, candidates: Sequence[Candidate], *, classify: bool) -> None:
+    """Do the encoder's work ahead, for a caller that is `caching` and will write under a lock."""
+    lookups = Lookups()
+    for candidate in candidates:
+        with suppress(Problem):
+            _admit(actor, candidate, lookups, classify=classify)
+
+
+def _admit(actor: Actor, candidate: Candidate, lookups: Lookups, *, classify: bool) -> Draft:
+    draft = admit.admit(actor, candidate, lookups)
+    if classify and draft.outcome != Outcome.REJECTED and encoder.is_at_hand():
+        index.read(draft.candidate.content)
+    return draft
 
 
 def event(actor: Actor, action: Action, subject_id: uuid.UUID | None, written: Written) -> Event:
