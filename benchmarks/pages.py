@@ -36,7 +36,8 @@ LIMIT_MS, REPEATS = 300, 3
 STAFF = "everything@example.com"
 # Not pages of a tenant's: the API, signing in, and files.
 NOT_PAGES = re.compile(
-    r"|readyz|metrics|(api|account|link|logo|downloads|me/data/copy)/.*|.*/(download|file)"
+    r"|readyz|metrics|mcp|(api|mem0|oauth|\.well-known|account|sign-in|link|setup|invitations)/.*"
+    r"|(accent|logo|downloads|me/data/copy)/.*|.*(/download|/file|\.csv|\.jsonl|\.zip)"
 )
 
 THEIR_SCOPES = "scope_id IN (SELECT id FROM tenants_scope WHERE subject_id = %(subject)s)"
@@ -66,11 +67,13 @@ ROWS = {
     "exports": "privacy_export WHERE true",
     "runs": "evaluation_run WHERE true",
     "cases": "evaluation_case WHERE true",
+    "answers": "recall_recall WHERE subject_id = %(subject)s",
 }
 # Besides each route as it is. A dictionary is posted, as searches are.
 VARIANTS = {
     "me": [*(f"show={tab}" for tab in TABS if tab), "q=train", "page=2"],
     "staff/audit": ["page=20"],
+    "staff/search": [{"q": "mira"}, {"q": "train"}],
     "staff/inbox": [f"tab={tab}" for tab in INBOX_TABS if tab != "held"],
     "staff/browse": [
         {"words": "train"},
@@ -88,10 +91,11 @@ VARIANTS = {
 # These mean nothing without one.
 NEEDED = {
     "me/delete": ["id={memories}"],
+    "me/pause": ["id={memories}"],
     "staff/privacy/erasures/new": ["subject={people}", "memory={memories}", "thread={threads}"],
 }
 ONE_PERSON = re.compile(
-    r"me\b.*|staff/(memories|(privacy|browse)/people|inbox)/<.*|.*/erasures/new"
+    r"me\b.*|staff/(memories|browse/memories|(privacy|browse)/people|inbox|learning/threads)/<.*|.*/erasures/new"
 )
 
 
@@ -212,7 +216,9 @@ class Visit:
             response = browser.getresponse()
             response.read()
             assert response.status == 200, f"{page.label}: {response.status}"
-            yield 1000 * (time.perf_counter() - began)
+            yield (taken := 1000 * (time.perf_counter() - began))
+            if taken > 5 * LIMIT_MS:
+                break
         browser.close()
 
 

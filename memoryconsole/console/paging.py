@@ -14,12 +14,12 @@ PAGE_SIZE = 25
 LAST_PAGE = 10**9
 
 
-def _counted_to(request: HttpRequest, size: int) -> int:
+def _counted_to(request: HttpRequest, size: int, step: int = counting.LIMIT) -> int:
     """Return how far to count: to the next round number past this page, so there is a next page."""
     number = 1
     with suppress(ValueError):
         number = min(max(int(request.GET.get("page", "")), 1), LAST_PAGE)
-    return (number * size // counting.LIMIT + 1) * counting.LIMIT
+    return (number * size // step + 1) * step
 
 
 def _page(request: HttpRequest, rows: QuerySet[Any], size: int, count: Tally) -> Page[Any]:
@@ -30,6 +30,12 @@ def _page(request: HttpRequest, rows: QuerySet[Any], size: int, count: Tally) ->
 
 def page_of(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page[Any]:
     return _page(request, rows, size, counting.tally(rows, _counted_to(request, size)))
+
+
+def page_of_search(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
+    """Return a page of rows that no index finds, and so are counted only as far as the next."""
+    limit = _counted_to(request, PAGE_SIZE, PAGE_SIZE)
+    return _page(request, rows, PAGE_SIZE, counting.tally(rows, limit))
 
 
 def page_of_list(request: HttpRequest, rows: Any) -> Page[Any]:
@@ -50,7 +56,7 @@ def latest(memories: QuerySet[Memory], person: Subject, count: int) -> list[Any]
     """
     main = person.scopes.filter(name="").values_list("id", flat=True).first()
     rows = memories.order_by("-created_at", "-id").values_list("created_at", "id")
-    others = person.scopes.exclude(name="")
+    others = list(person.scopes.exclude(name="").values_list("id", flat=True))
     found = [*rows.filter(scope=main)[:count], *rows.filter(scope__in=others)[:count]]
     return [id for _at, id in sorted(found, reverse=True)[:count]]
 

@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.memories import visibility
 from memoryconsole.memories.models import Form, Lineage, Memory, Mention
+from memoryconsole.tenants import scopes
 from memoryconsole.tenants.models import Scope, Subject
 
 People = Iterable[uuid.UUID | None] | QuerySet[Subject]
@@ -25,8 +26,10 @@ def listing(people: People) -> QuerySet[Any]:
 
 def links(people: People) -> QuerySet[Lineage]:
     """Return the links from these people's own memories to memories that are not."""
-    theirs = Lineage.objects.filter(input_memory__scope__subject__in=people)
-    return theirs.exclude(memory__scope__subject__in=people)
+    # A queryset is read when the links are, so that it covers whoever has joined it since.
+    lazily = Scope.objects.filter(subject__in=people)
+    theirs = lazily if isinstance(people, QuerySet) else scopes.ids_of(id__in=lazily)
+    return Lineage.objects.filter(input_memory__scope__in=theirs).exclude(memory__scope__in=theirs)
 
 
 def ids(people: People) -> QuerySet[Any]:

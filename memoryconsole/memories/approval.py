@@ -24,9 +24,10 @@ from memoryconsole.tenants.models import REVIEWERS, Tenant
 
 
 def waiting() -> QuerySet[Revision]:
-    return Revision.objects.filter(
-        review__in=HELD, held_until__gt=Now(), memory__scope__subject__fenced_at=None
-    )
+    held = Revision.objects.filter(review__in=HELD, held_until__gt=Now())
+    # From the side of those being erased, who are nearly always nobody.
+    going = Memory.objects.filter(scope__subject__fenced_at__isnull=False)
+    return held.exclude(memory__in=going)
 
 
 def lock_waiting(actor: Actor, revision_ids: Iterable[uuid.UUID]) -> list[Revision]:

@@ -14,15 +14,19 @@ from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
 
 
+def current() -> QuerySet[Conflict]:
+    """Return each conflict once, while both sides are unexpired."""
+    unexpired = (visibility.UNEXPIRED.q(f"{side}__") for side in ("memory", "other"))
+    return Conflict.objects.filter(*unexpired, memory__lt=F("other"))
+
+
 def _pairs(read: QuerySet[Memory] | None = None) -> QuerySet[Conflict]:
-    """Return each conflict once, while both sides are unexpired. `read` loads the sides."""
+    """Return the current conflicts, oldest first. `read` loads the sides."""
     read = Memory.objects.all() if read is None else read
-    current = visibility.unexpired().values("id")
-    pairs = Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
     # Joined in, the sides would cost PostgreSQL a tenth of a second in planning alone.
     sides = queries.in_full(read.select_related("revision__source__agent", "scope"))
     both = Prefetch("memory", sides), Prefetch("other", sides)
-    return pairs.prefetch_related(*both).order_by("created_at")
+    return current().prefetch_related(*both).order_by("created_at")
 
 
 def shared() -> QuerySet[Conflict]:

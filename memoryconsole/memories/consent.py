@@ -48,9 +48,10 @@ def wording(tenant: Tenant) -> str:
 
 def learned_about(subject: Subject, topic: str) -> QuerySet[Source]:
     """Return the sources that depend on this opt-in. What the person typed never does."""
-    own = Memory.objects.filter(scope__subject=subject).values("id")
+    own = Memory.objects.filter(scope__in=scopes.ids_of(subject=subject)).values("id")
     about = own.union(subject.mentions.values("memory"), all=True)
-    return Source.objects.filter(memory__in=about, topics__contains=[topic], trust__lt=Trust.OWN)
+    sensitive = Source.objects.exclude(topics=[])
+    return sensitive.filter(memory__in=about, topics__contains=[topic], trust__lt=Trust.OWN)
 
 
 def going(subject: Subject, topic: str) -> set[uuid.UUID]:

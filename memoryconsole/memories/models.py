@@ -168,6 +168,8 @@ class Memory(TenantModel):
             models.Index(
                 fields=["scope", "key"], condition=~models.Q(key=""), name="memory_by_key"
             ),
+            models.Index(fields=["review_at", "id"], name="memory_by_review"),
+            models.Index(fields=["scope"], condition=models.Q(state__in=HELD), name="memory_held"),
             models.Index(fields=["scope"], condition=CORE, name="memory_in_core"),
             models.Index(fields=["scope"], condition=RULED_ON, name="memory_ruled_on"),
             models.Index(fields=["scope"], condition=~models.Q(asks=""), name="memory_asking"),
@@ -285,6 +287,9 @@ class Source(TenantModel):
 
     class Meta:
         ordering = ["created_at"]
+        indexes = [
+            models.Index(fields=["memory"], condition=~models.Q(topics=[]), name="source_sensitive")
+        ]
 
     @property
     def topic_names(self) -> list[str]:

@@ -12,13 +12,20 @@ from memoryconsole.audit.models import Action
 from memoryconsole.lib.errors import Forbidden, NotFound, one
 from memoryconsole.lib.sql import Condition
 from memoryconsole.memories import about, lineage, visibility
-from memoryconsole.memories.models import HELD, Memory, Review, Revision, Source
+from memoryconsole.memories.models import HELD, Lineage, Memory, Review, Revision, Source, Status
 from memoryconsole.tenants import personal_keys, scopes, subjects
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission, Scope
 
 
 def having_status(memories: QuerySet[Memory], statuses: Sequence[str]) -> QuerySet[Memory]:
+    # These add nothing to the status, but they lead to indexes.
+    if statuses and set(statuses) <= set(HELD):
+        memories = memories.filter(state__in=HELD)
+    if list(statuses) == [Status.PAUSED]:
+        own = Memory.objects.filter(paused_at__isnull=False).values("id")
+        following = Lineage.objects.filter(input_memory__paused_at__isnull=False).values("memory")
+        memories = memories.filter(id__in=own.union(following, all=True))
     return memories.filter(Q(status__in=statuses)) if statuses else memories
 
 
@@ -167,8 +174,8 @@ def at_address(
         return memories.none()
     if not address.subject:
         return memories.filter(scope__subject=None, scope__name=address.name)
-    memories = memories.filter(scope__subject__external_id=address.subject)
-    return memories.filter(scope__name=address.name) if address.name else memories
+    named = {"name": address.name} if address.name else {}
+    return memories.filter(scope__in=scopes.ids_of(subject__external_id=address.subject, **named))
 
 
 def of_subject(actor: Actor, subject: str, *, asking: bool = False) -> QuerySet[Memory]:

@@ -13,11 +13,11 @@ from django.db.models.functions import Cast
 from pgvector.django import CosineDistance
 
 from memoryconsole.gate.vocabulary import Kind
-from memoryconsole.memories import guard, lineage, queries, visibility
+from memoryconsole.memories import guard, lineage, nearest, queries, visibility
 from memoryconsole.memories.models import HELD, Embedding, Form, Lineage, Memory, Status
 from memoryconsole.search import background
 from memoryconsole.search.terms import terms
-from memoryconsole.tenants import ids
+from memoryconsole.tenants import ids, scopes
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import Permission
 from memoryconsole.text import encoder, sentences, statements, tellings
@@ -29,6 +29,8 @@ from memoryconsole.threads.models import Message, MessageEmbedding, Role
 # How many texts are read for their meaning and for their words, and how many of their sentences
 # the network compares. Of the rest, those that have all of the fact's words are withheld.
 NEAREST, MATCHING, COMPARED = 15, 2000, 100
+# Among how many of the latest texts it looks for those that have no vector yet.
+LATEST = 200
 # A key word is looked for by its start, so that its other endings match.
 STEM = 5
 MOST_FACTS, MOST_WORDINGS = 100, 5
@@ -54,6 +56,8 @@ class Sayings:
     same: dict[Memory, Memory] = field(default_factory=dict)
     alike: dict[Memory, Memory] = field(default_factory=dict)
     sentences: list[Sentence] = field(default_factory=list)
+    # False if there were too many to look for ahead of the change, which then looks by itself.
+    is_known: bool = True
 
     @property
     def extent(self) -> set[object]:
@@ -79,6 +83,7 @@ class Sayings:
             {each: like for each, like in self.same.items() if each.id not in spared},
             {each: like for each, like in self.alike.items() if each.id not in spared},
             [s._replace(end=s.start) if s.message.id in spared else s for s in self.sentences],
+            self.is_known,
         )
 
     def withhold(self, actor: Actor, cause: Cause) -> None:
@@ -164,18 +169,22 @@ def _memories(
     actor: Actor, fact: Memory, named: set[uuid.UUID], instead: str
 ) -> Iterator[tuple[Memory, Telling]]:
     person = fact.scope.subject
+    within = scopes.ids_of(subject=person) if person else [fact.scope_id]
     if person and is_their_choice(actor):
         others = visibility.within_reach(Actor(actor.tenant, person=person))
     else:
-        place = Q(scope__subject=person) if person else Q(scope=fact.scope)
-        others = visibility.within_reach(actor).filter(place, form=Form.STATEMENT)
+        others = visibility.within_reach(actor).filter(scope__in=within, form=Form.STATEMENT)
     others = others.exclude(
         Q(id__in=named) | Q(kind=Kind.PROCEDURE) | Q(state=Status.REJECTED) | Q(merged=True)
     )
     if fact.kind == Kind.EPISODE:  # the same words on another day are another event
         others = others.filter(~Q(kind=Kind.EPISODE) | Q(observed_at__date=fact.observed_at))
-    vectors = Embedding.objects.filter(memory__in=others.values("id"))
-    rows = queries.load_in_full(_candidates(fact, others, "revision__content", vectors))
+    own = fact.embedding.first()
+    vectors = Embedding.objects.filter(memory=OuterRef("pk"), model__in=[own.model] if own else [])
+    found = _candidates(fact, others, "revision__content", vectors)
+    if own:
+        found += nearest.among(others, within, own.vector, model=own.model, most=NEAREST)
+    rows = queries.load_in_full(found)
     parts = {
         (each, *span): each.content[slice(*span)]
         for each in rows
@@ -243,28 +252,28 @@ def _messages(fact: Memory, source_roots: list[uuid.UUID]) -> list[Message]:
     sources = list(said.filter(root__in=source_roots))
     # The reply is the likeliest echo, and may have neither its words nor a vector yet.
     replies = (Q(thread=each.thread_id, position=each.position + 1) for each in sources[:NEAREST])
-    near = _candidates(fact, said, "words", MessageEmbedding.objects.filter(subject=person))
+    own = fact.embedding.first()
+    vectors = MessageEmbedding.objects.filter(model__in=[own.model] if own else [])
+    near = _candidates(fact, said, "words", vectors.filter(message=OuterRef("pk")))
+    if own:
+        closest = vectors.filter(subject=person).order_by(CosineDistance("vector", own.vector))
+        near += closest.values_list("message", flat=True)[:NEAREST]
     rows = [*sources, *said.filter(reduce(operator.or_, replies, Q(id__in=near)))]
     by_root = {each.root: each for each in sorted(rows, key=lambda each: each.searchable)}
     return sorted(by_root.values(), key=lambda each: (each.at, each.position, each.id))
 
 
-def _candidates(
-    fact: Memory, rows: QuerySet[Any], text: str, vectors: QuerySet[Any]
-) -> list[uuid.UUID]:
-    """Return the ids of the rows nearest in meaning, and of those with most of its key words."""
+def _candidates(fact: Memory, rows: QuerySet[Any], text: str, vectors: QuerySet[Any]) -> list[Any]:
+    """Return the ids of the rows with most of its key words, and of the latest with no vector.
+
+    `vectors` are those of one row that could be compared with its own.
+    """
     stems = [word[:STEM] for word in tellings.key_words(fact.content)] or [fact.content]
     held = (Case(When(**{f"{text}__icontains": each}, then=1), default=0) for each in stems)
     matching = rows.alias(held=reduce(operator.add, held)).filter(held__gte=(len(stems) + 1) // 2)
-    found = list(matching.order_by("-held", "-created_at").values_list("id", flat=True)[:MATCHING])
-    item = str(rows.model._meta.model_name)
-    for own in fact.embedding.all()[:1]:
-        vectors = vectors.filter(model=own.model)
-        near = vectors.order_by(CosineDistance("vector", own.vector))
-        found += near.values_list(item, flat=True)[:NEAREST]
-        rows = rows.filter(~Exists(vectors.filter(**{item: OuterRef("pk")})))
-    # The latest may have no vector yet.
-    return [*found, *rows.order_by("-created_at").values_list("id", flat=True)[:NEAREST]]
+    found = matching.order_by("-held", "-created_at").values_list("id", flat=True)[:MATCHING]
+    latest = rows.order_by("-created_at").values_list("id", Exists(vectors))[:LATEST]
+    return [*found, *[id for id, has_vector in latest if not has_vector][:NEAREST]]
 
 
 def _telling(actor: Actor, wordings: list[str], parts: dict[Any, str], instead: str) -> list[Any]:

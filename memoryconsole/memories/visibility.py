@@ -292,7 +292,9 @@ def shown() -> QuerySet[Memory]:
 
 def within_reach(actor: Actor) -> QuerySet[Memory]:
     """Return what the actor may name, to read or to change."""
-    memories = Memory.objects.filter(NOT_HIDDEN.q(), scope__in=reachable(actor))
+    reached = reachable(actor)
+    within = scopes.ids_of(id__in=reached) if actor.person else reached
+    memories = Memory.objects.filter(NOT_HIDDEN.q(), scope__in=within)
     return with_status(memories.select_related("scope__subject", "revision__source__agent"))
 
 

@@ -7,14 +7,13 @@ import uuid
 from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
-from pgvector import HalfVector
-from pgvector.django import MaxInnerProduct
 
 from memoryconsole.lib.counting import LIMIT
-from memoryconsole.memories import queries
-from memoryconsole.memories.models import Embedding, Memory, Term
+from memoryconsole.memories import nearest, queries
+from memoryconsole.memories.models import Memory, Term
 from memoryconsole.search import embedder
 from memoryconsole.search.terms import terms
+from memoryconsole.tenants import scopes
 from memoryconsole.tenants.models import Subject
 
 NEAREST = 5
@@ -30,8 +29,8 @@ class Hits(NamedTuple):
 
 
 def look_up(memories: QuerySet[Memory], person: Subject, words: str) -> Hits:
-    scopes, stems = list(person.scopes.all()), list(terms(words))
-    indexed = Term.objects.filter(scope__in=scopes, term__in=stems).values("memory")
+    within, stems = scopes.ids_of(subject=person), list(terms(words))
+    indexed = Term.objects.filter(scope__in=within, term__in=stems).values("memory")
     stemmed = indexed.annotate(count=Count("term", distinct=True)).filter(count=len(stems))
     having = Q(id__in=queries.having_words(memories, words).values("id"))
     found = memories.filter(having | Q(id__in=stemmed.values("memory")))
@@ -39,9 +38,7 @@ def look_up(memories: QuerySet[Memory], person: Subject, words: str) -> Hits:
     [vector] = embedder.embed_within([words], seconds=1, query=True)
     if vector is None:
         return Hits(worded, [])
-    others = memories.exclude(id__in=worded).order_by().values("id")
-    vectors = Embedding.objects.filter(scope__in=scopes, memory__in=others, model=embedder.name())
-    # pgvector negates the inner product, which here is the cosine.
-    nearest = vectors.annotate(far=MaxInnerProduct("vector", HalfVector(vector))).order_by("far")
-    close = nearest.filter(far__lte=-(CLOSE if worded else LOOSE))[:NEAREST]
-    return Hits(worded, list(dict.fromkeys(close.values_list("memory", flat=True))))
+    others = memories.exclude(id__in=worded).order_by()
+    near = nearest.among(others, within, vector, model=embedder.name(), most=NEAREST)
+    least = CLOSE if worded else LOOSE
+    return Hits(worded, [id for id, cosine in near.items() if cosine >= least])

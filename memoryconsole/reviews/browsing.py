@@ -25,9 +25,10 @@ def search(
     """Return matching memories, newest first. Pass those shown to `queries.record_read`."""
     actor.require_role(Role.ADMIN, *([Role.PRIVACY_OFFICER] if person else []))
     memories = visibility.within_reach(actor)
-    memories = memories.filter(scope__subject=person) if person else memories
+    memories = memories.filter(scope__in=scopes.ids_of(subject=person)) if person else memories
     if subject:
-        memories = memories.filter(scope__subject__external_id=scopes.subject_for(actor, subject))
+        theirs = scopes.ids_of(subject__external_id=scopes.subject_for(actor, subject))
+        memories = memories.filter(scope__in=theirs)
     if scope:
         memories = memories.filter(scope__in=Scope.objects.filter(name__startswith=scope))
     if source:

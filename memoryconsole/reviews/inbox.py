@@ -7,14 +7,12 @@ from typing import Any
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Min, Prefetch, QuerySet
 from django.db.models.functions import Now
-from pgvector import HalfVector
-from pgvector.django import MaxInnerProduct
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.lib.counting import LIMIT, Tally, tally
 from memoryconsole.lib.errors import one
-from memoryconsole.memories import approval, conflicts, queries, visibility
-from memoryconsole.memories.models import WATCHED, Alert, Embedding, Memory, Revision, Status
+from memoryconsole.memories import approval, conflicts, nearest, queries, visibility
+from memoryconsole.memories.models import WATCHED, Alert, Memory, Revision, Status
 from memoryconsole.search import embedder
 from memoryconsole.tenants.actors import Actor
 from memoryconsole.tenants.models import REVIEWERS
@@ -60,9 +58,22 @@ def due() -> QuerySet[Memory]:
     overdue = Memory.objects.filter(state=Status.ACTIVE, review_at__lte=Now()).values("id")
     # Each half has an index, where an OR of the two would read every memory.
     ours = overdue.filter(scope__subject=None).union(overdue.filter(WATCHED))
-    memories = visibility.unexpired().filter(id__in=ours, scope__subject__fenced_at=None)
-    related = memories.prefetch_related("revision__source__agent", "scope__subject")
+    related = (
+        _overdue().filter(id__in=ours).prefetch_related("revision__source__agent", "scope__subject")
+    )
     return related.order_by("review_at")
+
+
+def _count_due() -> Tally:
+    """Count each half by itself, since a union is worked out in full before any is counted."""
+    shared = tally(_overdue().filter(scope__subject=None))
+    theirs = tally(_overdue().filter(WATCHED, scope__subject__isnull=False))
+    return Tally(shared + theirs + shared.more + theirs.more)
+
+
+def _overdue() -> QuerySet[Memory]:
+    unfenced = visibility.unexpired().filter(scope__subject__fenced_at=None)
+    return unfenced.filter(state=Status.ACTIVE, review_at__lte=Now())
 
 
 def alerts() -> QuerySet[Alert]:
@@ -74,7 +85,7 @@ def counts() -> dict[str, Tally]:
         "held": Tally(held().order_by().values("group").distinct()[: LIMIT + 1].count()),
         "procedures": tally(procedures()),
         "conflicts": tally(conflicts.shared()),
-        "due": tally(due()),
+        "due": _count_due(),
         "alerts": tally(alerts()),
     }
 
@@ -82,8 +93,9 @@ def counts() -> dict[str, Tally]:
 def detailed() -> QuerySet[Revision]:
     related = ("source__agent", "source__key", "decided_by__user", "agent")
     memories = Prefetch("memory", Memory.objects.select_related("scope__subject", "revision"))
-    shown = Revision.objects.filter(memory__in=visibility.shown())
-    return shown.select_related(*related).prefetch_related(memories)
+    shown = Revision.objects.filter(visibility.SHOWN.q("memory__"))
+    # Joined in, these would cost PostgreSQL a quarter of a second in planning alone.
+    return shown.prefetch_related(*related, memories)
 
 
 def get_revision(actor: Actor, revision_id: uuid.UUID) -> Revision:
@@ -95,16 +107,13 @@ def get_revision(actor: Actor, revision_id: uuid.UUID) -> Revision:
 
 def similar(actor: Actor, revision: Revision) -> list[Memory]:
     """Return the closest memories that are in use in the same scope."""
-    scope_id = revision.memory.scope_id
-    others = visibility.usable([scope_id]).exclude(id=revision.memory_id)
+    within = [revision.memory.scope_id]
+    others = visibility.usable(within).exclude(id=revision.memory_id)
     [vector] = embedder.embed_within([revision.content], seconds=1)
     if vector is None:
         return []
-    vectors = Embedding.objects.filter(scope=scope_id, memory__in=others, model=embedder.name())
-    # pgvector negates the inner product, which here is the cosine.
-    nearest = vectors.annotate(far=MaxInnerProduct("vector", HalfVector(vector))).order_by("far")
-    openings = nearest.filter(passage__lte=0).values_list("memory", "far")
-    best = [id for id, far in openings[:SIMILAR] if -far >= ALIKE]
-    found = list(visibility.visible_to(actor).filter(id__in=best))
+    near = nearest.among(others, within, vector, model=embedder.name(), most=SIMILAR)
+    best = [id for id, cosine in near.items() if cosine >= ALIKE]
+    found = queries.among(visibility.visible_to(actor), best)
     queries.record_read(actor, found)
     return found

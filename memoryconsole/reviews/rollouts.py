@@ -18,7 +18,8 @@ SHARES = f"""
             SELECT DISTINCT ON (draw) person FROM (
                 SELECT {visibility.DRAW.on("m", person="tried")} draw, tried person
                 FROM unnest(%(people)s::text[]) tried) drawn) people
-        WHERE m.id = %(memory)s) each
+        -- OFFSET keeps it apart: under row security, no index serves a lookup by such a value.
+        WHERE m.id = %(memory)s OFFSET 0) each
     GROUP BY 1 ORDER BY 1 DESC NULLS LAST"""
 PEOPLE = [str(each) for each in range(2000)]
 

@@ -129,5 +129,14 @@ def lock_existing(addresses: Iterable[Address]) -> tuple[dict[str, Scope], dict[
     )
 
 
+def ids_of(**lookups: object) -> list[uuid.UUID]:
+    """Return the ids of the scopes that match.
+
+    Filter memories by these, and not through a join. PostgreSQL then knows which scopes are large,
+    where it would plan for one of average size.
+    """
+    return list(Scope.objects.filter(**lookups).values_list("id", flat=True))
+
+
 def address_of(scope: Scope) -> Address:
     return Address(scope.subject.external_id if scope.subject else "", scope.name)

@@ -37,6 +37,8 @@ def preview(actor: Actor, thread: Thread) -> tuple[forget.Preview, Sayings]:
     """Return the person's memories that would go with a thread, and what else says the same."""
     learned = learned_from([thread]).filter(scope__subject=thread.subject)
     going = forget.preview(actor, learned.values_list("id", flat=True))
+    if len(going.memories) > sayings.MOST_FACTS:
+        return going, Sayings(is_known=False)
     also = sayings.find(actor, going.memories)
     also.sentences = [each for each in also.sentences if each.message.thread_id != thread.id]
     return going, also

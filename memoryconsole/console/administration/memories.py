@@ -12,7 +12,7 @@ from memoryconsole.console import sorting
 from memoryconsole.console.access import Request, admin_page
 from memoryconsole.console.administration import forms
 from memoryconsole.console.pages import ask, confirm, deleted_text, posted, render_form
-from memoryconsole.console.paging import page_of
+from memoryconsole.console.paging import page_of, page_of_search
 from memoryconsole.console.sending import kept
 from memoryconsole.lib.errors import Invalid
 from memoryconsole.memories import queries, sayings
@@ -28,7 +28,7 @@ def index(request: Request) -> HttpResponse:
     if form.is_valid():
         found = browsing.search(request.actor, **form.cleaned_data)
         found, orders = sorting.ordered(request, found, sorting.BY_AGE)
-        page = page_of(request, found)
+        page = (page_of_search if form.cleaned_data["words"] else page_of)(request, found)
         queries.record_read(request.actor, page)
         context = {"page": page, "orders": orders, "filtered": any(form.cleaned_data.values())}
     return render_form(request, "administration/memories.html", form, **context)

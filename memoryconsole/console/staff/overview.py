@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -13,7 +12,7 @@ from memoryconsole.console.staff import navigation, trends
 from memoryconsole.health import readings
 from memoryconsole.jobs import queue
 from memoryconsole.lib.counting import Tally, tally
-from memoryconsole.memories import visibility
+from memoryconsole.memories import queries, visibility
 from memoryconsole.memories.models import HELD
 from memoryconsole.privacy import findings, notices
 from memoryconsole.privacy.models import PrivacySettings
@@ -61,8 +60,7 @@ def _first_steps(actor: Actor) -> list[tuple[str, bool, str]]:
 @staff_page.get
 def overview(request: Request) -> HttpResponse:
     shown = visibility.with_status(visibility.shown())
-    # The states say nothing that the status does not, but they lead to indexes.
-    held = shown.filter(Q(status__in=HELD), state__in=HELD, revision__review__in=HELD)
+    held = queries.having_status(shown, HELD)
     in_use = visibility.shown().filter(visibility.IN_USE.q())
     context = {
         "people": tally(Subject.objects.filter(fenced_at=None, in_preview=False), COUNTED_UP_TO),

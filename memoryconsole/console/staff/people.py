@@ -3,7 +3,7 @@
 import uuid
 from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -18,8 +18,9 @@ from memoryconsole.console.privacy.forms import SearchForm
 from memoryconsole.console.privacy.people import if_erased
 from memoryconsole.console.sending import kept
 from memoryconsole.gate.vocabulary import Topic
-from memoryconsole.lib.counting import tally
+from memoryconsole.lib.counting import LIMIT, CountOf, Tally, tally
 from memoryconsole.memories import about, audience, queries, visibility
+from memoryconsole.memories.models import Memory
 from memoryconsole.privacy import exports, recipients, requests
 from memoryconsole.privacy.models import Erasure
 from memoryconsole.privacy.models import Request as Case
@@ -44,7 +45,11 @@ def index(request: Request) -> HttpResponse:
     held = holds.in_force().select_related("subject")
     held = held if actor.has_role(Role.PRIVACY_OFFICER) and not text else held.none()
     subjects.record_read(actor, {*page, *(hold.subject for hold in held)})
-    rows = [(each, tally(visibility.shown().filter(scope__subject=each))) for each in page]
+    theirs = Memory.objects.filter(visibility.NOT_HIDDEN.q(), scope__subject=OuterRef("pk"))
+    size = CountOf(theirs.values("pk")[: LIMIT + 1])
+    listed = Subject.objects.filter(id__in=[each.id for each in page], fenced_at=None)
+    sizes = dict(listed.values_list("id", size))
+    rows = [(each, Tally(sizes.get(each.id, 0))) for each in page]
     context = {"page": page, "rows": rows, "q": text, "orders": orders, "holds": held}
     return render(request, "staff/people.html", context)
 

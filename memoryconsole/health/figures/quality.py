@@ -1,14 +1,14 @@
 """Whether what is remembered can be traced, agrees with itself, and is current."""
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 
 from memoryconsole.gate.vocabulary import Kind
 from memoryconsole.health.figure import ALL, DAY, HOUR, Figure, Part, Rows, number, share
 from memoryconsole.health.filters import active_memories, older
-from memoryconsole.memories import visibility
-from memoryconsole.memories.models import WATCHED, Conflict, Source
+from memoryconsole.memories import conflicts, visibility
+from memoryconsole.memories.models import WATCHED, Source
 from memoryconsole.tenants.actors import ActorType
 from memoryconsole.tenants.models import Scope
 
@@ -32,9 +32,7 @@ STALE = Q(review_at__lte=Now())
 
 
 def _conflicts() -> Rows:
-    """Return each conflicting pair once, while both sides are current."""
-    current = visibility.shown().filter(visibility.UNEXPIRED.q()).values("id")
-    return Conflict.objects.filter(memory__lt=F("other"), memory__in=current, other__in=current)
+    return conflicts.current().filter(visibility.SHOWN.q("memory__"), visibility.SHOWN.q("other__"))
 
 
 FIGURES = [
@@ -48,7 +46,7 @@ FIGURES = [
         ),
         metric="provenance_complete_ratio",
         rows=active_memories,
-        time=("updated_at", _("Changed")),
+        time=("created_at", _("Written")),
         parts={ALL: Part(_("Active")), "complete": Part(_("Complete"), ~ANY_GAP), **GAPS},
         value=share("complete"),
         at_least=0.95,

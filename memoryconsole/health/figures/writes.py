@@ -108,7 +108,7 @@ FIGURES = [
         ),
         metric="memories_unindexed",
         rows=_searchable,
-        time=("updated_at", _("Changed")),
+        time=("created_at", _("Written")),
         parts={
             ALL: Part(_("Searchable")),
             "indexed": Part(_("Indexed"), Q(indexed=True)),

@@ -93,7 +93,7 @@ def forget(
     if block:
         actor.require_person()
     ids = set(memory_ids)
-    also = sayings.lock(actor, ids) if also is None else also
+    also = also if also and also.is_known else sayings.lock(actor, ids)
     memories = queries.lock_memories(actor, ids)
     if expected_version is not None and any(m.version != expected_version for m in memories):
         raise StaleVersion("This memory has changed since that version.")

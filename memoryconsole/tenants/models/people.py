@@ -46,6 +46,11 @@ class Subject(TenantModel):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "external_id"], name="one_subject_per_id")
         ]
+        indexes = [
+            models.Index(
+                fields=["id"], condition=models.Q(fenced_at__isnull=False), name="subject_fenced"
+            )
+        ]
 
     @property
     def label(self) -> str:
