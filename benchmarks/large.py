@@ -5,20 +5,24 @@
 
 import argparse
 import re
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import DEVNULL
 
 import installation
 import psutil
 import written
-from installation import Api, Installation
+from installation import COMMAND, TENANT, Api, Installation
 from report import progress, table, verdict
 from texts import Texts
 
 from memoryconsole.lib import limits
 
 MOST_SECONDS, MOST_MEGABYTES, LONGEST_WAIT = 60, 500, 2
+IMPORTED = 2000
 # A request's method, path and body, for a subject.
 Case = Callable[[str], tuple[str, str, dict]]
 
@@ -137,6 +141,26 @@ def measure(server: Installation, name: str, case: Case) -> list[object]:
     return [name, f"{seconds:.1f}", f"{processor:.1f}", f"{peak:.0f}", f"{wait:.1f}", verdict(met)]
 
 
+def erasure_during_import(server: Installation) -> float:
+    """Return the seconds until an erasure is accepted, and so hides someone being imported."""
+    texts, subject = Texts("import"), f"imported-{time.time()}"
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
+        file.write("\n".join(texts.memory() for _ in range(IMPORTED)))
+        file.flush()
+        command = [*COMMAND, "import_memories", TENANT, file.name, "--subject", subject]
+        env = installation.environment(server.home.path)
+        with subprocess.Popen(command, env=env, stdout=DEVNULL, stderr=DEVNULL) as importing:
+            while not server.count("memories", subject):
+                assert importing.poll() is None, "The import ended too soon."
+                time.sleep(0.5)
+            began = time.monotonic()
+            server.api.post("/erasures", subject=subject)
+            taken = time.monotonic() - began
+            assert server.count("memories", subject) < IMPORTED / 2
+            assert not server.api.post("/recall", subject=subject)["results"]
+    return taken
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n\n")[0])
     parser.add_argument("--cases", default="", help="only those that match this pattern")
@@ -146,9 +170,11 @@ def main() -> None:
         written.memories(server)
         chosen = {name: case for name, case in cases().items() if re.search(options.cases, name)}
         rows = [measure(server, name, case) for name, case in chosen.items()]
+        hidden = erasure_during_import(server)
     caps = f"Under {MOST_SECONDS} s, {MOST_MEGABYTES} MB and {LONGEST_WAIT} s"
     header = ["Request", "Seconds", "Processor", "Added MB", "Longest wait of another write", caps]
     table("At the limits", header, rows)
+    print(f"An erasure during the person's import of {IMPORTED:,} rows hid them in {hidden:.1f} s.")
 
 
 if __name__ == "__main__":

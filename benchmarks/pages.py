@@ -4,6 +4,7 @@ Import this after `installation.use_home`.
 """
 
 import http.client
+import logging
 import re
 import time
 from collections.abc import Iterator
@@ -261,6 +262,7 @@ def _time_health(slug: str) -> None:
 
 
 def measure(server: Installation, slug: str, *, matching: str, slow: bool) -> None:
+    logging.disable(logging.INFO)  # a line for each request in this process would bury the tables
     furnish(server, "small")
     _time_health(slug)
     small, chosen = Visit(server, "small", sample.PERSON), list(routes())
