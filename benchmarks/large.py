@@ -136,8 +136,9 @@ def measure(server: Installation, name: str, case: Case) -> list[object]:
     met = seconds < MOST_SECONDS and peak < MOST_MEGABYTES and wait < LONGEST_WAIT
     progress(f"{name}: {seconds:.1f} s")
     # Or the worker would still be indexing it during the next case.
-    server.api.post("/erasures", subject=subject)
+    erasure = server.api.post("/erasures", subject=subject)
     server.api.settle()
+    assert server.api.get(f"/erasures/{erasure['id']}")["state"] == "done"
     return [name, f"{seconds:.1f}", f"{processor:.1f}", f"{peak:.0f}", f"{wait:.1f}", verdict(met)]
 
 

@@ -21,11 +21,12 @@ def unless_stopped(job: Job, owner: QuerySet[Subject], step: Callable[[], int | 
 
     The words of someone who has since been restricted do not go to an endpoint.
     """
-    person = owner.first() if embedder.provider() else None
-    if person is None or not person.is_stopped:
-        return step() is not None
-    if person.fenced_at:  # an erasure is never lifted, so there is nothing to wait for
+    person = owner.first()
+    # An erasure is never lifted, and would fail if new rows kept landing behind it.
+    if person and person.fenced_at:
         return False
+    if not (person and person.is_stopped and embedder.provider()):
+        return step() is not None
     queue.postpone(job, PUT_OFF, cause="Unavailable")
     return True
 

@@ -41,8 +41,12 @@ def embed(
 
 def encode(texts: Sequence[str]) -> None:
     """Have the encoder read these on two cores, for a caller that is `caching` and wants them."""
-    halves = [_start(partial(list, map(encoder.encode, texts[n::2]))) for n in range(2)]
-    for half in halves:
+
+    def read(some: Sequence[str]) -> None:
+        for text in some:
+            encoder.encode(text)
+
+    for half in [_start(partial(read, texts[n::2])) for n in range(2)]:
         half.result()
 
 

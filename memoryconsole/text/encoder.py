@@ -26,7 +26,8 @@ GRAPH, TOKENS = "encoder.onnx", "tokens.npy"
 # The layers that the classifiers read. Earlier ones still tell who speaks, and in what mood.
 LAYERS = ("layer6", "layer9", "layer12")
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Encoded(NamedTuple):
