@@ -36,9 +36,8 @@ BATCH, BATCH_WITH_MODEL = 200, 10
 # New memories are set against this many of the scope's latest, so that a pass stays linear.
 AMONG = 1000
 NEIGHBOURS = 5
-# Cosines: near enough to compare at all, to have come from the same words, to ask a model about,
-# and to merge on a model's word.
-NEAR, TWINS, WORTH_ASKING, ALIKE = 0.3, 0.5, 0.55, 0.8
+# Cosines: near enough to compare at all, to ask a model about, and to merge on a model's word.
+NEAR, WORTH_ASKING, ALIKE = 0.3, 0.55, 0.8
 FADES_AFTER = timedelta(days=30)
 
 
@@ -158,7 +157,7 @@ def _pairs(nearest: reflections.Nearest) -> Iterator[Pair]:
             older, newer = sorted([memory, other], key=lambda m: (m.confirmed_at, m.created_at))
             if (older, newer) not in seen and rivals.comparable(older, newer):
                 seen.add((older, newer))
-                if cosine >= TWINS and (keepers := twins.keepers(older, newer)):
+                if keepers := twins.keepers(older, newer, cosine):
                     yield Pair(older, newer, cosine, Relation.SAME, keepers)
                 else:
                     yield Pair(older, newer, cosine, rivals.relation(newer, older))

@@ -10,9 +10,11 @@ from memoryconsole.text import encoder, tellings
 
 # An agent that names no thread is taken to have noted what was said about then.
 SAME_TIME = timedelta(minutes=10)
+# The cosine, or else the share of the note's words, from which the costly checks are made.
+CLOSE = 0.5
 
 
-def keepers(one: Memory, other: Memory) -> list[Memory]:
+def keepers(one: Memory, other: Memory, cosine: float) -> list[Memory]:
     """Return those of two twins that say all that the other does, the note first."""
     note, learned = sorted([one, other], key=_is_learned)
     if _is_learned(note) or not _is_learned(learned) or not encoder.is_fetched():
@@ -20,6 +22,8 @@ def keepers(one: Memory, other: Memory) -> list[Memory]:
     thread = note.revision.source.thread_id
     same_time = abs(note.created_at - learned.created_at) <= SAME_TIME
     if not (thread == learned.revision.source.thread_id if thread else same_time):
+        return []
+    if max(cosine, tellings.overlap(note.content, learned.content)) < CLOSE:
         return []
     # A shorter note may have left something out.
     ways = [(note, learned)] if note.length >= learned.length else []

@@ -3,6 +3,7 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryconsole.jobs.models import Job
+from memoryconsole.memories import visibility
 from memoryconsole.memories.embedding import embed_some, unless_stopped
 from memoryconsole.search import embedder, passages
 from memoryconsole.tenants import locks
@@ -15,10 +16,13 @@ from memoryconsole.threads.models import OUTDATED, Message, MessageEmbedding
 def embed_missing(job: Job) -> bool:
     embedded = MessageEmbedding.objects.filter(message=OuterRef("pk"))
     waiting = Message.objects.filter(~Exists(embedded), subject=job.target, searchable=True)
+    unindexed = Message.objects.filter(
+        OUTDATED, visibility.not_stopped("subject__"), subject=job.target
+    )
     unsifted = Message.objects.filter(subject=job.target, searchable=True, sifted=False)
 
     def step() -> int | None:
-        if index.step(Message.objects.filter(OUTDATED, subject=job.target)):
+        if index.step(unindexed):
             return 1
         return 1 if encoder.is_fetched() and sifting.step(unsifted) else embed(waiting)
 
