@@ -20,6 +20,8 @@ SENTENCES_COMPARED = 10
 # How sharply a token chooses its counterpart in the other text.
 SHARPNESS = 20
 KEY_WORDS = 4
+# A word of this many tokens is a name or a code, more often than one that the encoder knows.
+SPELLED_OUT = 3
 
 
 class Telling(IntEnum):
@@ -44,7 +46,14 @@ def _compare(fact: str, sentence: str) -> Telling:
         return Telling.TELLS
     # What is the same may be deleted, so the network's word is not enough.
     agree = figures.of(fact) == figures.of(sentence) and is_negated(fact) == is_negated(sentence)
-    return Telling.SAME if agree else Telling.TELLS
+    return Telling.SAME if agree and not _differ_in_a_name(fact, sentence) else Telling.TELLS
+
+
+def _differ_in_a_name(*texts: str) -> bool:
+    """Whether two texts differ only in words that the encoder spells out, and so cannot judge."""
+    one, other = (dict(words_in(encoder.pieces(each.lower()))) for each in texts)
+    own = [[its[word] for word in one.keys() ^ other.keys() if word in its] for its in (one, other)]
+    return all(own) and all(len(tokens) >= SPELLED_OUT for each in own for tokens in each)
 
 
 def chance(fact: str, sentence: str) -> float:

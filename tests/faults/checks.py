@@ -108,7 +108,9 @@ def check_memories(book, api, place, entries, *, in_stack=True):
             book.expect(len(in_use) == 1, Promise.WORKED, f"{word} was learned {len(in_use)} times")
         elif entry.state == State.KEPT:
             whole = in_use == [entry.text] and found[0]["id"] == entry.id
-            book.expect(whole, Promise.KEPT, f"{word} is listed as {in_use}")
+            book.expect(
+                whole, Promise.KEPT, f"{word} is listed as {[each['status'] for each in found]}"
+            )
         elif entry.state == State.CHANGING and entry.later:
             either = found + copies[entry.later]
             book.expect(len(either) == 1, Promise.KEPT, f"{word} was half corrected")

@@ -338,3 +338,10 @@ def test_a_key_that_asks_first_asks_before_it_deletes(tenant, agent, mira, host,
     mira.submit(f"/me/questions/{question['id']}", right=keep)
     assert agent.recall() == (["Keeps bees"] if keep == "yes" else [])
     assert host.ok("GET", "questions", subject="mira")["results"] == []
+
+
+@pytest.mark.parametrize("other", ["zomapuvuritix", "zodiperipavax", "zoporifemevux"])
+def test_a_memory_with_another_unknown_name_is_never_deleted_as_a_twin(host, other):
+    kept, going = host.remember("Note zopiraripamex"), host.remember(f"Note {other}")
+    assert host.send("DELETE", f"memories/{going['id']}").status_code == 204
+    assert [each["id"] for each in host.list()] == [kept["id"]]
