@@ -18,7 +18,7 @@ STEP = 10_000
 def convert(weights: Path, graph: Path, tokens: Path) -> None:
     """Write the network as an ONNX graph, and its tokens' vectors as a table, both in 8 bits."""
     with safe_open(weights, "np") as file:
-        onnx.save(_Graph(file.get_tensor).model(), graph)
+        onnx.save(_Graph(file.get_tensor).encoder(), graph)
         vectors = file.get_slice("embeddings.word_embeddings.weight")
         table = np.zeros(vectors.get_shape()[0], [("row", "i1", WIDTH), ("scale", "f4")])
         for start in range(0, len(table), STEP):
@@ -27,9 +27,20 @@ def convert(weights: Path, graph: Path, tokens: Path) -> None:
     np.save(tokens, table)
 
 
-def _quantised(rows: NDArray[np.float32]) -> tuple[NDArray[np.int16], NDArray[np.float32]]:
+def write_probe(file: Path) -> None:
+    """Write one dense layer whose weights are as large as a byte allows, and which averages."""
+    weights = {"weight": np.full((WIDTH, WIDTH), 1 / WIDTH, "f4"), "bias": np.zeros(WIDTH, "f4")}
+    graph = _Graph(lambda name: weights[name.lstrip(".")])
+    onnx.save(graph.model([_states("tokens")], [graph.dense("tokens", "")]), file)
+
+
+def _states(name: str) -> onnx.ValueInfoProto:
+    return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, "n", WIDTH])
+
+
+def _quantised(rows: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     scales = np.abs(rows).max(axis=1).clip(1e-12) / 127
-    return np.rint(rows / scales[:, None]).astype(np.int16), scales
+    return np.rint(rows / scales[:, None]).astype(np.int8), scales
 
 
 class _Graph:
@@ -40,23 +51,21 @@ class _Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
-    def model(self) -> onnx.ModelProto:
+    def encoder(self) -> onnx.ModelProto:
         places = self.weight("embeddings.position_embeddings.weight")
         places = places + self.weight("embeddings.token_type_embeddings.weight")[0]
         state = self.norm("tokens", self.node("Gather", places, "positions"), "embeddings")
         for number in range(LAYERS):
             state = self.layer(state, f"encoder.layer.{number}")
             state = self.node("Identity", state, name=f"layer{number + 1}")
-
-        def states(name: str) -> onnx.ValueInfoProto:
-            return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, "n", WIDTH])
-
         positions = onnx.helper.make_tensor_value_info(
             "positions", onnx.TensorProto.INT64, [1, "n"]
         )
-        inputs, outputs = [states("tokens"), positions], [f"layer{n + 1}" for n in range(LAYERS)]
+        return self.model([_states("tokens"), positions], [f"layer{n + 1}" for n in range(LAYERS)])
+
+    def model(self, inputs: list[onnx.ValueInfoProto], outputs: list[str]) -> onnx.ModelProto:
         graph = onnx.helper.make_graph(
-            self.nodes, "encoder", inputs, list(map(states, outputs)), self.constants
+            self.nodes, "encoder", inputs, list(map(_states, outputs)), self.constants
         )
         operators = [onnx.helper.make_opsetid("", 17), onnx.helper.make_opsetid(MICROSOFT, 1)]
         return onnx.helper.make_model(graph, opset_imports=operators, ir_version=8)
@@ -71,15 +80,13 @@ class _Graph:
 
     def dense(self, state: str, name: str) -> str:
         rows, scales = _quantised(self.weight(f"{name}.weight"))
-        # Unsigned, since products with signed bytes overflow on processors without VNNI.
-        columns, zeros = (rows.T + 128).astype(np.uint8), np.full(len(rows), 128, np.uint8)
-        inputs = state, columns, scales, zeros, self.weight(f"{name}.bias")
+        inputs = state, rows.T, scales, np.zeros(len(rows), np.int8), self.weight(f"{name}.bias")
         return self.node("DynamicQuantizeMatMul", *inputs, domain=MICROSOFT)
 
     def norm(self, state: str, skip: str, name: str) -> str:
         gain, bias = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        inputs = state, skip, gain, bias
-        return self.node("SkipLayerNormalization", *inputs, domain=MICROSOFT, epsilon=1e-12)
+        total = self.node("Add", state, skip)
+        return self.node("LayerNormalization", total, gain, bias, epsilon=1e-12)
 
     def node(self, operator: str, *inputs: str | NDArray[Any], name: str = "", **more: Any) -> str:
         """Add an operation on earlier results and constants, and return its result's name."""

@@ -22,7 +22,7 @@ MOST_TOKENS = 128
 MOST_CHARS = 16 * MOST_TOKENS
 START, END, UNKNOWN = 0, 2, 3
 WEIGHTS, PIECES = "model.safetensors", "sentencepiece.bpe.model"
-GRAPH, TOKENS = "encoder.onnx", "tokens.npy"
+GRAPH, TOKENS, PROBE = "encoder.onnx", "tokens.npy", "probe.onnx"
 # The layers that the classifiers read. Earlier ones still tell who speaks, and in what mood.
 LAYERS = ("layer6", "layer9", "layer12")
 
@@ -49,7 +49,7 @@ def location() -> Path:
 
 @cache
 def _within(models: Path) -> Path:
-    return models / f"{MODEL.replace('/', '--')}-1"
+    return models / f"{MODEL.replace('/', '--')}-2"
 
 
 def is_fetched() -> bool:
@@ -87,6 +87,7 @@ def fetch() -> None:
                 for name in (PIECES, WEIGHTS):
                     hf_hub_download(MODEL, name, local_dir=work)
                 conversion.convert(work / WEIGHTS, work / GRAPH, work / TOKENS)
+                conversion.write_probe(work / PROBE)
                 (work / WEIGHTS).unlink()
                 shutil.rmtree(work / ".cache")
                 work.rename(location())
@@ -157,18 +158,34 @@ def _loaded() -> tuple[Any, Any, Any]:
 
 @cache
 def _load(folder: Path) -> tuple[Any, Any, Any]:
-    import onnxruntime
     from sentencepiece import SentencePieceProcessor
 
     if not folder.is_dir():
         raise Unavailable(f"{MODEL} has not been downloaded yet.")
-    options = onnxruntime.SessionOptions()
-    # One thread each: requests already run side by side.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
     return (
         # The same vocabulary in `tokenizers` takes five times the memory.
         SentencePieceProcessor(model_file=str(folder / PIECES)),
         # Mapped, so that processes share it and unused languages stay on disk.
         np.asarray(np.load(folder / TOKENS, mmap_mode="r")),
-        onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"]),
+        _session(folder / GRAPH, unsigned=_overflows(_session(folder / PROBE))),
+    )
+
+
+def _overflows(probe: Any) -> bool:
+    """Whether sums of products with signed bytes go wrong here, as on x86 without VNNI."""
+    [averages] = probe.run(None, {"tokens": np.ones((1, 16, probe.get_inputs()[0].shape[2]), "f4")})
+    return not np.allclose(averages, 1, atol=1e-3)
+
+
+def _session(graph: Path, *, unsigned: bool = False) -> Any:
+    """Load a graph. Unsigned weights give the same results as signed ones, but more slowly."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # One thread each: requests already run side by side.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
+    # The fused operator takes a quarter of the encoder's time, and the plain one next to none.
+    return onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
     )
