@@ -105,8 +105,7 @@ def installed(server: Installation, embed: Embed) -> Iterator[dict[str, Mem0 | L
         for peer, name in ((Mem0, "mem0ai"), (LangGraph, "LangGraph PostgresStore")):
             try:
                 version = metadata.version(peer.package)
-            except metadata.PackageNotFoundError:
-                print(f"Skipped {name}: install the `peers` dependency group to compare with it.")
-            else:
                 found[f"{name} {version}"] = peer(server, embed, stack)
+            except ImportError:
+                print(f"Skipped {name}: install the `peers` dependency group to compare with it.")
         yield found
