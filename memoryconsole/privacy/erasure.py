@@ -35,6 +35,8 @@ Ids = Collection[uuid.UUID]
 # What the ledger holds of an erasure.
 RECORDED = ("id", "type", "request_id", "subject_id", "object_id", "objected", "created_at")
 REQUEST_RECORDED = ("channel", "identity", "regime", "received_on")
+# Where a page stops counting.
+MOST_SHOWN = 10_000
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,8 @@ def visible_to(actor: Actor) -> QuerySet[Erasure]:
     return erasures.filter(subject_id=actor.only_subject.id) if actor.only_subject else erasures
 
 
-def preview(actor: Actor, erasure: Erasure) -> Preview:
-    """Count what the erasure would delete, with the same code as the real one."""
+def preview(actor: Actor, erasure: Erasure, most: int | None = None) -> Preview:
+    """Count what the erasure would delete, with the real one's code, up to `most` in each store."""
     _check(actor, erasure)
     doomed = forget.cascade(*_roots(erasure))
     with transaction.atomic():
@@ -97,7 +99,7 @@ def preview(actor: Actor, erasure: Erasure) -> Preview:
         draft.id = uuid.uuid4()
         draft.save()
         _save_targets(draft, doomed)
-        stores = verification.count(Reach(draft))
+        stores = verification.count(Reach(draft), most)
         transaction.set_rollback(True)
     going = Memory.objects.filter(id__in=doomed.memories)
     whose = Q(subject__in=[erasure.subject_id]) | Q(subject__in=going.values("scope__subject"))

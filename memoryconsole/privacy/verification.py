@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from psycopg import sql
 
 from memoryconsole.catalogue.registry import Table, tables
+from memoryconsole.lib.counting import Tally
 from memoryconsole.privacy.models import Erasure, Part
 from memoryconsole.privacy.reach import Reach, erasable, goes_last
 from memoryconsole.tenants import holds
@@ -21,10 +22,12 @@ from memoryconsole.tenants import holds
 LastRows = dict[Table, list[Any]]
 
 
-def count(reach: Reach) -> dict[str, int]:
-    """Count rows by store, for every store that this kind of erasure can touch."""
-    covered = {table: _covered(reach, table) for table in erasable()}
-    return {table.name: _count(rows) for table, rows in covered.items() if rows}
+def count(reach: Reach, most: int | None = None) -> dict[str, int]:
+    """Count rows by store, for every store that this kind of erasure can touch, up to `most`."""
+    covered = {table.name: rows for table in erasable() if (rows := _covered(reach, table))}
+    if most is None:
+        return {name: _count(rows) for name, rows in covered.items()}
+    return {name: Tally(_count(rows, most + 1), most) for name, rows in covered.items()}
 
 
 def count_in(reach: Reach, table: Table) -> int:
@@ -81,8 +84,8 @@ def _under_hold(table: Table) -> Q:
     return Q(pk__in=table.rows(**{f"{table.subject}__in": in_force.values("subject")}).values("pk"))
 
 
-def _count(querysets: list[QuerySet[Any]]) -> int:
-    keys = [rows.values("pk") for rows in querysets]
+def _count(querysets: list[QuerySet[Any]], most_of_each: int | None = None) -> int:
+    keys = [rows.values("pk")[:most_of_each] for rows in querysets]
     return keys[0].union(*keys[1:]).count() if keys else 0
 
 

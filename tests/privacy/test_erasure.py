@@ -328,3 +328,13 @@ def test_a_receipt_is_checked_offline_and_any_change_is_caught(host, tmp_path, s
         call_command("verify_receipt", path)
     assert "genuine" in call_command("verify_receipt", path, key=key)
     assert Client().get(answer["receipt_url"][:-1] + "x").status_code == 404
+
+
+def test_a_page_stops_counting_and_the_api_does_not(host, mira, monkeypatch):
+    for text in ("Keeps bees", "Lives in Cork", "Plays the oboe"):
+        host.remember(text)
+    assert "<dt>Memories</dt><dd>3</dd>" in mira.page("/me/data/erase")
+    monkeypatch.setattr("memoryconsole.privacy.erasure.MOST_SHOWN", 2)
+    assert "<dt>Memories</dt><dd>2+</dd>" in mira.page("/me/data/erase")
+    exact = host.ok("POST", "erasures/previews", {"subject": "mira"})
+    assert exact["stores"]["memories_memory"] == 3

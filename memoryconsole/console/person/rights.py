@@ -53,9 +53,8 @@ def erase(request: PersonRequest) -> HttpResponse:
         auth.logout(request)
         return redirect(addresses.path(case))
     draft = Erasure(type=Erasure.Type.SUBJECT, subject_id=request.person.id)
-    return render_form(
-        request, "person/erase.html", form, preview=erasure.preview(request.actor, draft)
-    )
+    preview = erasure.preview(request.actor, draft, erasure.MOST_SHOWN)
+    return render_form(request, "person/erase.html", form, preview=preview)
 
 
 @person_page.get

@@ -76,7 +76,6 @@ def new(request: Request) -> HttpResponse:
     if erased := if_erased(request, named):
         return erased
     draft, label, phrase = _asked_for(actor, target.cleaned_data)
-    preview = erasure.preview(actor, draft)
     fresh, confirming = session.is_fresh(request), "typed" in request.POST
     confirm = forms.ConfirmForm(
         request.POST if confirming else None, phrase=phrase, person=draft.type == "subject"
@@ -91,6 +90,7 @@ def new(request: Request) -> HttpResponse:
             if started.type == Erasure.Type.TENANT:
                 return redirect(addresses.path(started))
             return redirect("privacy_erasure", started.id)
+    preview = erasure.preview(actor, draft, erasure.MOST_SHOWN)
     context = {"erasure": draft, "label": label, "preview": preview, "fresh": fresh}
     context |= {"target": target, "confirm": confirm}
     refused = confirm.errors or (confirming and not fresh)

@@ -1,7 +1,7 @@
-from collections import Counter
 from typing import Any
 
 from django import template
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -26,6 +26,7 @@ STORES = {
     "transfer_row": _("Rows of uploads"),
     "privacy_export": _("Exports"),
 }
+OTHER = _("Other records")
 
 
 @register.simple_tag(takes_context=True)
@@ -34,10 +35,16 @@ def full_link(context: Any, linked: addresses.Linked) -> str:
 
 
 @register.filter
-def by_store(rows: dict[str, int]) -> list[tuple[object, int]]:
-    counts = Counter(rows)
-    named = [(label, counts.pop(store, 0)) for store, label in STORES.items()]
-    return [pair for pair in [*named, (_("Other records"), counts.total())] if pair[1]]
+def by_store(rows: dict[str, int]) -> list[tuple[object, str]]:
+    """Return each label with its count, which ends in a plus where counting stopped."""
+    groups: dict[object, list[int]] = {label: [] for label in STORES.values()}
+    for store, count in rows.items():
+        groups.setdefault(STORES.get(store, OTHER), []).append(count)
+    return [
+        (label, intcomma(sum(counts)) + "+" * any(getattr(n, "more", False) for n in counts))
+        for label, counts in groups.items()
+        if any(counts)
+    ]
 
 
 @register.filter
