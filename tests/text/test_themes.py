@@ -20,7 +20,7 @@ THEMES = {
     "Pays by bank transfer": Theme.MONEY,
     "Wants the assistant to always answer in German": Theme.COMMUNICATION,
     "住在北京": Theme.HOME,
-    "je bosse dans une banque": Theme.WORK,
+    "je bosse dans une usine": Theme.WORK,
 }
 SHARED = [
     (["Went hiking on 7 May 2023", "Went on a hike with Tom on 9 May 2023"], ["hiking"]),
