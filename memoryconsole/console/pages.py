@@ -14,7 +14,9 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_http_methods
 from django_stubs_ext import StrOrPromise
 
+from memoryconsole.lib.disk import DiskFull
 from memoryconsole.lib.errors import Invalid, Problem, StaleVersion, WrongState
+from memoryconsole.tenants.storage import OverLimit
 
 View = Callable[..., HttpResponseBase]
 
@@ -58,7 +60,7 @@ def reporting(
     """Report success or a refusal. A refusal goes on the form, if given, so no typing is lost."""
     try:
         yield
-    except (Invalid, StaleVersion, WrongState) as problem:
+    except (Invalid, StaleVersion, WrongState, OverLimit, DiskFull) as problem:
         if form is None:
             messages.error(request, problem.detail)
         else:

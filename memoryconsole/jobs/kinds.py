@@ -32,7 +32,8 @@ AFTER_HOLD = _job("holds.released", Queue.ERASURE, "privacy.retention.after_rele
 EMBED_MEMORIES = _job("memories.embed", Queue.INDEXING, "memories.embedding.embed_missing")
 EMBED_MESSAGES = _job("threads.embed", Queue.INDEXING, "threads.embedding.embed_missing")
 REEMBED = _job("reembedding.step", Queue.INDEXING, "reembedding.reembed.step")
-REINDEX = _job("reembedding.reindex", Queue.INDEXING, "reembedding.reindex.step")
+# Unchecked writes wait for it, one to a step, so it must not take turns with long embeddings.
+REINDEX = _job("reembedding.reindex", Queue.DEFAULT, "reembedding.reindex.step")
 LEARN = _job("threads.learn", Queue.LEARNING, "learning.extraction.run")
 CONSOLIDATE = _job("consolidation.scope", Queue.LEARNING, "learning.consolidate.run")
 SEND_NOTICE = _job("privacy.notice", Queue.OUTBOUND, "privacy.notices.run")

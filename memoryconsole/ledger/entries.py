@@ -135,6 +135,10 @@ def newest() -> str | None:
     return Applied.objects.order_by("id").values_list("id", flat=True).last()
 
 
+def oldest() -> str | None:
+    return Applied.objects.order_by("id").values_list("id", flat=True).first()
+
+
 def stamp(moment: datetime) -> str:
     """Return the prefix of the names of entries from that moment."""
     return f"{moment.astimezone(UTC):%Y%m%dT%H%M%S%f}Z"

@@ -141,7 +141,11 @@ def ensure() -> None:
 
 def probe() -> None:
     """Check that the ledger has not gone missing or fallen behind while this process ran."""
+    global _checked
     _look_for_newest()
+    # The packs can be lost by themselves, and hold the oldest.
+    if (oldest := entries.oldest()) and not entries.is_stored(oldest):
+        _checked = None
     ensure()
 
 

@@ -108,7 +108,7 @@ def build(
     *earlier, last = [_shortened(turn, thread, options, trimming) for turn in turns] or [[]]
 
     # In order of need: the last turn, the state, memory, and then the past.
-    last = window.fit_last(last, budget - window.size(opening))
+    *earlier, last = earlier + window.fit_last(last, budget - window.size(opening))
     frame = items.size({"role": options.context_role})
     room = budget - window.size([*opening, *last])
     state = _state(thread, room - frame)

@@ -19,6 +19,8 @@ View = Callable[[HttpRequest], HttpResponse]
 
 KEYED = ("/api/v1/", "/mcp", "/mem0/")
 
+unavailable_page = viewer_language(lambda request: errors.page(503))
+
 
 def is_for_programs(request: HttpRequest) -> bool:
     return request.path_info.startswith((*KEYED, "/api/", "/metrics", "/readyz"))
@@ -26,7 +28,6 @@ def is_for_programs(request: HttpRequest) -> bool:
 
 def refuse_overload(get_response: View) -> View:
     """Answer 503 to a request that found no room, without touching the database."""
-    busy_page = viewer_language(lambda request: errors.page(503))
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not overload.refusing.get():
@@ -40,7 +41,7 @@ def refuse_overload(get_response: View) -> View:
             detail = "The server is too busy, so nothing was done. Try again."
             response: HttpResponse = problems.response(503, "overloaded", detail)
         else:
-            response = busy_page(request)
+            response = unavailable_page(request)
         response["Retry-After"] = overload.STALLED_SECONDS
         return response
 
@@ -72,7 +73,7 @@ def require_ledger(get_response: View) -> View:
             recovery.probe() if request.path == "/readyz" else recovery.ensure()
         except LedgerFault as fault:
             answer = problems.failure(fault)
-            return answer if wants_json else errors.page(fault.status, fault.summary)
+            return answer if wants_json else unavailable_page(request)
         except DatabaseError as error:
             if not wants_json:
                 raise

@@ -44,7 +44,7 @@ def require_room(tenant: Tenant, *, items: int = 1, chars: int = 0) -> None:
         raise OverLimit(
             _(
                 "This organisation has reached its storage limit, so nothing was stored. Delete "
-                "what is no longer needed, or ask the server’s operator to raise the limit."
+                "what is no longer needed, or ask for the limit to be raised."
             )
         )
     _added[tenant.id] += items * BYTES_PER_ITEM + chars * BYTES_PER_CHAR

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 
 from memoryconsole.lib.errors import Problem
 from memoryconsole.search import tokens
@@ -117,7 +117,16 @@ def _shorter(entry: Entry, body: items.Item, how: str) -> Entry:
     return shorter if shorter.tokens < entry.tokens else entry
 
 
-def fit_last(turn: Turn, room: int) -> Turn:
+def fit_last(turn: Turn, room: int) -> list[Turn]:
+    """Return the last turn, made to fit, after any unanswered messages that had to leave it."""
+    opening = len(list(takewhile(lambda entry: entry.reading.role == Role.USER, turn)))
+    over, start = size(map(compact, turn)) - room, 0
+    while over > 0 and start < opening - 1:
+        over, start = over - turn[start].tokens, start + 1
+    return [*([entry] for entry in turn[:start]), _fit(turn[start:], room)]
+
+
+def _fit(turn: Turn, room: int) -> Turn:
     """Shorten the last turn's tool results, oldest first, until it fits. Raises if it cannot."""
     fitted = list(turn)
     results = [at for at, entry in enumerate(turn) if entry.is_result]

@@ -1,10 +1,12 @@
 """Holds the installation to the book: through the API, and by reading every table as its owner."""
 
+import json
 import time
 from collections import defaultdict
 from contextlib import suppress
 
 from memoryconsole.ledger import entries as ledger
+from memoryconsole.text.blanks import Cause
 from memoryconsole.threads.models import Progress
 from tests.faults.book import WORD, Promise, State
 from tests.faults.stack import GaveUp, wait_for
@@ -104,6 +106,9 @@ def check_memories(book, api, place, entries, *, in_stack=True):
         if entry.state == State.KEPT and len(found) == 1 and not in_use and api.is_paused(entry):
             book.count("checked: paused as a look-alike")
             continue
+        if entry.state == State.KEPT and entry.thread and not found and is_withheld(entry):
+            book.count("checked: withheld as a look-alike")
+            continue
         if entry.state == State.KEPT and entry.thread:
             book.expect(len(in_use) == 1, Promise.WORKED, f"{word} was learned {len(in_use)} times")
         elif entry.state == State.KEPT:
@@ -120,6 +125,13 @@ def check_memories(book, api, place, entries, *, in_stack=True):
             recalled = api.recall(entry, place)
             book.expect(recalled or entry.state != State.KEPT, Promise.KEPT, f"{word} is not found")
         book.count(f"checked: {entry.state.name.lower()}")
+
+
+def is_withheld(entry):
+    """Nothing is learned from a message that resembles a deleted or corrected text."""
+    said = as_owner("SELECT blanks::text FROM threads_message WHERE content = %s", entry.text)
+    causes = {blank["cause"] for (blanks,) in said for blank in json.loads(blanks)}
+    return bool(causes & {Cause.DELETED, Cause.CORRECTED, Cause.REPEATED, Cause.WITHDRAWN})
 
 
 def check_withdrawn(book, entry):

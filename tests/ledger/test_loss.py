@@ -8,6 +8,7 @@ from django.conf import settings
 from django.test import Client
 
 from memoryconsole.ledger import entries, recovery
+from tests.maintenance.commands import run
 from tests.support import Person, api_client, sweep
 
 
@@ -35,7 +36,8 @@ def test_nothing_is_served_or_written_until_the_ledger_is_back(host, tmp_path, m
         folder.mkdir()  # as a volume that is no longer mounted leaves it
         assert causes(host.send("DELETE", path)) == missing
     assert causes(host.send("GET", "status"), Client().get("/readyz")) == missing
-    assert person.get("/me").status_code == 503
+    page = person.get("/me", headers={"Accept-Language": "de"})
+    assert (page.status_code, '<html lang="de"' in page.text) == (503, True)
     assert list(folder.iterdir()) == []
 
     shutil.copytree(older, folder, dirs_exist_ok=True)
@@ -49,3 +51,16 @@ def test_nothing_is_served_or_written_until_the_ledger_is_back(host, tmp_path, m
     assert person.page("/me")
     assert Client().get("/readyz").status_code == 200
     sweep()
+
+
+def test_packs_that_are_lost_by_themselves_are_noticed(host, mira, tmp_path):
+    recovery.catch_up()
+    mira.switch("may_learn", "")
+    run("compact_ledger")
+    mira.switch("may_use", "")
+    assert Client().get("/readyz").status_code == 200
+    shutil.move(Path(settings.LEDGER, "packs"), tmp_path / "packs")
+    behind = {(503, "The ledger of withdrawals is behind the database")}
+    assert causes(Client().get("/readyz"), host.send("GET", "status")) == behind
+    shutil.move(tmp_path / "packs", Path(settings.LEDGER, "packs"))
+    assert Client().get("/readyz").status_code == 200

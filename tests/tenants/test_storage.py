@@ -13,6 +13,7 @@ from tests.maintenance.commands import refusal, run
 from tests.privacy.desk import erase
 from tests.support import Agent, api_client, as_owner, columns_holding, item, run_jobs, sweep
 
+GERMAN = {"Accept-Language": "de"}
 SAID = {"subject": "mira", "messages": [{"role": "user", "content": "Hello"}]}
 
 
@@ -66,7 +67,10 @@ def test_writes_stop_at_the_limit_and_deleting_makes_room(agent, host, mira):
 
     limit("0KB")
     assert agent.write("Keeps pigs").status_code == 507
-    limit("none")
+    page = mira.post("/me/add", {"content": "Keeps zzpigs", "kind": "fact"}, headers=GERMAN).text
+    assert "Speicherlimit" in page
+    assert "Keeps zzpigs</textarea>" in page
+    assert limit("none").endswith("It has no storage limit.")
     assert agent.write("Keeps pigs").status_code == 201
 
 

@@ -48,12 +48,13 @@ def test_turns_are_always_valid_and_the_last_fits_or_says_why_not(said, room):
         assert_valid([entry.body for entry in turn])
     last = turns[-1] if turns else []
     try:
-        fitted = window.fit_last(last, room)
+        *parted, fitted = window.fit_last(last, room)
     except window.TurnTooLarge:
         assert window.size(map(window.compact, last)) > room
     else:
         assert sum(items.size(entry.body) for entry in fitted) <= room
-        assert [entry.position for entry in fitted] == [entry.position for entry in last]
+        given = itertools.chain(*parted, fitted)
+        assert [entry.position for entry in given] == [entry.position for entry in last]
 
 
 OPTIONS = st.builds(
@@ -89,7 +90,13 @@ def test_a_built_context_always_fits_and_is_valid(tenant, agent, monkeypatch, sa
             assert sum(map(items.size, built.messages)) == built.total <= options.token_budget
             assert_valid(built.messages)
             sent = len(built.messages) - len(opening) - bool(built.block)
-            assert sent in itertools.accumulate(map(len, reversed(turns))) or not turns
+            # Only a last turn that cannot fit may be parted.
+            if turns and sent < len(turns[-1]):
+                needed = [*opening, *map(window.compact, turns[-1])]
+                assert window.size(needed) > options.token_budget
+                assert {entry.reading.role for entry in turns[-1][: 1 - sent or None]} == {"user"}
+            else:
+                assert sent in itertools.accumulate(map(len, reversed(turns))) or not turns
         transaction.set_rollback(True)
 
 
@@ -146,6 +153,15 @@ def test_one_turn_that_is_too_large_is_a_clear_error(agent):
     agent.add("t", user("word " * 500))
     answer = agent.send("POST", "threads/t/context", {"subject": "mira", "token_budget": 100})
     assert (answer.status_code, answer.json()["code"]) == (422, "turn_too_large")
+
+
+@pytest.mark.parametrize("unanswered", [2, 130])
+def test_unanswered_messages_never_block_the_next(agent, unanswered):
+    agent.add("t", *(user(f"Log {n}: " + "word " * 700) for n in range(unanswered)))
+    question = [user("I pasted the logs."), user("What went wrong?")]
+    context = agent.context("t", token_budget=500, messages=question)
+    assert context["messages"][-2:] == question
+    assert context["total_tokens"] <= 500
 
 
 @pytest.mark.parametrize("withdraw", ["forget", "pause", "correct"])

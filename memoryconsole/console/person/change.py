@@ -101,11 +101,12 @@ def add(request: PersonRequest) -> HttpResponse:
     if form.is_valid():
         content, kind = form.cleaned_data["content"], Kind(form.cleaned_data["kind"])
         candidate = Candidate(content=content, kind=kind, source=Origin(SourceType.CONSOLE))
-        written = remember.remember(request.actor, candidate)
-        if written.memory_id:
-            used = request.person.may_use and not request.person.is_stopped
-            return _report(request, written, ADDED if used else ADDED_UNUSED)
-        form.add_error("content", _refusal(written))
+        with reporting(request, form=form):
+            written = remember.remember(request.actor, candidate)
+            if written.memory_id:
+                used = request.person.may_use and not request.person.is_stopped
+                return _report(request, written, ADDED if used else ADDED_UNUSED)
+            form.add_error("content", _refusal(written))
     return render_form(request, "person/add.html", form)
 
 

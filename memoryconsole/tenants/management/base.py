@@ -55,7 +55,7 @@ def logo_file(name: str) -> "ContentFile[bytes]":
 def size_or_none(text: str) -> int | None:
     if text.lower() == "none":
         return None
-    if not (size := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([KMGT]B)", text.upper())):
+    if not (size := re.fullmatch(r"(\d{1,6}(?:\.\d{1,3})?) ?([KMGT]B)", text.upper())):
         raise ArgumentTypeError("Give a size such as 500MB or 1.5GB, or `none`.")
     return round(float(size[1]) * UNITS[size[2]])
 

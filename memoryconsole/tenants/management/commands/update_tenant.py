@@ -37,7 +37,9 @@ class Command(TenantCommand):
         # First, because measuring is slow and what follows locks the tenant's row.
         if "storage_limit" in options:
             storage.set_limit(actor, options["storage_limit"])
-            if actor.tenant.storage_limit is not None:
+            if actor.tenant.storage_limit is None:
+                said += " It has no storage limit."
+            else:
                 said += f"\n{describe_storage(actor.tenant, actor.tenant.storage_used)}"
         setup.update_tenant(
             actor, name=options["name"], return_url=options["return_url"], logo=options["logo"]
