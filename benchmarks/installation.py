@@ -56,6 +56,13 @@ class Api:
     def post(self, path: str, **body) -> dict:
         return self.send("POST", path, body)
 
+    def opt_in(self, subject: str) -> None:
+        """To every topic that the policy offers."""
+        for topic, rule in self.get("/policy")["topics"].items():
+            if rule == "opt_in":
+                terms = {"topic": topic, "given": True, "wording": "Benchmark"}
+                self.post("/consents", subject=subject, **terms)
+
     def settle(self) -> None:
         while self.get("/status")["pending_jobs"]:
             time.sleep(0.25)

@@ -43,7 +43,9 @@ def threads(cases: list[dict]) -> Iterator[list[dict]]:
         yield other["messages"]
 
 
-def measure(api: Api, half: str) -> list[str]:
+def measure(api: Api, half: str, *, opted_in: bool) -> list[str]:
+    if opted_in:
+        api.opt_in(half)
     cases = read(CASES / f"{half}.jsonl")
     for number, messages in enumerate(threads(cases)):
         api.post(f"/threads/{number}/messages", subject=half, messages=messages)
@@ -62,9 +64,11 @@ def measure(api: Api, half: str) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n\n")[0])
     parser.add_argument("--tuning", action="store_true", help="leave the held-out half unread")
-    halves = ["tuning"] if parser.parse_args().tuning else ["tuning", "held_out"]
+    parser.add_argument("--opted-in", action="store_true", help="allow the sensitive topics")
+    options = parser.parse_args()
+    halves = ["tuning"] if options.tuning else ["tuning", "held_out"]
     with installation.serving() as server:
-        rows = [measure(server.api, half) for half in halves]
+        rows = [measure(server.api, half, opted_in=options.opted_in) for half in halves]
     table("Evidence in the context", ["Cases", *PLACES.values(), "all", f"Target: {TARGET}"], rows)
 
 

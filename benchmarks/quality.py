@@ -78,14 +78,8 @@ def by_bm25(texts: list[str], k1: float = 1.2, b: float = 0.75) -> Search:
     return search
 
 
-def opt_in(api: Api, subject: str) -> None:
-    for topic, rule in api.get("/policy")["topics"].items():
-        if rule == "opt_in":
-            api.post("/consents", subject=subject, topic=topic, given=True, wording="Benchmark")
-
-
 def store_messages(api: Api, chat: Conversation, subject: str, roles: list[str]) -> None:
-    opt_in(api, subject)
+    api.opt_in(subject)
     numbered = enumerate(chat.items["messages"])
     for session, turns in groupby(numbered, key=lambda pair: pair[1].session):
         messages = [
@@ -102,7 +96,7 @@ def store_messages(api: Api, chat: Conversation, subject: str, roles: list[str])
 
 
 def store_memories(api: Api, chat: Conversation, subject: str) -> None:
-    opt_in(api, subject)
+    api.opt_in(subject)
     items = [
         {
             "subject": subject,
