@@ -1,7 +1,7 @@
 """Finds the later statements on the same matter, so that an old one is never given alone."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -136,6 +136,10 @@ class Sequels:
     def of(self, found: Found) -> list[Later]:
         return self._later.get(found.id, [])
 
+    def last_word(self, found: Found) -> FoundMemory | None:
+        """Return the newest statement that probably changes it, or changes one that does."""
+        return max(self._all_after(found, only_changes=True), key=_when, default=None)
+
     def newest_first(self, results: Iterable[FOUND]) -> list[FOUND | FoundMemory]:
         """Return the results in their order, each after the later statements that go with it."""
         ordered: dict[uuid.UUID, FOUND | FoundMemory] = {}
@@ -145,10 +149,15 @@ class Sequels:
             ordered[result.id] = result
         return list(ordered.values())
 
-    def _all_after(self, found: Found) -> Iterator[FoundMemory]:
-        for each in self.of(found):
-            yield each.memory
-            yield from self._all_after(each.memory)
+    def _all_after(self, found: Found, *, only_changes: bool = False) -> list[FoundMemory]:
+        reached: dict[uuid.UUID, FoundMemory] = {}
+        waiting = list(self.of(found))
+        while waiting:
+            memory, changes = waiting.pop()
+            if memory.id not in reached and (changes or not only_changes):
+                reached[memory.id] = memory
+                waiting += self.of(memory)
+        return list(reached.values())
 
 
 def _when(memory: FoundMemory) -> tuple[datetime, datetime]:

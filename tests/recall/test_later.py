@@ -61,6 +61,15 @@ def test_a_change_of_a_change_is_given_too(agent):
     assert in_order(agent.ask(homes[0], limit=1)["context"], homes[-1], homes[0])
 
 
+def test_what_is_only_on_the_same_matter_takes_no_place_from_a_match(agent):
+    homes = [f"on habite à {town} maintenant" for town in ("Lyon", "Lille", "Nice", "Pau", "Metz")]
+    tell(agent, *homes, "Collects stamps of Lyon")
+    answer = agent.ask("on habite à Lyon, stamps of Lyon", limit=3)
+    found = {each["content"] for each in answer["results"]}
+    assert found == {homes[0], homes[-1], "Collects stamps of Lyon"}
+    assert sum(home in answer["context"] for home in homes) > 2
+
+
 def test_what_is_out_of_use_or_reach_is_not_brought_along(agent, host):
     _old, new = tell(agent, VEGAN, NOT_VEGAN)
     assert len(agent.recall(VEGAN, threshold=0.95)) == 2
