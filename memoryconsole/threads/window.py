@@ -120,7 +120,7 @@ def _shorter(entry: Entry, body: items.Item, how: str) -> Entry:
 def fit_last(turn: Turn, room: int) -> list[Turn]:
     """Return the last turn, made to fit, after any unanswered messages that had to leave it."""
     opening = len(list(takewhile(lambda entry: entry.reading.role == Role.USER, turn)))
-    over, start = size(map(compact, turn)) - room, 0
+    over, start = size(map(compact, turn)) - room if opening > 1 else 0, 0
     while over > 0 and start < opening - 1:
         over, start = over - turn[start].tokens, start + 1
     return [*([entry] for entry in turn[:start]), _fit(turn[start:], room)]

@@ -2,11 +2,12 @@
 
 import json
 import time
+import uuid
 from collections import defaultdict
 from contextlib import suppress
 
 from memoryconsole.ledger import entries as ledger
-from memoryconsole.text.blanks import Cause
+from memoryconsole.tenants import ids
 from memoryconsole.threads.models import Progress
 from tests.faults.book import WORD, Promise, State
 from tests.faults.stack import GaveUp, wait_for
@@ -106,7 +107,7 @@ def check_memories(book, api, place, entries, *, in_stack=True):
         if entry.state == State.KEPT and len(found) == 1 and not in_use and api.is_paused(entry):
             book.count("checked: paused as a look-alike")
             continue
-        if entry.state == State.KEPT and entry.thread and not found and is_withheld(entry):
+        if entry.state == State.KEPT and entry.thread and not found and is_withheld(book, entry):
             book.count("checked: withheld as a look-alike")
             continue
         if entry.state == State.KEPT and entry.thread:
@@ -127,11 +128,15 @@ def check_memories(book, api, place, entries, *, in_stack=True):
         book.count(f"checked: {entry.state.name.lower()}")
 
 
-def is_withheld(entry):
-    """Nothing is learned from a message that resembles a deleted or corrected text."""
+def is_withheld(book, entry):
+    """Whether a message is withheld only as like what a client deleted or corrected.
+
+    One whose own memory was deleted names that memory too, and so still counts as lost.
+    """
     said = as_owner("SELECT blanks::text FROM threads_message WHERE content = %s", entry.text)
-    causes = {blank["cause"] for (blanks,) in said for blank in json.loads(blanks)}
-    return bool(causes & {Cause.DELETED, Cause.CORRECTED, Cause.REPEATED, Cause.WITHDRAWN})
+    named = {blank["of"] for (blanks,) in said for blank in json.loads(blanks)}
+    gone = (each for each in book.entries.values() if each.id and each.state != State.KEPT)
+    return bool(named) and named <= {ids.lasting(uuid.UUID(each.id)) for each in gone}
 
 
 def check_withdrawn(book, entry):
